@@ -1,0 +1,51 @@
+"""Keeps the programs under test away from the network and from the caller's credentials."""
+
+import fcntl
+import os
+import shutil
+import socket
+import struct
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from benchmarks.errors import BenchmarkError
+from benchmarks.install import CACHE, ROOT
+
+_OUTER_NAMESPACE = "TALLYGATE_BENCHMARKS_OUTER_NAMESPACE"
+_SIOCSIFFLAGS = 0x8914
+_IFF_UP = 1
+
+
+def is_isolated() -> bool:
+    return _OUTER_NAMESPACE in os.environ and os.environ[_OUTER_NAMESPACE] != _namespace()
+
+
+def restart_isolated() -> NoReturn:
+    """Replaces this process with the same command in a new network namespace."""
+    unshare = shutil.which("unshare")
+    if unshare is None:
+        raise BenchmarkError("'unshare' is not on PATH; the benchmarks need Linux and util-linux")
+    environment = clean_environment(Path.home())
+    environment |= {
+        _OUTER_NAMESPACE: _namespace(),
+        "PYTHONPATH": str(ROOT),
+        "XDG_CACHE_HOME": str(CACHE.parent),
+    }
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    command = [unshare, *user, "--net", sys.executable, "-P", "-m", "benchmarks", *sys.argv[1:]]
+    os.execve(unshare, command, environment)
+
+
+def raise_loopback() -> None:
+    """A new namespace starts with its loopback interface down."""
+    with socket.socket() as control:
+        fcntl.ioctl(control, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+
+
+def clean_environment(home: Path) -> dict[str, str]:
+    return {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", "DO_NOT_TRACK": "1"}
+
+
+def _namespace() -> str:
+    return str(Path("/proc/self/ns/net").readlink())

@@ -1,0 +1,7 @@
+// Portkey has no option for the address that it binds, and would listen on every interface.
+const { Server } = require("node:net");
+
+const listen = Server.prototype.listen;
+Server.prototype.listen = function (port, ...rest) {
+  return listen.call(this, port, "127.0.0.1", ...rest.filter((argument) => typeof argument === "function"));
+};
