@@ -1,0 +1,1 @@
+"""A self-hosted security gateway for the AI agents of many teams."""

@@ -1,0 +1,91 @@
+"""Applies a config file to the database, in one commit. Workers take it from there."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from tallygate import audit, config
+from tallygate.app import servers
+from tallygate.app.installation import Installation
+from tallygate.budget import reports
+from tallygate.config import Config, Deployment
+from tallygate.core.callers import CONFIG_FILE, SYSTEM
+from tallygate.core.errors import Conflict
+from tallygate.identity import tenants
+from tallygate.store import Transaction, let_workers_catch_up, settings
+
+DEFAULT_FILE = Path("tallygate.yaml")
+_SERVER_SECTIONS = ("servers", "shared_servers")
+
+
+def named_file(given: Path | None) -> Path | None:
+    """The file that `serve` and `config check` use."""
+    if named := given or os.environ.get("TALLYGATE_CONFIG"):
+        return Path(named)
+    return DEFAULT_FILE if DEFAULT_FILE.exists() else None
+
+
+def file_in_use(installation: Installation) -> Path | None:
+    """The file that was last applied. Another one that happens to be in the working folder is not it."""
+    with installation.database.connect() as connection:
+        remembered = settings.get(connection, "config_file")
+    return Path(remembered) if remembered and Path(remembered).exists() else named_file(None)
+
+
+def apply(installation: Installation, wanted: Config, path: Path | None) -> None:
+    _apply(installation, wanted, path, with_deployment=True, with_servers=True)
+
+
+def catch_up(installation: Installation, *, with_servers: bool) -> None:
+    """Lets a command see what the file declares before `serve` has applied it.
+
+    Only the sections that the command needs are read, so it needs only their environment variables.
+    """
+    path = file_in_use(installation)
+    with installation.database.connect() as connection:
+        if path is None or (path.exists() and settings.get(connection, "config_digest") == _digest(path)):
+            return
+    wanted = config.load(path, skip=(*Deployment.model_fields, *(() if with_servers else _SERVER_SECTIONS)))
+    _apply(installation, wanted, path, with_deployment=False, with_servers=with_servers)
+    let_workers_catch_up()
+
+
+def _apply(
+    installation: Installation,
+    wanted: Config,
+    path: Path | None,
+    *,
+    with_deployment: bool,
+    with_servers: bool,
+) -> None:
+    with installation.database.connect() as connection:
+        declared = {tenant.name for tenant in tenants.every(connection) if tenant.in_config}
+    with installation.database.transactions([SYSTEM, *declared.union(wanted.tenants)]) as transactions:
+        system = transactions.pop(SYSTEM)
+        if with_deployment:
+            _apply_deployment(installation, system, wanted)
+        for name, tx in transactions.items():
+            if name in wanted.tenants:
+                tenants.save(tx, CONFIG_FILE, wanted.tenants[name])
+            else:
+                tenants.remove(tx, CONFIG_FILE)
+            if with_servers:
+                servers.apply(installation, tx, wanted, (path or DEFAULT_FILE).absolute().parent)
+        settings.put(system, "config_file", str(path.absolute()) if path else "")
+        settings.put(system, "config_digest", _digest(path) if path and with_servers else "")
+
+
+def _apply_deployment(installation: Installation, tx: Transaction, wanted: Config) -> None:
+    current = installation.deployment(tx.connection)
+    if wanted.currency != current.currency and reports.any_recorded(tx.connection):
+        raise Conflict(
+            f"amounts are stored in {current.currency}, so the currency cannot become {wanted.currency}",
+            hint="keep the currency, or start with a new database",
+        )
+    if changed := [name for name, value in current if getattr(wanted, name) != value]:
+        installation.save_deployment(tx, wanted)
+        audit.record(tx, CONFIG_FILE, "config.apply", detail={"changed": changed})
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,6 @@
+from tallygate.app.worker import Worker
+from tallygate.doors.admission import Admission
+
+
+def assemble(worker: Worker, admission: Admission) -> object:
+    return None

@@ -1,0 +1,47 @@
+"""What `serve` does for someone who has written no config yet."""
+
+from collections.abc import Mapping
+
+from tallygate.app.installation import Installation
+from tallygate.config import Config
+from tallygate.config.tenants import TenantSettings
+from tallygate.core.callers import COMMAND_LINE, Scope
+from tallygate.identity import Grant, NewKey, keys, tenants
+
+DEFAULT_TENANT = "default"
+#: The routes that each vendor's key opens.
+VENDOR_ROUTES = {"openai": "*", "anthropic": "claude-*"}
+
+
+def vendors(environ: Mapping[str, str]) -> list[str]:
+    """A shell may hold the lines that `serve` printed. Those point back here, and do not count."""
+    found = ((api, environ.get(f"{api.upper()}_API_KEY", "")) for api in VENDOR_ROUTES)
+    return [api for api, key in found if key.strip() and not key.startswith(keys.PREFIX)]
+
+
+def config_from(environ: Mapping[str, str]) -> Config:
+    """A key goes to the address that its SDK would have sent it to."""
+    providers = {
+        api: {
+            "api": api,
+            "api_key": environ[f"{api.upper()}_API_KEY"],
+            "base_url": environ.get(f"{api.upper()}_BASE_URL") or None,
+        }
+        for api in vendors(environ)
+    }
+    models = {VENDOR_ROUTES[api]: {"provider": api} for api in providers}
+    return Config.model_validate({"providers": providers, "models": models})
+
+
+def first_key(installation: Installation) -> NewKey | None:
+    """Makes a key for `default`, and that tenant if there is none at all. Only once for a deployment."""
+    with installation.database.transaction(DEFAULT_TENANT) as tx:
+        active = [tenant.name for tenant in tenants.every(tx.connection) if tenant.active]
+        if active not in ([], [DEFAULT_TENANT]):
+            return None
+        if not active:
+            tenants.save(tx, COMMAND_LINE, TenantSettings())
+        if keys.page(tx.connection, DEFAULT_TENANT, limit=1):
+            return None
+        grant = Grant(scopes=[Scope.GATEWAY, Scope.MCP, Scope.RUNS], name="first key")
+        return installation.keys.create(tx, COMMAND_LINE, grant)

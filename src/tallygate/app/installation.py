@@ -1,0 +1,52 @@
+"""The store and the secrets of one deployment."""
+
+from sqlalchemy import Connection
+
+from tallygate import audit
+from tallygate.config import Deployment
+from tallygate.core.callers import GATEWAY, SYSTEM
+from tallygate.core.errors import Refusal
+from tallygate.identity import Keys
+from tallygate.store import Database, Home, Secrets, Transaction, Vault, settings
+from tallygate.store.migrate import migrate
+
+DEPLOYMENT = "deployment"
+
+
+class Installation:
+    def __init__(self, home: Home | None = None, database_url: str | None = None) -> None:
+        """Makes whatever is missing, and migrates the database."""
+        self.home = home or Home.find()
+        self.secrets = Secrets(self.home)
+        self.vault = Vault(self.home)
+        self.keys = Keys(self.secrets)
+        self.notary = audit.Notary(self.home, self.secrets)
+        self.database = Database(database_url or self.home.database_url())
+        migrate(self.database, self.home)
+        self._pair_secrets_with_database()
+
+    def deployment(self, connection: Connection) -> Deployment:
+        """The settings that were last applied. They hold provider keys, so they are kept encrypted."""
+        return Deployment.model_validate_json(self.vault.get(connection, SYSTEM, DEPLOYMENT) or "{}")
+
+    def save_deployment(self, tx: Transaction, deployment: Deployment) -> None:
+        text = deployment.model_dump_json(include=set(Deployment.model_fields), exclude_defaults=True)
+        self.vault.put(tx, DEPLOYMENT, text.encode())
+        tx.changed(DEPLOYMENT)
+
+    def _pair_secrets_with_database(self) -> None:
+        """With other secrets every key would look wrong, so say what the cause is."""
+        with self.database.connect() as connection:
+            paired = settings.get(connection, "public_key")
+        if paired is None:
+            with self.database.transaction(SYSTEM) as tx:
+                paired = settings.get(tx.connection, "public_key")
+                if paired is None:
+                    settings.put(tx, "public_key", paired := self.notary.public_key)
+                    audit.open_chain(tx)
+                    audit.record(tx, GATEWAY, "gateway.install", detail={"public_key": paired})
+        if paired != self.notary.public_key:
+            raise Refusal(
+                f"the database was set up with other secrets than those in {self.secrets.folder}",
+                hint="copy the secrets folder from the home that first used this database",
+            )

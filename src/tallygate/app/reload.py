@@ -1,0 +1,69 @@
+"""Applies the config file again whenever it changes. A bad file changes nothing."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+
+from tallygate import audit, config
+from tallygate.alerts import raise_alert
+from tallygate.app.apply import apply
+from tallygate.app.installation import Installation
+from tallygate.core.callers import CONFIG_FILE, SYSTEM
+from tallygate.core.errors import Refusal, Unavailable
+
+log = logging.getLogger("tallygate")
+
+CHECK_SECONDS = 0.2
+
+
+class Reloader:
+    def __init__(self, installation: Installation, path: Path) -> None:
+        """Make it before the first load, so that an edit in between is not missed."""
+        self._installation = installation
+        self._path = path
+        self._applied = self._version()
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, name="config", daemon=True).start()
+
+    def request(self) -> None:
+        self._applied = ()
+
+    def _version(self) -> tuple[int, ...] | None:
+        try:
+            stat = self._path.stat()
+        except OSError:
+            return None
+        return stat.st_ino, stat.st_mtime_ns, stat.st_size
+
+    def _watch(self) -> None:
+        seen = self._applied
+        while True:
+            time.sleep(CHECK_SECONDS)
+            before, seen = seen, self._version()
+            # An editor may be halfway through saving, so the file must first stay the same for a moment.
+            if seen == before != self._applied:
+                try:
+                    self._reload()
+                except Unavailable:
+                    continue
+                except Exception:
+                    log.exception("%s could not be applied", self._path)
+                self._applied = seen
+
+    def _reload(self) -> None:
+        try:
+            wanted = config.load(self._path)
+            if not wanted.model_fields_set:
+                raise Refusal(f"{self._path} is empty")
+            apply(self._installation, wanted, self._path)
+        except Unavailable:
+            raise
+        except Refusal as refusal:
+            log.error("the config was not reloaded, and the last good one stays in force:\n%s", refusal)
+            with self._installation.database.transaction(SYSTEM) as tx:
+                audit.record(tx, CONFIG_FILE, "config.apply", "denied", reasons=[refusal.code])
+                raise_alert(tx, "config.rejected", f"{self._path.name} has a mistake, and was not reloaded")
+        else:
+            log.info("reloaded %s", self._path)

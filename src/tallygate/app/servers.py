@@ -1,0 +1,11 @@
+"""Applies the MCP servers that the config file declares."""
+
+from pathlib import Path
+
+from tallygate.app.installation import Installation
+from tallygate.config import Config
+from tallygate.store import Transaction
+
+
+def apply(installation: Installation, tx: Transaction, config: Config, folder: Path) -> None:
+    """For one tenant, which `config` may no longer declare. Relative paths start at `folder`."""

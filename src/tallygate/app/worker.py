@@ -1,0 +1,73 @@
+"""What one serving process has, and what each area's `assemble` adds to."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+from typing import Any
+
+from fastapi import APIRouter
+from starlette.routing import Route
+
+from tallygate import audit
+from tallygate.alerts import Courier
+from tallygate.app.installation import DEPLOYMENT, Installation
+from tallygate.config import Deployment
+from tallygate.core.tasks import every
+from tallygate.egress import Egress
+from tallygate.identity import Tenants
+from tallygate.store import Cached, Changes, Writer
+from tallygate.switches import Switchboard
+
+
+class Worker:
+    def __init__(self, installation: Installation, listening_url: str) -> None:
+        self.installation = installation
+        self.database = installation.database
+        self.writer = Writer(self.database)
+        self.changes = Changes(self.database)
+        self.egress = Egress()
+        self.refusals = audit.Refusals(self.writer)
+        self.tenants = Tenants(self.changes)
+        self.switches = Switchboard(self.changes)
+        #: Plain ASGI routes, which are tried first, and routers of the control API.
+        self.doors: list[Route] = []
+        self.routers: list[APIRouter] = []
+        self._listening_url = listening_url
+        self._deployment: Cached[None, Deployment] = Cached(
+            self.changes, lambda connection, _: installation.deployment(connection), DEPLOYMENT
+        )
+        self._jobs: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        self._cleanups: list[Callable[[], Awaitable[object]]] = []
+        self.in_background(self.changes.follow)
+        self.in_background(Courier(self.changes, self.egress, self.deployment).run)
+        self.every(audit.refusals.WINDOW_SECONDS, self.refusals.end_window)
+        self.at_exit(self.egress.close)
+        self.at_exit(self.refusals.end_window)
+
+    async def deployment(self) -> Deployment:
+        return await self._deployment.get(None)
+
+    async def public_url(self) -> str:
+        return ((await self.deployment()).public_url or self._listening_url).rstrip("/")
+
+    def in_background(self, job: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        self._jobs.append(job)
+
+    def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
+        self.in_background(partial(every, seconds, job))
+
+    def at_exit(self, cleanup: Callable[[], Awaitable[object]]) -> None:
+        """Clean-ups run last to first, after the requests have drained and while the writer still works."""
+        self._cleanups.append(cleanup)
+
+    @asynccontextmanager
+    async def running(self, _app: object) -> AsyncIterator[None]:
+        async with self.writer, AsyncExitStack() as stack:
+            for cleanup in self._cleanups:
+                stack.push_async_callback(cleanup)
+            tasks = [asyncio.create_task(job()) for job in self._jobs]
+            yield
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)

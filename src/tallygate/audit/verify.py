@@ -1,0 +1,123 @@
+"""Checks a chain, in the store or in an export, and names the first record that is wrong."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from tallygate.audit.chain import GENESIS, link
+from tallygate.audit.tables import events, heads
+from tallygate.core import jsonio
+from tallygate.core.errors import Refusal
+
+_PAGE = 10_000
+
+
+class Anchor(NamedTuple):
+    """An event that the chain must hold, and who says so."""
+
+    tenant: str
+    seq: int
+    hash: str
+    source: str = "the checkpoint"
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    ok: bool
+    tenant: str | None
+    #: How many events are sound, and the hash of the last of them.
+    events: int
+    head: str
+    #: The newest event that a checkpoint vouched for.
+    checkpoint: int | None = None
+    first_bad: int | None = None
+    problem: str | None = None
+
+
+class _Place(msgspec.Struct):
+    tenant: str
+    seq: int
+    run: str | None = None
+
+
+class _Broken(Exception):
+    pass
+
+
+_place = msgspec.json.Decoder(_Place).decode
+_Record = tuple[bytes, str, _Place]
+
+
+def verify_store(connection: Connection, tenant: str, anchors: Sequence[Anchor] = ()) -> Verdict:
+    head = connection.execute(select(heads.c.seq, heads.c.hash).where(heads.c.tenant == tenant)).first()
+    if head is None:
+        return Verdict(False, tenant, 0, GENESIS.hex(), first_bad=1, problem="the chain is missing")
+    # The head is read first: events that are added meanwhile extend it, and do not contradict it.
+    own = Anchor(tenant, head.seq, head.hash.hex(), "the chain's head")
+    return _walk(_stored(connection, tenant), tenant, anchors, [own])
+
+
+def verify_export(lines: Iterable[bytes], anchors: Sequence[Anchor] = ()) -> Verdict:
+    return _walk(_exported(lines), anchors[0].tenant if anchors else None, anchors, [])
+
+
+def _walk(
+    records: Iterator[_Record], tenant: str | None, checkpoints: Sequence[Anchor], others: Sequence[Anchor]
+) -> Verdict:
+    anchors = [*checkpoints, *others]
+    anchored = {anchor.seq for anchor in anchors}
+    count, previous = 0, GENESIS
+    try:
+        for body, claimed, place in records:
+            tenant = tenant or place.tenant
+            digest = link(previous, body)
+            if place.tenant != tenant:
+                raise _Broken(f"it belongs to {place.tenant!r}, not {tenant!r}")
+            if place.seq != count + 1:
+                raise _Broken(f"it is missing or out of order: record {place.seq} stands in its place")
+            if digest.hex() != claimed:
+                raise _Broken("its content does not match its hash")
+            if place.seq in anchored:
+                _check_anchors(anchors, place.seq, claimed)
+            count, previous = place.seq, digest
+        for anchor in anchors:
+            if anchor.seq > count:
+                raise _Broken(f"the chain ends before it, but {anchor.source} has {anchor.seq} records")
+        if not count:
+            raise _Broken("there are no records")
+    except (_Broken, Refusal, msgspec.MsgspecError) as error:
+        return Verdict(False, tenant, count, previous.hex(), first_bad=count + 1, problem=str(error))
+    return Verdict(True, tenant, count, previous.hex(), max((c.seq for c in checkpoints), default=None))
+
+
+def _check_anchors(anchors: Sequence[Anchor], seq: int, digest: str) -> None:
+    for anchor in anchors:
+        if anchor.seq == seq and anchor.hash != digest:
+            raise _Broken(f"it differs from {anchor.source}: the chain was rewritten at or before it")
+
+
+def _stored(connection: Connection, tenant: str) -> Iterator[_Record]:
+    query = select(events.c.seq, events.c.run, events.c.body, events.c.hash).where(events.c.tenant == tenant)
+    page = query = query.order_by(events.c.seq).limit(_PAGE)
+    while rows := connection.execute(page).all():
+        for seq, run, text, digest in rows:
+            # SQLite lets whoever edits a row store any type in any column.
+            if type(text) is not str or type(digest) is not bytes:
+                raise _Broken("it is not stored as an event")
+            body = text.encode()
+            place = _place(body)
+            if place.seq != seq or place.run != run:
+                raise _Broken("its row does not match its content")
+            yield body, digest.hex(), place
+        page = query.where(events.c.seq > rows[-1].seq)
+
+
+def _exported(lines: Iterable[bytes]) -> Iterator[_Record]:
+    """Encodes each event afresh, so an export still verifies after a tool has respaced or reordered it."""
+    for line in lines:
+        if line.strip():
+            event = jsonio.parse_object(line, "it")
+            claimed = event.pop("hash", "")
+            body = jsonio.canonical(event)
+            yield body, claimed, _place(body)

@@ -1,0 +1,109 @@
+"""Running totals, and who pays for a call."""
+
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, bindparam, select, update
+
+from tallygate.budget.tables import accounts
+from tallygate.core import clock
+from tallygate.core.callers import Caller, Caps
+from tallygate.identity import Tenant
+from tallygate.store import Prepared, Transaction
+
+TENANT = "tenant"
+
+_ONE = (accounts.c.tenant == bindparam("name"), accounts.c.subject == bindparam("who"))
+_SELECT = select(accounts.c.totals).where(*_ONE)
+_READ = Prepared(_SELECT)
+_WRITE = Prepared(update(accounts).where(*_ONE).values(totals=bindparam("totals")))
+
+
+class Payer(NamedTuple):
+    #: `tenant`, `key/ID` or `user/FINGERPRINT`.
+    subject: str
+    caps: Caps
+    #: False where passing the hourly cap only raises an alert.
+    enforce_hour: bool = True
+
+    @property
+    def label(self) -> str:
+        return f"this {self.subject.partition('/')[0]}"
+
+
+def payers(tenant: Tenant, caller: Caller) -> list[Payer]:
+    """Keys and users are counted even with no cap, so that a cap set later sees what they have spent."""
+    found = [Payer(TENANT, tenant.caps, tenant.settings.spend_guard == "enforce")]
+    if caller.key:
+        found.append(Payer(f"key/{caller.key}", caller.key_caps))
+    if caller.user:
+        found.append(Payer(f"user/{caller.actor.user}", tenant.user_caps(caller.user)))
+    return found
+
+
+class Account(msgspec.Struct, omit_defaults=True):
+    month_start: int = 0
+    month: int = 0
+    calls: int = 0
+    held: int = 0
+    hour: int = 0
+    #: (minute, amount), oldest first. They add up to `hour`.
+    minutes: list[tuple[int, int]] = []
+    #: For each kind of traffic, the time in nanoseconds at which its token bucket is full again.
+    full_at: dict[str, int] = {}
+
+    def advance(self, now: int) -> None:
+        """A minute counts until all of it is an hour old, so no window of 60 minutes is ever undercounted."""
+        start, _ = clock.month_bounds(now // clock.DAY)
+        if start > self.month_start:
+            self.month_start, self.month, self.calls = start, 0, 0
+        while self.minutes and leaves_window_at(self.minutes[0][0]) <= now:
+            self.hour -= self.minutes.pop(0)[1]
+
+    def spend(self, amount: int, now: int) -> None:
+        self.calls += 1
+        self.month += amount
+        self.hour += amount
+        minute = now // clock.MINUTE
+        if self.minutes and self.minutes[-1][0] >= minute:
+            minute, earlier = self.minutes.pop()
+            amount += earlier
+        self.minutes.append((minute, amount))
+
+
+def leaves_window_at(minute: int) -> int:
+    return (minute + 1) * clock.MINUTE + clock.HOUR
+
+
+_decode = msgspec.json.Decoder(Account).decode
+
+
+class Accounts(dict[str, Account]):
+    """The accounts that a transaction has touched, by subject."""
+
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        self._stored: dict[str, str] = {}
+
+    def __missing__(self, subject: str) -> Account:
+        row = self._tx.run(_READ, {"name": self._tx.tenant, "who": subject}).fetchone()
+        if row:
+            self._stored[subject] = row[0]
+        account = self[subject] = _decode(row[0]) if row else Account()
+        account.advance(self._tx.now)
+        return account
+
+    def flush(self) -> None:
+        tx = self._tx
+        for subject, account in self.items():
+            totals = msgspec.json.encode(account).decode()
+            if subject not in self._stored:
+                tx.insert(accounts, [(tx.tenant, subject, totals)])
+            elif totals != self._stored[subject]:
+                tx.run(_WRITE, {"name": tx.tenant, "who": subject, "totals": totals})
+
+
+def read(connection: Connection, tenant: str, subject: str = TENANT) -> Account:
+    account = _decode(connection.scalar(_SELECT, {"name": tenant, "who": subject}) or "{}")
+    account.advance(clock.now())
+    return account

@@ -1,0 +1,133 @@
+"""Takes and settles holds for the calls of one worker."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+from tallygate.alerts import raise_alert
+from tallygate.budget import holds, settlement
+from tallygate.budget.accounts import TENANT, Accounts
+from tallygate.budget.holds import Ask, CapReached
+from tallygate.budget.rate import Traffic, take_turn
+from tallygate.budget.settlement import AlreadyClosed, Call, Outcome
+from tallygate.core import clock
+from tallygate.core.errors import OverLimit, Unavailable
+from tallygate.core.ids import new_id
+from tallygate.store import Transaction, Writer
+
+#: A hold waits this long for others to settle, and again each time one does, up to the maximum.
+WAIT_SECONDS = 3
+MAX_WAIT_SECONDS = 20
+
+
+class Hold(NamedTuple):
+    call: Call
+    amount: int
+    output_limit: int
+
+
+class _Crowded(NamedTuple):
+    settled_calls: int
+
+
+class Ledger:
+    def __init__(self, writer: Writer) -> None:
+        self.worker = new_id("worker")
+        #: Ids of this worker's holds that are, or may be, in the database.
+        self.open: set[str] = set()
+        self._writer = writer
+        #: How to close each hold that an outage left open.
+        self._owed: dict[str, tuple[str, Callable[[Transaction], None]]] = {}
+
+    async def hold(self, call: Call, ask: Ask, *, counts_as_request: bool = True) -> Hold:
+        """Returns once the hold is committed. Raises `OverLimit` if the rate or a cap does not allow it."""
+        result = await self._try(call, ask, counts_as_request, True)
+        if type(result) is _Crowded:
+            result = await self._wait_for_room(call, ask, result)
+        if type(result) is Hold:
+            return result
+        assert isinstance(result, OverLimit)  # noqa: S101 - only an attempt that may wait is crowded
+        raise result
+
+    async def settle(
+        self, hold: Hold, outcome: Outcome, also: Callable[[Transaction], None] | None = None
+    ) -> None:
+        """Returns once the cost, the usage row, the audit event and whatever `also` writes are committed."""
+
+        def close(tx: Transaction) -> None:
+            settlement.settle(tx, hold.call, hold.amount, outcome)
+            if also:
+                also(tx)
+
+        await self._close(hold.call.id, hold.call.tenant, close)
+
+    async def close_what_is_owed(self) -> None:
+        owed, self._owed = self._owed, {}
+        await asyncio.gather(
+            *(self._close(call, *rest) for call, rest in owed.items()), return_exceptions=True
+        )
+
+    async def _close(self, call_id: str, tenant: str, close: Callable[[Transaction], None]) -> None:
+        try:
+            with suppress(AlreadyClosed):
+                await self._writer.submit(tenant, close)
+        except Unavailable:
+            self._owed[call_id] = (tenant, close)
+            raise
+        finally:
+            if call_id not in self._owed:
+                self.open.discard(call_id)
+
+    async def _wait_for_room(self, call: Call, ask: Ask, crowded: _Crowded) -> Hold | OverLimit | _Crowded:
+        started = progressed = time.monotonic()
+        while True:
+            # Other workers settle too, so there is no local event to wait on. Jitter spreads the attempts.
+            await asyncio.sleep(random.uniform(0.02, 0.1))  # noqa: S311
+            now = time.monotonic()
+            patient = now < progressed + WAIT_SECONDS and now < started + MAX_WAIT_SECONDS
+            result = await self._try(call, ask, False, patient)
+            if type(result) is not _Crowded:
+                return result
+            if result != crowded:
+                crowded, progressed = result, now
+
+    async def _try(self, call: Call, ask: Ask, rated: bool, may_wait: bool) -> Hold | OverLimit | _Crowded:
+        amounts: list[int] = []
+
+        def place(tx: Transaction) -> Hold | OverLimit | _Crowded:
+            if rated and (refusal := take_turn(tx, call.payers, Traffic.MODEL)):
+                return refusal
+            accounts = tx.part(Accounts)
+            limit = holds.fit(ask, holds.rooms(call.payers, accounts), tx.now, may_wait)
+            if limit is None:
+                return _Crowded(accounts[TENANT].calls)
+            if isinstance(limit, CapReached):
+                _report_trip(tx, limit)
+                return limit
+            amounts.append(ask.cost(limit))
+            settlement.open_hold(tx, self.worker, call, amounts[-1])
+            return Hold(call, amounts[-1], limit)
+
+        def undo(tx: Transaction) -> None:
+            if amounts:
+                settlement.release(tx, call, amounts[-1])
+
+        try:
+            result = await self._writer.submit(call.tenant, place)
+        except (Unavailable, asyncio.CancelledError):
+            # The hold may yet commit, for a call that will not be made.
+            self._owed[call.id] = (call.tenant, undo)
+            self.open.add(call.id)
+            raise
+        if type(result) is Hold:
+            self.open.add(call.id)
+        return result
+
+
+def _report_trip(tx: Transaction, refusal: CapReached) -> None:
+    kind = "budget.tripped" if refusal.code == "budget_exceeded" else "spend_guard.tripped"
+    message = f"a call was refused for {refusal.subject}: {refusal.message}"
+    raise_alert(tx, kind, message, occasion=f"{refusal.subject}/{tx.now // clock.HOUR}")

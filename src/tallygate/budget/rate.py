@@ -1,0 +1,36 @@
+"""Token buckets that hold a minute's requests. They live in the accounts, so all workers share them."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+from tallygate.budget.accounts import Accounts, Payer
+from tallygate.core.errors import OverLimit
+from tallygate.store import Transaction
+
+_MINUTE_NS = 60 * 10**9
+
+
+class Traffic(StrEnum):
+    MODEL = "model"
+    TOOL = "tool"
+
+
+def take_turn(tx: Transaction, payers: Sequence[Payer], traffic: Traffic) -> OverLimit | None:
+    """Takes a token from every payer's bucket, or from none of them."""
+    accounts = tx.part(Accounts)
+    now = tx.now * 10**6
+    taken = []
+    for payer in payers:
+        if rate := payer.caps.requests_per_minute:
+            buckets = accounts[payer.subject].full_at
+            full_at = max(buckets.get(traffic, 0), now) + _MINUTE_NS // rate
+            if full_at - now > _MINUTE_NS:
+                return OverLimit(
+                    f"{payer.label} is over its rate of {rate} {traffic} calls a minute",
+                    retry_after=(full_at - now - _MINUTE_NS) / 10**9,
+                    hint="the setting is requests_per_minute",
+                )
+            taken.append((buckets, full_at))
+    for buckets, full_at in taken:
+        buckets[traffic] = full_at
+    return None

@@ -1,0 +1,69 @@
+"""What a tenant has spent."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import Connection, func, select
+
+from tallygate.budget import accounts
+from tallygate.budget.tables import usage
+from tallygate.core import clock
+from tallygate.core.ids import first_id
+from tallygate.core.money import to_text
+
+Dimension = Literal["route", "model", "provider", "key", "user", "agent", "feature", "run"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    currency: str
+    #: Spent this calendar month and in the last hour, and held by calls in progress.
+    month: str
+    hour: str
+    held: str
+    #: Model calls this month.
+    calls: int
+
+
+@dataclass(frozen=True)
+class Share:
+    name: str | None
+    calls: int
+    cost: str
+
+
+def summary(connection: Connection, tenant: str, currency: str) -> Summary:
+    account = accounts.read(connection, tenant)
+    return Summary(
+        currency, to_text(account.month), to_text(account.hour), to_text(account.held), account.calls
+    )
+
+
+def calls(
+    connection: Connection,
+    tenant: str,
+    *,
+    before: str | None = None,
+    limit: int = 100,
+    run: str | None = None,
+) -> list[dict[str, Any]]:
+    """Usage rows, newest first."""
+    query = select(usage).where(usage.c.tenant == tenant).order_by(usage.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(usage.c.id < before)
+    if run is not None:
+        query = query.where(usage.c.run == run)
+    rows = connection.execute(query).mappings()
+    return [{**row, "time": clock.iso(row["time"]), "cost": to_text(row["cost"])} for row in rows]
+
+
+def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:
+    """Calls and cost for each value of `by`, dearest first."""
+    cost = func.sum(usage.c.cost)
+    query = select(usage.c[by], func.count(), cost).group_by(usage.c[by]).order_by(cost.desc())
+    rows = connection.execute(query.where(usage.c.tenant == tenant, usage.c.id >= first_id("call", since)))
+    return [Share(name, count, to_text(total)) for name, count, total in rows]
+
+
+def any_recorded(connection: Connection) -> bool:
+    return connection.scalar(select(usage.c.id).where(usage.c.cost > 0).limit(1)) is not None

@@ -1,0 +1,65 @@
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text, text
+
+from tallygate.store import metadata
+
+#: One row holds all that a check needs, so a check costs the same however long the history is.
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("subject", Text, primary_key=True),
+    Column("totals", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+holds = Table(
+    "holds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("worker", Text, nullable=False),
+    Column("amount", BigInteger, nullable=False),
+    # What it takes to write the usage row if the worker dies.
+    Column("call", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+#: A worker with open holds counts up here, which shows the others that it is alive.
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("beat", BigInteger, nullable=False),
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("time", BigInteger, nullable=False),
+    Column("key", Text),
+    Column("user", Text),
+    Column("agent", Text),
+    Column("run", Text),
+    Column("feature", Text),
+    Column("api", Text, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("provider", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("cache_read_tokens", BigInteger, nullable=False),
+    Column("cache_write_tokens", BigInteger, nullable=False),
+    Column("cache_write_long_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("reasoning_tokens", BigInteger, nullable=False),
+    Column("web_searches", BigInteger, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("estimated", Boolean, nullable=False),
+    Column("latency_ms", BigInteger, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("http_status", Integer),
+    Index(
+        None, "tenant", "run", sqlite_where=text("run IS NOT NULL"), postgresql_where=text("run IS NOT NULL")
+    ),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,60 @@
+"""The `tallygate` command. Each module is a thin view of the same services as the API."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from tallygate.cli.output import fail
+from tallygate.core.errors import Refusal
+
+#: Name: (`module:function` or `module:group`, help). Only the command in use is imported.
+COMMANDS = {
+    "serve": ("serve:serve", "Run the gateway."),
+    "init": ("config:init", "Write a first tallygate.yaml."),
+    "config": ("config:group", "Check the config file, or print its schema."),
+    "tenant": ("tenants:group", "Make, list, change and remove tenants."),
+    "key": ("keys:group", "Make, list, rotate and revoke keys."),
+    "usage": ("usage:usage", "Show what a tenant has spent."),
+    "server": ("servers:group", "List MCP servers, review what they offer, and pin it."),
+    "tool": ("tools:group", "List and try tools through the gateway."),
+    "import": ("imports:import_file", "Add a client's MCP servers to tallygate.yaml."),
+    "connect": ("connect:connect", "Print or write a client's settings for this gateway."),
+    "bridge": ("bridge:bridge", "Serve the tool hub on standard input and output."),
+    "exec": ("execute:execute", "Start an agent with a run token in place of real keys."),
+    "run": ("runs:group", "List, show and end runs."),
+    "secret": ("secrets:group", "Manage stored secrets and the master key."),
+    "stop": ("switches:stop", "Set a kill switch."),
+    "resume": ("switches:resume", "Lift a kill switch."),
+    "switches": ("switches:listing", "List the kill switches that are set."),
+    "alerts": ("alerts:alerts", "List recent alerts."),
+    "audit": ("audit:group", "Export, checkpoint and verify the audit record."),
+}
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="A security gateway for AI agents.", no_args_is_help=True, pretty_exceptions_enable=False
+    )
+    for name, (target, summary) in COMMANDS.items():
+        module, _, attribute = target.partition(":")
+        command = (
+            getattr(import_module(f"{__name__}.{module}"), attribute) if sys.argv[1:2] == [name] else _unused
+        )
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, help=summary, no_args_is_help=True)
+        else:
+            app.command(name, short_help=summary)(command)
+    try:
+        app(prog_name="tallygate")
+    except Refusal as refusal:
+        fail(refusal)
+    except OSError as error:
+        fail(
+            Refusal(f"{error.filename}: {error.strerror}" if error.filename else str(error), code="os_error")
+        )
+
+
+def _unused() -> None:
+    """Stands in the list of commands for one that is not being run."""
+    raise Refusal("the command's name must come first")

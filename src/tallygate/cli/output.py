@@ -1,0 +1,53 @@
+"""Tables for people and JSON for scripts. Results go to standard output, all else to standard error."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, NoReturn
+
+import msgspec
+import typer
+
+from tallygate.core.errors import Refusal
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def print_json(value: object) -> None:
+    typer.echo(msgspec.json.encode(value, enc_hook=_dump_model).decode())
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
+    """Cells are never cut, so that an id can be copied."""
+    from rich.cells import cell_len
+
+    lines = [[visible("" if cell is None else str(cell)) for cell in row] for row in rows]
+    if not lines:
+        return note(empty)
+    lines.insert(0, [column.upper() for column in columns])
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        typer.echo("  ".join(padded).rstrip())
+    return None
+
+
+def visible(text: str) -> str:
+    """Spells out control and invisible characters, so that outside text cannot drive the terminal."""
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def note(message: str) -> None:
+    typer.echo(message, err=True)
+
+
+def fail(refusal: Refusal) -> NoReturn:
+    arguments = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
+    if "--json" in arguments:
+        details = {"problems": problems} if (problems := getattr(refusal, "problems", None)) else {}
+        print_json({"error": {"code": refusal.code, "message": str(refusal), **details}})
+    note(f"error: {refusal.message}" + (f"\nhint: {refusal.hint}" if refusal.hint else ""))
+    sys.exit(1)
+
+
+def _dump_model(value: Any) -> object:
+    return value.model_dump(mode="json")

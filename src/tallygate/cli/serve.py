@@ -1,0 +1,71 @@
+"""`tallygate serve`."""
+
+import os
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tallygate import config
+from tallygate.app import first_run, server
+from tallygate.app.apply import apply, named_file
+from tallygate.app.installation import Installation
+from tallygate.app.reload import Reloader
+from tallygate.cli.output import AsJson, print_json
+from tallygate.config import Config
+from tallygate.core.callers import SYSTEM
+from tallygate.identity import NewKey
+from tallygate.store import settings
+
+DEFAULT_PORT = 8700
+
+
+def serve(
+    file: Annotated[Path | None, typer.Option("--config", help="Default: tallygate.yaml, if there.")] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
+    workers: Annotated[int, typer.Option(min=1, max=256, help="Processes; one for each core is enough.")] = 1,
+    as_json: AsJson = False,
+) -> None:
+    """Apply the config file and run the gateway. The file is applied again whenever it changes."""
+    installation = Installation()
+    path = named_file(file)
+    reloader = path and Reloader(installation, path)
+    wanted = config.load(path) if path else first_run.config_from(os.environ)
+    # Before anything is applied: a second `serve` on a busy port must not change the first one's config.
+    listener, url = server.listen(host, port)
+    apply(installation, wanted, path)
+    local_url = url.replace("//0.0.0.0:", "//127.0.0.1:").replace("//[::]:", "//[::1]:")
+    with installation.database.transaction(SYSTEM) as tx:
+        settings.put(tx, "url", local_url)
+    key = first_run.first_key(installation)
+    if as_json:
+        print_json({"url": local_url, "home": str(installation.home.path), "key": key and key.key})
+    else:
+        typer.echo(_welcome((wanted.public_url or local_url).rstrip("/"), installation, wanted, key))
+    if reloader:
+        reloader.start()
+        signal.signal(signal.SIGHUP, lambda *_: reloader.request())
+    server.run(listener, url, workers)
+
+
+def _welcome(url: str, installation: Installation, wanted: Config, key: NewKey | None) -> str:
+    secret = key.key if key else "YOUR_KEY"
+    lines = [
+        f"Tallygate is at {url}, with its state in {installation.home.path}",
+        "",
+        "Paste into a client's shell. The key is shown only this once:"
+        if key
+        else "Make a key with `tallygate key create TENANT --scope gateway --scope mcp`, then paste:",
+        "",
+        f"  export OPENAI_BASE_URL={url}/v1 OPENAI_API_KEY={secret}",
+        f"  export ANTHROPIC_BASE_URL={url} ANTHROPIC_API_KEY={secret}",
+        "",
+        f"MCP clients use {url}/mcp with the same key as a bearer token.",
+    ]
+    if not wanted.models:
+        lines.append(
+            "No model is set up: export OPENAI_API_KEY or ANTHROPIC_API_KEY, or run `tallygate init`."
+        )
+    return "\n".join(lines)

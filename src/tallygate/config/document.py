@@ -1,0 +1,135 @@
+"""Reads YAML into plain values, remembering the line of each.
+
+Every scalar stays text until the schema says what it is, so `no`, `1.10` and `0.1` mean what was typed.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from tallygate.core.errors import Refusal
+
+Where = tuple[str | int, ...]
+
+MAX_FILE_BYTES = 16 * 2**20
+MAX_VALUES = 1_000_000
+_VARIABLE = re.compile(r"\$(\$?)\{([^}]*)\}")
+
+
+@dataclass(frozen=True)
+class Problem:
+    file: str
+    line: int
+    setting: str
+    message: str
+    hint: str | None = None
+
+    def __str__(self) -> str:
+        parts = (f"{self.file}:{self.line}", self.setting, self.message)
+        return ": ".join(filter(None, parts)) + (f" ({self.hint})" if self.hint else "")
+
+
+class ConfigError(Refusal):
+    code = "invalid_config"
+
+    def __init__(self, problems: list[Problem]) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+class Document:
+    def __init__(self, path: Path, environ: Mapping[str, str], skip: Collection[str] = ()) -> None:
+        """`skip` names settings, at the top or in a tenant, to leave out along with their variables."""
+        self.path = path
+        self._environ = environ
+        self._skip = skip
+        self._lines: dict[Where, int] = {(): 1}
+        self._problems: list[Problem] = []
+        try:
+            root = self._compose()
+            self.value = None if root is None else self._read(root, ())
+        except RecursionError:
+            raise ConfigError(
+                [self.problem((), "the file is nested too deeply, or refers to itself")]
+            ) from None
+        if self._problems:
+            raise ConfigError(self._problems)
+
+    def problem(self, where: Where, message: str, hint: str | None = None) -> Problem:
+        """Placed at the longest part of `where` that the file has."""
+        known = next(where[:size] for size in range(len(where), -1, -1) if where[:size] in self._lines)
+        return Problem(str(self.path), self._lines[known], ".".join(map(str, known)), message, hint)
+
+    def _compose(self) -> Node | None:
+        try:
+            with self.path.open("rb") as file:
+                content = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise Refusal(f"cannot read {self.path}: {error.strerror}", code="invalid_config") from None
+        if len(content) > MAX_FILE_BYTES:
+            raise ConfigError([self.problem((), f"the file is over {MAX_FILE_BYTES >> 20} MiB")])
+        try:
+            root: Node | None = YAML(typ="safe", pure=True).compose(content)
+        except YAMLError as error:
+            raise ConfigError([_syntax_problem(self.path, content, error)]) from None
+        return root
+
+    def _read(self, node: Node, where: Where) -> Any:
+        if len(self._lines) > MAX_VALUES:
+            raise ConfigError([self.problem(where, f"the file has over {MAX_VALUES:,} values")])
+        if isinstance(node, MappingNode):
+            return self._read_mapping(node, where)
+        if isinstance(node, SequenceNode):
+            self._lines.update({(*where, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
+            return [self._read(item, (*where, i)) for i, item in enumerate(node.value)]
+        if str(node.tag).endswith(":null"):
+            return None
+        return _VARIABLE.sub(lambda found: self._variable(found, where), node.value)
+
+    def _read_mapping(self, node: MappingNode, where: Where) -> dict[str, Any]:
+        inherited: dict[str, Any] = {}
+        own: dict[str, Any] = {}
+        for key, value in node.value:
+            name = key.value if isinstance(key.value, str) else "?"
+            if name == "<<":
+                for source in value.value if isinstance(value, SequenceNode) else [value]:
+                    if isinstance(source, MappingNode):
+                        inherited = self._read_mapping(source, where) | inherited
+            elif not (name in self._skip and (not where or where[:-1] == ("tenants",))):
+                self._lines[*where, name] = key.start_mark.line + 1
+                if name in own:
+                    self._problems.append(self.problem((*where, name), "this is set twice", "keep one"))
+                own[name] = self._read(value, (*where, name))
+        return inherited | own
+
+    def _variable(self, found: re.Match[str], where: Where) -> str:
+        if found[1]:
+            return found[0][1:]
+        name, has_default, default = found[2].partition(":-")
+        value = self._environ.get(name)
+        if not value and not has_default:
+            hint = f"export it, or give a default: ${{{name}:-value}}"
+            self._problems.append(self.problem(where, f"the environment variable {name} is not set", hint))
+        return value or default
+
+
+def _syntax_problem(path: Path, content: bytes, error: YAMLError) -> Problem:
+    """Built from the error's parts, because its own text quotes the line, which may hold a secret."""
+    mark = getattr(error, "problem_mark", None)
+    if mark is None:
+        line = content.count(b"\n", 0, getattr(error, "position", 0)) + 1
+        return Problem(str(path), line, "", "this is not readable text", "save the file as UTF-8")
+    cause = getattr(error, "problem", "")
+    text = b"".join(content.splitlines()[mark.line : mark.line + 1])
+    hint = "check the indentation, quotes and brackets here and on the line before"
+    if b"\t" in text:
+        hint = "indent with spaces, not tabs"
+    elif b"${" in text or b"*" in text:
+        hint = "put quotes around text that has ${...} or * in it"
+    return Problem(str(path), mark.line + 1, "", f"this is not valid YAML: {cause}", hint)

@@ -1,0 +1,68 @@
+"""The kinds of value that settings share."""
+
+import re
+from decimal import Decimal
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic_core import PydanticCustomError
+
+from tallygate.core.errors import did_you_mean
+from tallygate.core.money import MAX_AMOUNT
+
+
+def mistake(message: str, *at: str | int, hint: str | None = None) -> PydanticCustomError:
+    """An error for a validator to raise. `at` leads from the section to the setting that is wrong."""
+    return PydanticCustomError("mistake", "{message}", {"message": message, "at": at, "hint": hint})
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_settings(cls, value: Any) -> Any:
+        """A heading with nothing under it takes its defaults."""
+        if value is None:
+            return {}
+        if not isinstance(value, dict):
+            return value
+        fields = cls.model_fields
+        for name in value:
+            if name not in fields:
+                hint = did_you_mean(str(name), fields) or f"the settings here are {', '.join(fields)}"
+                raise mistake("there is no such setting", name, hint=hint)
+        return {name: v for name, v in value.items() if not (v is None and fields[name].default_factory)}
+
+
+def _name(value: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}", value):
+        raise mistake(
+            "this is not a valid name",
+            hint="use up to 64 letters, digits, '-', '_' or '.', a letter or digit first",
+        )
+    return value
+
+
+def _url(value: str) -> str:
+    parts = urlsplit(value.strip())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise mistake("this is not a web address", hint="start it with http:// or https://")
+    if parts.username or parts.password:
+        raise mistake("the address has a user name or password in it", hint="use the setting for credentials")
+    return value.strip()
+
+
+def _header_value(value: str) -> str:
+    if re.search(r"[^\t\x20-\x7e]", value.strip()):
+        raise mistake("this has a character that cannot go in an HTTP header")
+    return value.strip()
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Url = Annotated[str, AfterValidator(_url)]
+HeaderValue = Annotated[str, AfterValidator(_header_value)]
+Amount = Annotated[Decimal, Field(ge=0, le=MAX_AMOUNT)]
+Count = Annotated[int, Field(gt=0, le=10**12)]
+Seconds = Annotated[float, Field(gt=0, le=86_400)]

@@ -1,0 +1,83 @@
+"""The whole file, and the rules that tie its sections together."""
+
+from decimal import Decimal
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from tallygate.config.fields import Name, Section, Url, mistake
+from tallygate.config.models import Provider, Route
+from tallygate.config.servers import SharedServer
+from tallygate.config.tenants import Tenant
+from tallygate.config.webhooks import Webhook
+from tallygate.core import wildcards
+from tallygate.core.errors import did_you_mean
+
+
+class Deployment(Section):
+    """The settings that belong to no tenant."""
+
+    currency: str = Field(default="USD", pattern="^[A-Z]{3}$")
+    """The one currency of all prices and budgets. It cannot change once money is recorded."""
+    usd_rate: Decimal | None = Field(default=None, gt=0, le=10**6)
+    """Units of `currency` to one US dollar. With another currency, bundled prices need it."""
+    public_url: Url | None = None
+    """The address at which clients reach the gateway, if that is not the one it listens on."""
+    allowed_hosts: list[str] = Field(default_factory=list)
+    """Further host names that requests may be addressed to, or come from as a browser's origin."""
+    alerts: Webhook | None = None
+    """Where alerts go besides the log."""
+    providers: dict[Name, Provider] = Field(default_factory=dict)
+    """Model providers, by name."""
+    models: dict[str, Route] = Field(default_factory=dict)
+    """Routes, by the model name that clients send."""
+
+    @model_validator(mode="after")
+    def _routes_lead_somewhere(self) -> Self:
+        for name, route in self.models.items():
+            if name.count("*") > 1 or (route.model or "").count("*") > name.count("*"):
+                raise mistake("a name may have one '*', and 'model' only if the name has", "models", name)
+            if route.provider not in self.providers:
+                hint = did_you_mean(route.provider, self.providers) or "declare it under 'providers'"
+                raise mistake(
+                    f"there is no provider {route.provider!r}", "models", name, "provider", hint=hint
+                )
+            if route.price_tiers and not route.price:
+                raise mistake("tiers need a 'price' to start from", "models", name, "price_tiers")
+        for name, route in self.models.items():
+            for index, fallback in enumerate(route.fallbacks):
+                at = ("models", name, "fallbacks", index)
+                other = self.route_named(fallback, *at)
+                if self.providers[other.provider].api != self.providers[route.provider].api:
+                    raise mistake(f"{fallback!r} speaks another API than {name!r}", *at)
+        return self
+
+    def route_named(self, name: str, *at: str | int) -> Route:
+        pattern = wildcards.best_match(self.models, name)
+        if pattern is None or "*" in name:
+            raise mistake(f"there is no model {name!r}", *at, hint=did_you_mean(name, self.models))
+        return self.models[pattern]
+
+
+class Config(Deployment):
+    """Tallygate's configuration file."""
+
+    tenants: dict[Name, Tenant] = Field(default_factory=dict)
+    """Teams, by name."""
+    shared_servers: dict[Name, SharedServer] = Field(default_factory=dict)
+    """MCP servers that several tenants get, by name."""
+
+    @model_validator(mode="after")
+    def _tenants_name_what_exists(self) -> Self:
+        for name, tenant in self.tenants.items():
+            for index, model in enumerate(tenant.models or ()):
+                if self.models and "*" not in model:
+                    self.route_named(model, "tenants", name, "models", index)
+        for name, server in self.shared_servers.items():
+            for index, user in enumerate(server.tenants):
+                at = ("shared_servers", name, "tenants", index)
+                if user not in self.tenants:
+                    raise mistake(f"there is no tenant {user!r}", *at, hint=did_you_mean(user, self.tenants))
+                if name in self.tenants[user].servers:
+                    raise mistake(f"{user!r} has a server of its own named {name!r}", *at)
+        return self

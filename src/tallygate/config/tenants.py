@@ -1,0 +1,57 @@
+"""Settings for a tenant. The API takes the same `TenantSettings`."""
+
+from decimal import Decimal
+from typing import Literal
+
+from pydantic import Field, IPvAnyNetwork
+
+from tallygate.config.fields import Amount, Count, Name, Section
+from tallygate.config.oidc import Oidc
+from tallygate.config.servers import Server
+from tallygate.core.callers import Caps
+from tallygate.core.money import to_nano
+
+
+class Limits(Section):
+    """Caps on one key or user, inside the tenant's own."""
+
+    monthly_budget: Amount | None = None
+    """The most that it may spend in a calendar month."""
+    hourly_budget: Amount | None = None
+    """The most that it may spend in any 60 minutes."""
+    requests_per_minute: Count | None = None
+    """For model calls, and again for tool calls."""
+
+    def caps(self) -> Caps:
+        month, hour = (
+            None if cap is None else to_nano(cap) for cap in (self.monthly_budget, self.hourly_budget)
+        )
+        return Caps(month, hour, self.requests_per_minute)
+
+
+class TenantSettings(Section):
+    """A team's limits."""
+
+    monthly_budget: Amount = Decimal(500)
+    """The most that it may spend in a calendar month (UTC)."""
+    hourly_fraction: Decimal = Field(default=Decimal("0.05"), gt=0, le=1)
+    """The spend guard: this share of the budget in any 60 minutes."""
+    spend_guard: Literal["enforce", "alert"] = "enforce"
+    """`alert` lets calls past the spend guard, for tuning it. The monthly budget is always enforced."""
+    requests_per_minute: Count = 6000
+    """For model calls, and again for tool calls. A minute's worth may come at once."""
+    models: list[str] | None = None
+    """The model names that it may use, with `*` as a wildcard. Default: all."""
+    users: dict[str, Limits] = Field(default_factory=dict)
+    """Caps by user name. `*` applies to each user who is not named."""
+    oidc: Oidc | None = None
+    """The identity provider of its users."""
+    allow_networks: list[IPvAnyNetwork] = Field(default_factory=list)
+    """Private networks that the servers it registers through the API may be on."""
+
+
+class Tenant(TenantSettings):
+    """A team, with its limits and its servers."""
+
+    servers: dict[Name, Server] = Field(default_factory=dict)
+    """Its MCP servers, by name."""

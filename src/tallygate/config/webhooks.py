@@ -1,0 +1,34 @@
+"""Settings for an address that the gateway notifies."""
+
+import base64
+
+from pydantic import Field, field_validator
+
+from tallygate.config.fields import Section, Url, mistake
+
+
+class Webhook(Section):
+    """An address that gets a POST, signed as Standard Webhooks describes."""
+
+    webhook: Url = Field(repr=False)
+    """The address."""
+    secret: str = Field(repr=False)
+    """The signing key: `whsec_` and 24 or more random bytes in base64."""
+
+    @field_validator("secret")
+    @classmethod
+    def _strong_enough(cls, value: str) -> str:
+        try:
+            if len(_key(value)) >= 24:
+                return value
+        except ValueError:
+            pass
+        raise mistake("this is not a signing key", hint="make one: echo whsec_$(openssl rand -base64 32)")
+
+    @property
+    def key(self) -> bytes:
+        return _key(self.secret)
+
+
+def _key(secret: str) -> bytes:
+    return base64.b64decode(secret.strip().removeprefix("whsec_"), validate=True)

@@ -1,0 +1,1 @@
+"""Values, errors and parsers that every other package shares. Nothing here does I/O."""

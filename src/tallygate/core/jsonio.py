@@ -1,0 +1,45 @@
+"""JSON from outside is parsed so that the gate and the upstream cannot read it differently."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+import jiter
+import msgspec
+
+from tallygate.core.errors import Refusal, quoted
+
+Json = dict[str, Any]
+
+#: jiter's own bound on nesting.
+MAX_DEPTH = 200
+
+encode = msgspec.json.Encoder().encode
+#: One spelling for one value: sorted keys and no spaces. Digests are taken over this.
+canonical = msgspec.json.Encoder(order="sorted").encode
+#: Splits an object into its members, whose values keep their exact bytes when encoded again.
+members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def parse(data: bytes, what: str = "the request body") -> Any:
+    try:
+        return jiter.from_json(data, catch_duplicate_keys=True, allow_inf_nan=False, cache_mode="keys")
+    except ValueError as error:
+        cause = str(error)[:200].replace("recursion limit exceeded", f"nested deeper than {MAX_DEPTH} levels")
+        raise Refusal(f"{what} is not valid JSON: {cause}", code="invalid_json") from None
+
+
+def parse_object(data: bytes, what: str = "the request body") -> Json:
+    value = parse(data, what)
+    if not isinstance(value, dict):
+        raise Refusal(f"{what} must be one JSON object", code="invalid_json")
+    return value
+
+
+def refuse_lookalike_keys(value: Mapping[str, Any], checked: Set[str]) -> None:
+    """Some servers match keys without regard to case, and would read a member that was not checked."""
+    strangers = value.keys() - checked
+    if strangers:
+        folded = {name.casefold(): name for name in checked}
+        for key in strangers:
+            if name := folded.get(key.casefold()):
+                raise Refusal(f"{quoted(key)} differs from {name!r} only by case", code="ambiguous_key")

@@ -1,0 +1,1 @@
+"""Protocol adapters. A door parses and relays; it decides nothing."""

@@ -1,0 +1,7 @@
+"""Tenants, their keys, and who a credential stands for."""
+
+from tallygate.identity.authenticator import Authenticator, Rejected
+from tallygate.identity.keys import Grant, Key, Keys, NewKey
+from tallygate.identity.tenants import Tenant, Tenants
+
+__all__ = ["Authenticator", "Grant", "Key", "Keys", "NewKey", "Rejected", "Tenant", "Tenants"]

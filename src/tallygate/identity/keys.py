@@ -1,0 +1,143 @@
+"""API keys. Only a hash, peppered with a secret that the database does not have, is stored."""
+
+import secrets as randomness
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field
+from sqlalchemy import Connection, Row, insert, select, update
+
+from tallygate import audit
+from tallygate.config.tenants import Limits
+from tallygate.core import clock
+from tallygate.core.callers import SYSTEM, Actor, Scope
+from tallygate.core.errors import Conflict, NotFound, Refusal, quoted
+from tallygate.core.ids import new_id
+from tallygate.identity import tenants
+from tallygate.identity.tables import keys
+from tallygate.store import Secrets, Transaction
+
+PREFIX = "ak_"
+TOPIC = "keys"
+
+Label = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$")]
+
+
+class Grant(Limits):
+    """What a key may do."""
+
+    scopes: list[Scope] = Field(min_length=1)
+    """The parts of the gateway that it may use."""
+    name: Label | None = None
+    """A note on what it is for."""
+    users: list[Label] = Field(default_factory=list, max_length=1000)
+    """Users that it may act for; `*` is any. With exactly one, it always acts for that user."""
+    agents: list[Label] = Field(default_factory=list, max_length=1000)
+    """Agents that it may name, in the same way."""
+    tools: list[Label] | None = Field(default=None, max_length=5000)
+    """`SERVER` or `SERVER/TOOL` entries that it is limited to. Default: all of the tenant's."""
+
+
+@dataclass(frozen=True)
+class Key:
+    id: str
+    tenant: str
+    grant: Grant
+    created_at: int
+    expires_at: int | None
+    revoked_at: int | None
+
+    @classmethod
+    def from_row(cls, row: Row[Any]) -> "Key":
+        grant = Grant.model_validate_json(row.grant)
+        return cls(row.id, row.tenant, grant, row.created_at, row.expires_at, row.revoked_at)
+
+
+@dataclass(frozen=True)
+class NewKey:
+    id: str
+    #: Shown this once.
+    key: str
+
+
+class Keys:
+    def __init__(self, secrets: Secrets) -> None:
+        self._secrets = secrets
+
+    def hash(self, key: bytes) -> bytes:
+        return self._secrets.digest("pepper", key)
+
+    def create(self, tx: Transaction, actor: Actor, grant: Grant, expires_at: int | None = None) -> NewKey:
+        """A key of `SYSTEM` is an operator's: it manages tenants, and can call no model or tool."""
+        if tx.tenant != SYSTEM and not tenants.get(tx.connection, tx.tenant).active:
+            raise Conflict(f"the tenant {tx.tenant!r} has been removed")
+        if tx.tenant == SYSTEM and not {Scope.ADMIN, Scope.AUDIT}.issuperset(grant.scopes):
+            raise Refusal("an operator's key can have only the scopes admin and audit")
+        if expires_at is not None and expires_at <= tx.now:
+            raise Refusal(f"the expiry {clock.iso(expires_at)} is in the past")
+        new = NewKey(new_id("key"), _new_key())
+        tx.connection.execute(
+            insert(keys).values(
+                id=new.id,
+                tenant=tx.tenant,
+                grant=grant.model_dump_json(exclude_defaults=True),
+                hash=self.hash(new.key.encode()),
+                created_at=tx.now,
+                expires_at=expires_at,
+            )
+        )
+        detail = {"scopes": sorted(grant.scopes), "expires": expires_at and clock.iso(expires_at)}
+        audit.record(tx, actor, "key.create", resource=new.id, detail=detail)
+        return new
+
+    def rotate(self, tx: Transaction, actor: Actor, key_id: str, grace: int = 0) -> NewKey:
+        """The id, and with it the spend and the switches, stay. The old secret works for `grace` more ms."""
+        if get(tx.connection, tx.tenant, key_id).revoked_at is not None:
+            raise Conflict(f"the key {key_id!r} is revoked", hint="create a new one")
+        new = NewKey(key_id, _new_key())
+        _change(
+            tx,
+            key_id,
+            hash=self.hash(new.key.encode()),
+            previous_hash=keys.c.hash,
+            previous_until=tx.now + grace,
+        )
+        audit.record(tx, actor, "key.rotate", resource=key_id, detail={"grace_ms": grace})
+        return new
+
+
+def revoke(tx: Transaction, actor: Actor, key_id: str) -> Key:
+    if get(tx.connection, tx.tenant, key_id).revoked_at is None:
+        _change(tx, key_id, revoked_at=tx.now)
+        audit.record(tx, actor, "key.revoke", resource=key_id)
+    return get(tx.connection, tx.tenant, key_id)
+
+
+def get(connection: Connection, tenant: str, key_id: str) -> Key:
+    row = connection.execute(select(keys).where(keys.c.tenant == tenant, keys.c.id == key_id)).first()
+    if row is None:
+        raise NotFound(f"there is no key {quoted(key_id)}")
+    return Key.from_row(row)
+
+
+def tenant_of(connection: Connection, key_id: str) -> str:
+    """For the operator, who may name a key without its tenant."""
+    tenant: str | None = connection.scalar(select(keys.c.tenant).where(keys.c.id == key_id))
+    if tenant is None:
+        shown = "a key's secret was given in place of its id" if key_id.startswith(PREFIX) else None
+        raise NotFound(shown or f"there is no key {quoted(key_id)}", hint="see: tallygate key list TENANT")
+    return tenant
+
+
+def page(connection: Connection, tenant: str, *, after: str = "", limit: int | None = None) -> list[Key]:
+    query = select(keys).where(keys.c.tenant == tenant, keys.c.id > after).order_by(keys.c.id).limit(limit)
+    return [Key.from_row(row) for row in connection.execute(query)]
+
+
+def _new_key() -> str:
+    return PREFIX + randomness.token_hex(24)
+
+
+def _change(tx: Transaction, key_id: str, **values: object) -> None:
+    tx.connection.execute(update(keys).where(keys.c.tenant == tx.tenant, keys.c.id == key_id).values(values))
+    tx.changed(TOPIC)

@@ -1,0 +1,96 @@
+"""Caches that every worker drops soon after another process changes the rows behind them."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+from sqlalchemy import Connection, select
+
+from tallygate.core.tasks import every
+from tallygate.store.database import Database
+from tallygate.store.tables import revisions
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+POLL_SECONDS = 0.1
+#: A cache is never trusted on a poll older than this. The request polls, and is refused if that fails.
+MAX_STALE_SECONDS = 0.8
+MAX_CACHED = 100_000
+
+_REVISIONS = select(revisions)
+
+
+def let_workers_catch_up() -> None:
+    """Called after a change, so that whatever its author does next meets the new state."""
+    time.sleep(1.5 * POLL_SECONDS)
+
+
+class Changes:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self.trusted_until = 0.0
+        self._seen: dict[str, int] = {}
+        self._listeners: defaultdict[str, list[Callable[[], None]]] = defaultdict(list)
+        self._polling: asyncio.Task[None] | None = None
+
+    def on(self, topic: str, listener: Callable[[], None]) -> None:
+        self._listeners[topic].append(listener)
+
+    async def follow(self) -> None:
+        await every(POLL_SECONDS, self.refresh)
+
+    async def refresh(self) -> None:
+        if self._polling is None or self._polling.done():
+            self._polling = asyncio.create_task(self._poll())
+        await asyncio.shield(self._polling)
+
+    async def _poll(self) -> None:
+        started = time.monotonic()
+        for topic, number in await self.database.read(
+            lambda connection: connection.execute(_REVISIONS).all()
+        ):
+            if self._seen.get(topic) != number:
+                self._seen[topic] = number
+                for listener in self._listeners[topic]:
+                    listener()
+        self.trusted_until = started + MAX_STALE_SECONDS
+
+
+class Cached(Generic[K, V]):
+    """Loads each key once until one of `topics` changes. None is not kept: a new row is found at once."""
+
+    def __init__(self, changes: Changes, load: Callable[[Connection, K], V], *topics: str) -> None:
+        self._changes = changes
+        self._load = load
+        self.clear()
+        for topic in topics:
+            changes.on(topic, self.clear)
+
+    def clear(self) -> None:
+        # New dictionaries, so that a load already under way cannot put its old answer back.
+        self._values: dict[K, V] = {}
+        self._loading: dict[K, asyncio.Task[V]] = {}
+
+    async def get(self, key: K) -> V:
+        if time.monotonic() > self._changes.trusted_until:
+            await self._changes.refresh()
+        value = self._values.get(key)
+        if value is not None:
+            return value
+        if len(self._values) >= MAX_CACHED:
+            self.clear()
+        if key not in self._loading:
+            self._loading[key] = asyncio.create_task(self._fill(key, self._values, self._loading))
+        return await asyncio.shield(self._loading[key])
+
+    async def _fill(self, key: K, values: dict[K, V], loading: dict[K, asyncio.Task[V]]) -> V:
+        try:
+            value = await self._changes.database.read(lambda connection: self._load(connection, key))
+        finally:
+            del loading[key]
+        if value is not None:
+            values[key] = value
+        return value

@@ -1,0 +1,144 @@
+"""Connections to SQLite or PostgreSQL. An outage always surfaces as `Unavailable`."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from tallygate.core.errors import Refusal, Unavailable
+from tallygate.store.transaction import Transaction, begin
+
+T = TypeVar("T")
+log = logging.getLogger("tallygate")
+
+#: How long a request waits for the database before it is refused, in seconds.
+PATIENCE = 4
+_THREADS = 6
+_LOG_OUTAGE_EVERY = 10
+
+
+def outage() -> Unavailable:
+    return Unavailable("the gateway's database is not available", code="store_unavailable")
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        driver = self.engine.dialect.loaded_dbapi
+        self._outages = (
+            *(exc.OperationalError, exc.InterfaceError, exc.TimeoutError),
+            *(driver.OperationalError, driver.InterfaceError),
+        )
+        self._threads = ThreadPoolExecutor(_THREADS, "database")
+        self._quiet_until = 0.0
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        with self.reporting_outages(), self.engine.connect() as connection:
+            yield connection
+
+    @contextmanager
+    def transaction(self, tenant: str) -> Iterator[Transaction]:
+        with self.transactions([tenant]) as transactions:
+            yield transactions[tenant]
+
+    @contextmanager
+    def transactions(self, tenants: Sequence[str]) -> Iterator[dict[str, Transaction]]:
+        """One commit across several tenants."""
+        with self.connect() as connection, begin(connection, tenants) as transactions:
+            yield transactions
+
+    async def read(self, query: Callable[[Connection], T]) -> T:
+        """`connect`, off the event loop."""
+
+        def run() -> T:
+            with self.connect() as connection:
+                return query(connection)
+
+        try:
+            async with asyncio.timeout(PATIENCE):
+                return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+        except TimeoutError:
+            raise outage() from None
+
+    async def write(self, tenant: str, change: Callable[[Transaction], T]) -> T:
+        """`transaction`, off the event loop. Work done for every request goes to the `Writer` instead."""
+
+        def run() -> T:
+            with self.transaction(tenant) as tx:
+                return change(tx)
+
+        return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+
+    @contextmanager
+    def reporting_outages(self) -> Iterator[None]:
+        try:
+            yield
+        except self._outages as error:
+            if time.monotonic() > self._quiet_until:
+                self._quiet_until = time.monotonic() + _LOG_OUTAGE_EVERY
+                log.error("database: %s", str(getattr(error, "orig", error)).partition("\n")[0])
+            raise outage() from error
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        self.engine.dispose()
+
+
+def _engine(text: str) -> Engine:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        url = URL.create("unknown")
+    if url.get_backend_name() == "sqlite" and url.database:
+        return _sqlite_engine(Path(url.database))
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return _postgres_engine(url)
+    raise Refusal(
+        "TALLYGATE_DATABASE_URL is not a database URL",
+        hint="write postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE",
+    )
+
+
+def _sqlite_engine(path: Path) -> Engine:
+    # SQLite gives its journal files the mode of the database.
+    if not path.exists():
+        path.touch(mode=0o600)
+    engine = create_engine(
+        URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": PATIENCE, "isolation_level": None, "cached_statements": 512},
+        pool_size=_THREADS + 2,
+        hide_parameters=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _record: object) -> None:
+        connection.execute("PRAGMA synchronous=FULL")
+
+    return engine
+
+
+def _postgres_engine(url: URL) -> Engine:
+    # A worker that freezes inside a transaction must not keep its tenants locked.
+    options = f"-c lock_timeout={PATIENCE}s -c idle_in_transaction_session_timeout=30s"
+    try:
+        return create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            connect_args={
+                "connect_timeout": PATIENCE,
+                "options": f"{options} {url.query.get('options', '')}",
+            },
+            isolation_level="READ COMMITTED",
+            pool_size=_THREADS + 2,
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
+    except ImportError:
+        raise Refusal("PostgreSQL needs its driver", hint="install the 'postgres' extra") from None

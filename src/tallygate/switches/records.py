@@ -1,0 +1,89 @@
+"""Sets and lifts switches. A tenant's admin cannot lift one that the operator set."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import Connection, delete, select
+
+from tallygate import audit
+from tallygate.alerts import raise_alert
+from tallygate.core import clock
+from tallygate.core.callers import SYSTEM, Actor
+from tallygate.core.errors import Forbidden, NotFound, Refusal
+from tallygate.store import Transaction
+from tallygate.switches.tables import switches
+
+TOPIC = "switches"
+
+
+class Kind(StrEnum):
+    TENANT = "tenant"
+    WRITES = "writes"
+    KEY = "key"
+    ROUTE = "route"
+    SERVER = "server"
+
+    @property
+    def has_target(self) -> bool:
+        return self not in (Kind.TENANT, Kind.WRITES)
+
+
+@dataclass(frozen=True)
+class Switch:
+    tenant: str
+    kind: Kind
+    #: A key's id, a route's name or a server's name. Empty for the other kinds.
+    target: str
+    by_operator: bool
+    reason: str
+    time: str
+
+
+def stop(tx: Transaction, actor: Actor, kind: Kind, target: str, reason: str) -> Switch:
+    if kind.has_target != bool(target):
+        raise Refusal(f"a switch on {kind} {'needs a' if kind.has_target else 'takes no'} target")
+    by_operator = actor.type == "operator"
+    tx.upsert(
+        switches,
+        tenant=tx.tenant,
+        kind=kind.value,
+        target=target,
+        by_operator=by_operator,
+        reason=reason,
+        time=tx.now,
+    )
+    audit.record(tx, actor, "switch.stop", resource=_name(kind, target), detail={"reason": reason})
+    raise_alert(tx, "switch.stop", f"{_name(kind, target)} was stopped: {reason!r}")
+    tx.changed(TOPIC)
+    return Switch(tx.tenant, kind, target, by_operator, reason, clock.iso(tx.now))
+
+
+def resume(tx: Transaction, actor: Actor, kind: Kind, target: str) -> None:
+    found = [s for s in listing(tx.connection, tx.tenant) if (s.kind, s.target) == (kind, target)]
+    if actor.type != "operator" and any(switch.by_operator for switch in found):
+        raise Forbidden(f"the operator stopped {_name(kind, target)}, and only the operator can resume it")
+    if not any(switch.tenant == tx.tenant for switch in found):
+        hint = "it is stopped for all tenants at once" if found else None
+        raise NotFound(f"there is no switch on {_name(kind, target)} here", hint=hint)
+    tx.connection.execute(
+        delete(switches).where(
+            switches.c.tenant == tx.tenant, switches.c.kind == kind.value, switches.c.target == target
+        )
+    )
+    audit.record(tx, actor, "switch.resume", resource=_name(kind, target))
+    tx.changed(TOPIC)
+
+
+def listing(connection: Connection, tenant: str | None) -> list[Switch]:
+    """The switches that apply to `tenant`, or with None all that there are."""
+    query = select(switches).order_by(switches.c.time)
+    if tenant is not None:
+        query = query.where(switches.c.tenant.in_([tenant, SYSTEM]))
+    return [
+        Switch(row.tenant, Kind(row.kind), row.target, row.by_operator, row.reason, clock.iso(row.time))
+        for row in connection.execute(query)
+    ]
+
+
+def _name(kind: Kind, target: str) -> str:
+    return f"{kind}/{target}" if target else kind.value
