@@ -1,0 +1,17 @@
+"""Where a call out is going."""
+
+from dataclasses import dataclass
+
+from tallygate.config.servers import Server
+from tallygate.egress import Reach
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One tenant's use of one server. A shared server is a separate target for each tenant."""
+
+    tenant: str
+    name: str
+    #: Its `cwd`, if it has a command, is absolute.
+    spec: Server
+    reach: Reach
