@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tallygate.app.installation import Installation
 from tallygate.config import Config
+from tallygate.config.loader import checked
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE, Scope
 from tallygate.identity import Grant, NewKey, keys, tenants
@@ -30,18 +31,22 @@ def config_from(environ: Mapping[str, str]) -> Config:
         for api in vendors(environ)
     }
     models = {VENDOR_ROUTES[api]: {"provider": api} for api in providers}
-    return Config.model_validate({"providers": providers, "models": models})
+    return checked(Config, {"providers": providers, "models": models})
+
+
+def make_default_tenant(installation: Installation) -> None:
+    """Only where there is no other, and only once: one that the operator removed stays removed."""
+    with installation.database.transaction(DEFAULT_TENANT) as tx:
+        if not any(t.active or t.name.lower() == DEFAULT_TENANT for t in tenants.every(tx.connection)):
+            tenants.save(tx, COMMAND_LINE, TenantSettings())
 
 
 def first_key(installation: Installation) -> NewKey | None:
-    """Makes a key for `default`, and that tenant if there is none at all. Only once for a deployment."""
+    """Makes a key if `default` is the only tenant and has never had one."""
+    make_default_tenant(installation)
     with installation.database.transaction(DEFAULT_TENANT) as tx:
         active = [tenant.name for tenant in tenants.every(tx.connection) if tenant.active]
-        if active not in ([], [DEFAULT_TENANT]):
-            return None
-        if not active:
-            tenants.save(tx, COMMAND_LINE, TenantSettings())
-        if keys.page(tx.connection, DEFAULT_TENANT, limit=1):
+        if active != [DEFAULT_TENANT] or keys.page(tx.connection, DEFAULT_TENANT, limit=1):
             return None
         grant = Grant(scopes=[Scope.GATEWAY, Scope.MCP, Scope.RUNS], name="first key")
         return installation.keys.create(tx, COMMAND_LINE, grant)

@@ -1,7 +1,7 @@
 """Tables for people and JSON for scripts. Results go to standard output, all else to standard error."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any, NoReturn
 
 import msgspec
@@ -29,6 +29,12 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, emp
         padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
         typer.echo("  ".join(padded).rstrip())
     return None
+
+
+def print_fields(fields: Mapping[str, object]) -> None:
+    width = max(map(len, fields))
+    for name, value in fields.items():
+        typer.echo(f"{name:<{width}}  {visible('-' if value is None else str(value))}")
 
 
 def visible(text: str) -> str:

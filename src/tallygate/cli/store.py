@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tallygate.app import first_run
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
 from tallygate.core.callers import SYSTEM
@@ -17,6 +18,8 @@ def open_for(tenant: str) -> Installation:
         if tenant == SYSTEM or ((known := tenants.find(connection, tenant)) and known.active):
             return installation
     catch_up(installation, with_servers=False)
+    if tenant == first_run.DEFAULT_TENANT:
+        first_run.make_default_tenant(installation)
     with installation.database.connect() as connection:
         tenants.get(connection, tenant)
     return installation

@@ -1,20 +1,23 @@
 """Checks a document against the schema, and words what is wrong."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from tallygate.config.document import ConfigError, Document, Problem
+from tallygate.config.document import ConfigError, Document, Problem, Where
 from tallygate.config.schema import Config
-from tallygate.core.errors import quoted
+from tallygate.core.errors import Refusal, quoted
 
-__all__ = ["ConfigError", "Problem", "load", "validate"]
+__all__ = ["ConfigError", "Problem", "checked", "invalid", "load", "validate"]
 
 M = TypeVar("M", bound=BaseModel)
+
+#: A request is told of this many of its mistakes.
+MAX_REPORTED = 5
 
 _WORDING = {
     "decimal_parsing": ("{value} is not a number", "write digits with a point and no unit, like 1200.50"),
@@ -35,21 +38,37 @@ def validate(document: Document, schema: type[M]) -> M:
     try:
         return schema.model_validate(document.value)
     except ValidationError as error:
-        problems = {_problem(document, details) for details in error.errors()}
+        problems = {document.problem(*_worded(details)) for details in error.errors()}
         raise ConfigError(sorted(problems, key=lambda problem: (problem.line, problem.message))) from None
 
 
-def _problem(document: Document, error: ErrorDetails) -> Problem:
-    where, context = error["loc"], error.get("ctx", {})
-    if error["type"] == "mistake":
-        return document.problem((*where, *context["at"]), context["message"], context["hint"])
-    if error["type"] == "missing":
-        return document.problem(where, f"the setting {where[-1]!r} is missing", "add it")
-    if error["type"] == "literal_error":
-        return document.problem(
-            where, f"{quoted(error['input'])} is not a choice", f"use {context['expected']}"
-        )
-    if error["type"] in _WORDING:
-        message, hint = _WORDING[error["type"]]
-        return document.problem(where, message.format(value=quoted(error["input"])), hint)
-    return document.problem(where, "this value is not allowed", error["msg"][0].lower() + error["msg"][1:])
+def checked(schema: type[M], values: Mapping[str, object]) -> M:
+    """For values that come from a command or a request, and so have no file or line."""
+    try:
+        return schema.model_validate(values)
+    except ValidationError as error:
+        raise invalid(error.errors()) from None
+
+
+def invalid(errors: Sequence[ErrorDetails]) -> Refusal:
+    sentences = []
+    for where, message, hint in map(_worded, errors[:MAX_REPORTED]):
+        place = f"{quoted('.'.join(map(str, where)))}: " if where else ""
+        sentences.append(place + message + (f" ({hint})" if hint else ""))
+    return Refusal("; ".join(sentences))
+
+
+def _worded(error: ErrorDetails) -> tuple[Where, str, str | None]:
+    """Only a value that was meant as a number or a choice is quoted: any other may be a secret."""
+    kind, where, context = error["type"], error["loc"], error.get("ctx", {})
+    if kind == "mistake":
+        return (*where, *context["at"]), context["message"], context["hint"]
+    if kind == "missing":
+        return where, f"{where[-1]!r} is missing", "add it"
+    if kind in ("literal_error", "enum"):
+        shown = quoted(error["input"]) if isinstance(error["input"], str) else "this"
+        return where, f"{shown} is not a choice", f"use {context['expected']}"
+    if kind in _WORDING:
+        message, hint = _WORDING[kind]
+        return where, message.format(value=quoted(error["input"])), hint
+    return where, "this value is not allowed", error["msg"][0].lower() + error["msg"][1:]

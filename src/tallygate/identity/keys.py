@@ -2,7 +2,8 @@
 
 import secrets as randomness
 from dataclasses import dataclass
-from typing import Annotated, Any
+from datetime import datetime
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 from sqlalchemy import Connection, Row, insert, select, update
@@ -19,6 +20,7 @@ from tallygate.store import Secrets, Transaction
 
 PREFIX = "ak_"
 TOPIC = "keys"
+MAX_LIFE_YEARS = 100
 
 Label = Annotated[str, Field(min_length=1, max_length=256, pattern=r"^[^\x00-\x1f\x7f]+$")]
 
@@ -38,6 +40,17 @@ class Grant(Limits):
     """`SERVER` or `SERVER/TOOL` entries that it is limited to. Default: all of the tenant's."""
 
 
+class KeyInfo(Grant):
+    """All that can be shown of a key."""
+
+    id: str
+    tenant: str
+    status: Literal["active", "expired", "revoked"]
+    created_at: str
+    expires_at: str | None
+    revoked_at: str | None
+
+
 @dataclass(frozen=True)
 class Key:
     id: str
@@ -51,6 +64,23 @@ class Key:
     def from_row(cls, row: Row[Any]) -> "Key":
         grant = Grant.model_validate_json(row.grant)
         return cls(row.id, row.tenant, grant, row.created_at, row.expires_at, row.revoked_at)
+
+    @property
+    def status(self) -> Literal["active", "expired", "revoked"]:
+        if self.revoked_at is not None:
+            return "revoked"
+        return "active" if self.expires_at is None or clock.now() < self.expires_at else "expired"
+
+    def info(self) -> KeyInfo:
+        return KeyInfo(
+            **dict(self.grant),
+            id=self.id,
+            tenant=self.tenant,
+            status=self.status,
+            created_at=clock.iso(self.created_at),
+            expires_at=None if self.expires_at is None else clock.iso(self.expires_at),
+            revoked_at=None if self.revoked_at is None else clock.iso(self.revoked_at),
+        )
 
 
 @dataclass(frozen=True)
@@ -73,14 +103,14 @@ class Keys:
             raise Conflict(f"the tenant {tx.tenant!r} has been removed")
         if tx.tenant == SYSTEM and not {Scope.ADMIN, Scope.AUDIT}.issuperset(grant.scopes):
             raise Refusal("an operator's key can have only the scopes admin and audit")
-        if expires_at is not None and expires_at <= tx.now:
-            raise Refusal(f"the expiry {clock.iso(expires_at)} is in the past")
+        if expires_at is not None and not 0 < expires_at - tx.now <= MAX_LIFE_YEARS * 366 * clock.DAY:
+            raise Refusal(f"the expiry must be in the future, and within {MAX_LIFE_YEARS} years")
         new = NewKey(new_id("key"), _new_key())
         tx.connection.execute(
             insert(keys).values(
                 id=new.id,
                 tenant=tx.tenant,
-                grant=grant.model_dump_json(exclude_defaults=True),
+                grant=grant.model_dump_json(include=set(Grant.model_fields), exclude_defaults=True),
                 hash=self.hash(new.key.encode()),
                 created_at=tx.now,
                 expires_at=expires_at,
@@ -92,8 +122,8 @@ class Keys:
 
     def rotate(self, tx: Transaction, actor: Actor, key_id: str, grace: int = 0) -> NewKey:
         """The id, and with it the spend and the switches, stay. The old secret works for `grace` more ms."""
-        if get(tx.connection, tx.tenant, key_id).revoked_at is not None:
-            raise Conflict(f"the key {key_id!r} is revoked", hint="create a new one")
+        if (status := get(tx.connection, tx.tenant, key_id).status) != "active":
+            raise Conflict(f"the key {key_id!r} is {status}", hint="create a new one")
         new = NewKey(key_id, _new_key())
         _change(
             tx,
@@ -106,6 +136,19 @@ class Keys:
         return new
 
 
+def expiry(text: str | None) -> int | None:
+    """Reads a time from now, such as `90d`, or an ISO 8601 time."""
+    if text is None:
+        return None
+    if "-" not in text:
+        return clock.now() + clock.parse_duration(text)
+    try:
+        return clock.from_datetime(datetime.fromisoformat(text))
+    except ValueError:
+        hint = "write it like 90d, 2030-01-31 or 2030-01-31T12:00:00Z"
+        raise Refusal(f"{quoted(text)} is not an expiry", hint=hint) from None
+
+
 def revoke(tx: Transaction, actor: Actor, key_id: str) -> Key:
     if get(tx.connection, tx.tenant, key_id).revoked_at is None:
         _change(tx, key_id, revoked_at=tx.now)
@@ -116,7 +159,7 @@ def revoke(tx: Transaction, actor: Actor, key_id: str) -> Key:
 def get(connection: Connection, tenant: str, key_id: str) -> Key:
     row = connection.execute(select(keys).where(keys.c.tenant == tenant, keys.c.id == key_id)).first()
     if row is None:
-        raise NotFound(f"there is no key {quoted(key_id)}")
+        raise _missing(key_id)
     return Key.from_row(row)
 
 
@@ -124,14 +167,19 @@ def tenant_of(connection: Connection, key_id: str) -> str:
     """For the operator, who may name a key without its tenant."""
     tenant: str | None = connection.scalar(select(keys.c.tenant).where(keys.c.id == key_id))
     if tenant is None:
-        shown = "a key's secret was given in place of its id" if key_id.startswith(PREFIX) else None
-        raise NotFound(shown or f"there is no key {quoted(key_id)}", hint="see: tallygate key list TENANT")
+        raise _missing(key_id)
     return tenant
 
 
 def page(connection: Connection, tenant: str, *, after: str = "", limit: int | None = None) -> list[Key]:
     query = select(keys).where(keys.c.tenant == tenant, keys.c.id > after).order_by(keys.c.id).limit(limit)
     return [Key.from_row(row) for row in connection.execute(query)]
+
+
+def _missing(key_id: str) -> NotFound:
+    if PREFIX in key_id:
+        return NotFound("a key's secret was given in place of its id", hint="an id starts with key_")
+    return NotFound(f"there is no key {quoted(key_id)}")
 
 
 def _new_key() -> str:

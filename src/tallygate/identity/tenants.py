@@ -1,5 +1,6 @@
 """Makes, changes and finds tenants. The config file, the API and the CLI all come through here."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,15 +8,32 @@ from typing import Any
 from sqlalchemy import Connection, Row, func, select, update
 
 from tallygate import audit
+from tallygate.config.fields import Name
+from tallygate.config.loader import checked
 from tallygate.config.tenants import TenantSettings
-from tallygate.core import wildcards
+from tallygate.core import clock, wildcards
 from tallygate.core.callers import CONFIG_FILE, Actor, Caps
 from tallygate.core.errors import Conflict, Forbidden, NotFound, did_you_mean, quoted
-from tallygate.core.money import to_nano
+from tallygate.core.money import to_nano, to_text
 from tallygate.identity.tables import tenants
 from tallygate.store import Cached, Changes, Transaction
 
 TOPIC = "tenants"
+
+
+class NewTenant(TenantSettings):
+    """A team and its limits."""
+
+    name: Name
+    """It cannot be changed, or used again for another team."""
+
+
+class TenantInfo(NewTenant):
+    """A team, its limits and its state."""
+
+    in_config: bool
+    active: bool
+    created_at: str
 
 
 @dataclass(frozen=True)
@@ -38,6 +56,15 @@ class Tenant:
 
     def may_use(self, model: str) -> bool:
         return self.settings.models is None or wildcards.best_match(self.settings.models, model) is not None
+
+    def info(self) -> TenantInfo:
+        return TenantInfo(
+            **dict(self.settings),
+            name=self.name,
+            in_config=self.in_config,
+            active=self.active,
+            created_at=clock.iso(self.created_at),
+        )
 
 
 class Tenants:
@@ -62,12 +89,36 @@ def get(connection: Connection, name: str) -> Tenant:
     tenant = find(connection, name)
     if tenant is None:
         hint = did_you_mean(name, connection.scalars(select(tenants.c.name)))
-        raise NotFound(f"there is no tenant {quoted(name)}", hint=hint or "see: tallygate tenant list")
+        raise NotFound(
+            f"there is no tenant {quoted(name)}",
+            hint=hint or "declare it in the config file, or run: tallygate tenant create NAME",
+        )
     return tenant
 
 
 def every(connection: Connection) -> list[Tenant]:
     return [_tenant(row) for row in connection.execute(select(tenants).order_by(tenants.c.name))]
+
+
+def create(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
+    if taken := find(tx.connection, tx.tenant):
+        hint = None if taken.active else "it was removed, and can be restored"
+        raise Conflict(f"there is already a tenant {tx.tenant!r}", hint=hint)
+    return save(tx, actor, settings)
+
+
+def change(tx: Transaction, actor: Actor, changes: Mapping[str, object]) -> Tenant:
+    """Settings that are not named stay as they are."""
+    tenant = get(tx.connection, tx.tenant)
+    _refuse_if_the_file_owns(tenant, actor)
+    if not tenant.active:
+        raise Conflict(f"the tenant {tx.tenant!r} has been removed", hint="restore it first")
+    return save(tx, actor, checked(TenantSettings, {**dict(tenant.settings), **changes}))
+
+
+def restore(tx: Transaction, actor: Actor) -> Tenant:
+    tenant = get(tx.connection, tx.tenant)
+    return tenant if tenant.active else save(tx, actor, tenant.settings)
 
 
 def save(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
@@ -99,12 +150,11 @@ def save(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
     old = before.settings if before else None
     changed = [name for name, value in after.settings if old is None or getattr(old, name) != value]
     limits = {
-        "monthly_budget": f"{settings.monthly_budget:f}",
-        "hourly_fraction": f"{settings.hourly_fraction:f}",
+        "monthly_budget": to_text(to_nano(settings.monthly_budget)),
+        "hourly_fraction": to_text(to_nano(settings.hourly_fraction)),
     }
-    audit.record(
-        tx, actor, "tenant.update" if before else "tenant.create", detail={"changed": changed, **limits}
-    )
+    action = "tenant.create" if before is None else "tenant.update" if before.active else "tenant.restore"
+    audit.record(tx, actor, action, detail={"changed": changed, **limits})
     tx.changed(TOPIC)
     return after
 
