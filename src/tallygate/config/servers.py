@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tallygate.config.contracts import Contract
 from tallygate.config.credentials import Credential
-from tallygate.config.fields import HeaderValue, Name, Section, Url, mistake
+from tallygate.config.fields import HeaderValue, Name, Seconds, Section, Url, mistake
 
 
 class Server(Section):
@@ -28,6 +28,10 @@ class Server(Section):
     """Its working folder. Default: the folder of the config file."""
     tools: dict[str, Contract] = Field(default_factory=dict)
     """Contracts, by tool name."""
+    sampling: str | None = Field(default=None, min_length=1, max_length=256)
+    """Lets it ask for completions: from this model route, or with `client` from the calling client."""
+    timeout: Seconds = 300
+    """How long it may stay silent during a request, in seconds."""
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:

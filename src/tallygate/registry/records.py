@@ -1,0 +1,143 @@
+"""Reads what is stored about a server: its settings, its pins, and what it last said."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Row, and_, select, update
+
+from tallygate.config import servers as settings
+from tallygate.core import jsonio
+from tallygate.core.errors import NotFound, quoted
+from tallygate.core.ids import new_id
+from tallygate.egress import ANYWHERE, Reach
+from tallygate.identity import tenants
+from tallygate.registry import items
+from tallygate.registry.artifacts import Artifact, Kind, Version
+from tallygate.registry.items import Digests, Items
+from tallygate.registry.tables import servers
+from tallygate.store import Transaction, Vault
+from tallygate.upstreams import Target
+
+TOPIC = "servers"
+
+
+@dataclass(frozen=True)
+class Server:
+    tenant: str
+    name: str
+    spec: settings.Server
+    reach: Reach
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with anything that an open connection depends on, a secret too, but not with contracts."""
+        connection = self.spec.model_dump(mode="json", exclude={"tools"})
+        return sha256(jsonio.canonical([connection, repr(self.reach)])).hexdigest()
+
+    @cached_property
+    def target(self) -> Target:
+        return Target(self.tenant, self.name, self.spec, self.reach)
+
+
+@dataclass(frozen=True)
+class Record:
+    server: Server
+    #: The config file declares it, so only the file can change it.
+    in_config: bool
+    origin: str
+    revision: str
+    approval: Version | None
+    seen: Digests | None
+    noted: list[str]
+
+    @property
+    def artifact(self) -> Artifact:
+        return artifact_of(self.server.tenant, self.server.name)
+
+    @property
+    def pins(self) -> Items:
+        return self.approval.content["items"] if self.approval else {}
+
+    @cached_property
+    def pinned(self) -> Digests:
+        return items.digests_of(self.pins)
+
+    @property
+    def drift(self) -> dict[str, items.Change]:
+        return items.differences(self.pinned, self.seen) if self.approval and self.seen is not None else {}
+
+
+def artifact_of(tenant: str, name: str) -> Artifact:
+    return Artifact(tenant, Kind.MCP_SERVER, name)
+
+
+def vault_name(name: str) -> str:
+    return f"server/{name}"
+
+
+def named(tenant: str, name: str) -> ColumnElement[bool]:
+    return and_(servers.c.tenant == tenant, servers.c.name == name)
+
+
+def tenant_reach(connection: Connection, tenant: str) -> Reach:
+    return Reach(networks=tuple(tenants.get(connection, tenant).settings.allow_networks))
+
+
+def find(connection: Connection, vault: Vault, tenant: str, name: str) -> Record | None:
+    row = connection.execute(select(servers).where(named(tenant, name))).first()
+    return None if row is None else _record(connection, vault, row)
+
+
+def get(connection: Connection, vault: Vault, tenant: str, name: str) -> Record:
+    record = find(connection, vault, tenant, name)
+    if record is None:
+        raise NotFound(f"there is no server {quoted(name)}")
+    return record
+
+
+def every(
+    connection: Connection, vault: Vault, tenant: str, known: dict[str, Record] | None = None
+) -> dict[str, Record]:
+    """In name order. A `known` record that is still current is given back as the same object."""
+    rows = connection.execute(select(servers).where(servers.c.tenant == tenant)).all()
+    found = {}
+    for row in sorted(rows, key=lambda row: row.name):
+        record = (known or {}).get(row.name)
+        current = record and (record.revision, record.server.reach) == (row.revision, _reach(connection, row))
+        if record := record if current else _record(connection, vault, row):
+            found[row.name] = record
+    return found
+
+
+def change(tx: Transaction, name: str, **columns: object) -> None:
+    """Stores values as JSON, and has every worker load the server again."""
+    values = {column: jsonio.encode(value).decode() for column, value in columns.items()}
+    tx.connection.execute(
+        update(servers).where(named(tx.tenant, name)).values(revision=new_id("rev"), **values)
+    )
+    tx.changed(TOPIC)
+
+
+def _reach(connection: Connection, row: Row[Any]) -> Reach:
+    return ANYWHERE if row.in_config else tenant_reach(connection, row.tenant)
+
+
+def _record(connection: Connection, vault: Vault, row: Row[Any]) -> Record | None:
+    """Outside a transaction the server may change between these reads, so its parts name their origin."""
+    sealed = vault.get(connection, row.tenant, vault_name(row.name))
+    stored = jsonio.parse(sealed) if sealed else {}
+    if (stored.get("origin"), stored.get("in_config")) != (row.origin, row.in_config):
+        return None
+    approval = artifact_of(row.tenant, row.name).approved(connection)
+    return Record(
+        Server(row.tenant, row.name, settings.Server.model_validate(stored["spec"]), _reach(connection, row)),
+        row.in_config,
+        row.origin,
+        row.revision,
+        approval if approval and approval.content["origin"] == row.origin else None,
+        msgspec.json.decode(row.seen or "null"),
+        msgspec.json.decode(row.noted),
+    )
