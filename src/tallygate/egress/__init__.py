@@ -3,7 +3,7 @@
 A request's *reach* says which addresses it may be sent to besides public ones.
 """
 
-from tallygate.egress.addresses import ANYWHERE, PUBLIC, Reach
+from tallygate.egress.addresses import ANYWHERE, PUBLIC, Denied, Reach
 from tallygate.egress.client import Egress, Reply, Unreachable
 
-__all__ = ["ANYWHERE", "PUBLIC", "Egress", "Reach", "Reply", "Unreachable"]
+__all__ = ["ANYWHERE", "PUBLIC", "Denied", "Egress", "Reach", "Reply", "Unreachable"]

@@ -1,20 +1,31 @@
-"""Sends requests over pooled connections. Every failure is an `UpstreamFailed` that names no address."""
+"""Sends requests over pooled connections. A failure is `Denied` or `UpstreamFailed`, and names no address."""
 
-import socket
 from collections.abc import Mapping
+from contextlib import ExitStack
 from functools import lru_cache
 from typing import Self
 
 import aiohttp
+from aiohttp.abc import AbstractResolver
 from yarl import URL
 
 from tallygate.core.errors import UpstreamFailed, UpstreamTimeout
-from tallygate.egress.addresses import Reach
+from tallygate.egress import redirects
+from tallygate.egress.addresses import Denied, Reach, web_url
+from tallygate.egress.connections import Dialer, connector, system_dialer
+from tallygate.egress.redirects import MAX_REDIRECTS, Hop
 
 CONNECT_SECONDS = 10
 MAX_REPLY_BYTES = 256 * 2**20
 
-_url = lru_cache(maxsize=4096)(URL)
+#: The system's resolver raises UnicodeError for a name with an empty or overlong label.
+_BEFORE_SENDING = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    aiohttp.InvalidURL,
+    UnicodeError,
+)
+_url = lru_cache(maxsize=4096)(web_url)
 
 
 class Unreachable(UpstreamFailed):
@@ -63,7 +74,9 @@ class Reply:
 
 
 class Egress:
-    def __init__(self) -> None:
+    def __init__(self, resolver: AbstractResolver | None = None, dialer: Dialer = system_dialer) -> None:
+        self._resolver = resolver
+        self._dialer = dialer
         # A pool for each reach, or a request could ride on a connection that it may not open.
         self._sessions: dict[Reach, aiohttp.ClientSession] = {}
 
@@ -76,36 +89,71 @@ class Egress:
         headers: Mapping[str, str],
         body: bytes | None = None,
         timeout: float | None,
+        follow_redirects: bool = False,
     ) -> Reply:
-        """Returns once the headers arrive. `timeout` bounds each silence of the upstream, in seconds."""
-        session = self._sessions.get(reach) or self._open(reach)
+        """Returns once the headers arrive. `timeout` bounds each silence of the upstream, in seconds.
+
+        A 307 or 308 within the origin is always followed. With `follow_redirects`, a GET follows the
+        others too. A redirect that is not followed is returned as the reply.
+        """
         try:
-            return Reply(
-                await session.request(
-                    method,
-                    _url(url),
-                    headers=headers,
-                    data=body,
-                    timeout=_timeouts(timeout),
-                    allow_redirects=False,
-                )
-            )
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise _failure(error) from None
+            target = _url(url)
+        except ValueError:
+            raise Unreachable("the upstream's URL is not a web address") from None
+        reply = await self._send(method, target, reach, headers, body, timeout)
+        if reply.status not in redirects.STATUSES:
+            return reply
+        roaming = follow_redirects and method == "GET" and body is None
+        return await self._follow(reply, method, Hop(target, reach, headers), body, timeout, roaming)
 
     async def close(self) -> None:
         for session in self._sessions.values():
             await session.close()
 
-    def _open(self, reach: Reach) -> aiohttp.ClientSession:
-        def checked_socket(target: aiohttp.AddrInfoType) -> socket.socket:
-            family, kind, protocol, _, address = target
-            reach.check(str(address[0]))
-            return socket.socket(family, kind, protocol)
+    async def _follow(
+        self, reply: Reply, method: str, first: Hop, body: bytes | None, timeout: float | None, roaming: bool
+    ) -> Reply:
+        hop, followed = first, 0
+        try:
+            while reply.status in redirects.STATUSES and (location := reply.headers.get("location")):
+                with ExitStack() as closing:
+                    closing.enter_context(reply)
+                    following = redirects.next_hop(hop, reply.status, location, roaming=roaming)
+                    if following is None:
+                        closing.pop_all()
+                        break
+                hop, followed = following, followed + 1
+                if followed > MAX_REDIRECTS:
+                    raise UpstreamFailed(
+                        f"the upstream redirected more than {MAX_REDIRECTS} times", code="bad_redirect"
+                    )
+                reply = await self._send(method, hop.url, hop.reach, hop.headers, body, timeout)
+        except Denied:
+            raise redirects.out_of_reach(first.reach) from None
+        return reply
 
+    async def _send(
+        self,
+        method: str,
+        url: URL,
+        reach: Reach,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        timeout: float | None,
+    ) -> Reply:
+        session = self._sessions.get(reach) or self._open(reach)
+        try:
+            return Reply(
+                await session.request(
+                    method, url, headers=headers, data=body, timeout=_timeouts(timeout), allow_redirects=False
+                )
+            )
+        except (aiohttp.ClientError, TimeoutError, UnicodeError) as error:
+            raise _failure(error) from None
+
+    def _open(self, reach: Reach) -> aiohttp.ClientSession:
         self._sessions[reach] = aiohttp.ClientSession(
-            # Shorter than the five seconds after which common servers drop an idle connection.
-            connector=aiohttp.TCPConnector(limit=0, socket_factory=checked_socket, keepalive_timeout=4),
+            connector=connector(reach, self._resolver or aiohttp.ThreadedResolver(), self._dialer),
             cookie_jar=aiohttp.DummyCookieJar(),
         )
         return self._sessions[reach]
@@ -117,7 +165,7 @@ def _timeouts(silence: float | None) -> aiohttp.ClientTimeout:
 
 
 def _failure(error: Exception) -> UpstreamFailed:
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL):
+    if isinstance(error, _BEFORE_SENDING):
         return Unreachable(f"the upstream could not be reached ({type(error).__name__})")
     if isinstance(error, TimeoutError):
         return UpstreamTimeout("the upstream did not answer in time")
