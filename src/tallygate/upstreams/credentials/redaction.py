@@ -35,14 +35,14 @@ class Redactor:
 
     def redact(self, data: bytes) -> bytes:
         """Takes JSON, which stays valid, or any other text. With no secret in it, it comes back as it is."""
+        return self._rewritten(data) if self._needles and self.finds(data) else data
+
+    def finds(self, data: bytes) -> bool:
         for needle in self._needles:
             if data.find(needle) >= 0:
-                return self._rewritten(data)
-        if self._needles and _BACKSLASH in data and _escaped_ascii(data) and self._hides_one(data):
-            return self._rewritten(data)
-        return data
-
-    def _hides_one(self, data: bytes) -> bool:
+                return True
+        if _BACKSLASH not in data or not _escaped_ascii(data):
+            return False
         try:
             plain = msgspec.json.encode(_decode(data))
         except (ValueError, RecursionError):

@@ -34,6 +34,8 @@ def secrets_of(spec: Server) -> set[str]:
     for before, argument in pairwise(["", *spec.args]):
         is_its_value = re.fullmatch(r"-[\w-]+", before) and not argument.startswith("--")
         named.append((before if is_its_value else "", argument))
+    if spec.auth and spec.auth.client_secret:
+        named.append(("client_secret", spec.auth.client_secret))
     found = {secret for name, value in named for secret in _secrets(name, value.strip(), _MAX_NESTING)}
     return {spelling for secret in found for spelling in (secret, unquote(secret))} - _STOCK_WORDS
 
