@@ -1,20 +1,58 @@
 """How a route says who may call it."""
 
+from enum import Enum
 from typing import Any
 
-from fastapi import Depends, Request
+from fastapi import Request, Security
 from fastapi.security import HTTPBearer
+from msgspec.structs import replace
 
-from tallygate.core.callers import Caller, Scope
+from tallygate.core.callers import SYSTEM, Actor, Caller, Scope
+from tallygate.core.errors import Forbidden
 from tallygate.doors.admission import Admission
 
-_BEARER = Depends(HTTPBearer(auto_error=False, description="A Tallygate key."))
+
+class Holder(Enum):
+    """Whose keys a route takes."""
+
+    TENANT = "a tenant's"
+    OPERATOR = "the operator's"
+    EITHER = "any"
 
 
-def require(admission: Admission, scope: Scope) -> Any:
+class Requirement(HTTPBearer):
+    def __init__(self, admission: Admission, scope: Scope, holder: Holder) -> None:
+        super().__init__(
+            scheme_name="key", description="A Tallygate key. Each route lists the scope it needs."
+        )
+        self.scope = scope
+        self.holder = holder
+        self._admission = admission
+
+    async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
+        """Runs before the body is read and again as a dependency, but admits only once."""
+        caller = admitted(request)
+        if caller is None:
+            caller = await self._admission.admit(dict(request.scope["headers"]), self.scope)
+            if caller.tenant == SYSTEM:
+                caller = replace(caller, actor=Actor("operator", caller.credential))
+            request.scope["tallygate.caller"] = caller
+        if self.scope not in caller.scopes:
+            raise Forbidden(f"this credential does not have the scope '{self.scope}'", code="missing_scope")
+        if self.holder not in (Holder.EITHER, Holder.OPERATOR if caller.tenant == SYSTEM else Holder.TENANT):
+            raise Forbidden(f"this needs {self.holder.value} key", code="wrong_key_holder")
+        return caller
+
+
+def require(admission: Admission, scope: Scope, holder: Holder = Holder.TENANT) -> Any:
     """Use as `caller: Annotated[Caller, require(admission, Scope.ADMIN)]`."""
+    return Security(Requirement(admission, scope, holder), scopes=[scope.value])
 
-    async def caller(request: Request, _documented: object = _BEARER) -> Caller:
-        return await admission.admit(dict(request.scope["headers"]), scope)
 
-    return Depends(caller)
+def admitted(request: Request) -> Caller | None:
+    return request.scope.get("tallygate.caller")
+
+
+def requirements(route: object) -> list[Requirement]:
+    dependant = getattr(route, "dependant", None)
+    return [d.call for d in dependant.dependencies if isinstance(d.call, Requirement)] if dependant else []

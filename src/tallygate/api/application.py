@@ -1,25 +1,40 @@
-"""The FastAPI application, and the one shape of its errors."""
+"""The FastAPI application that holds every area's router."""
 
 from collections.abc import Iterable
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
+from tallygate.api.errors import Error, Errors
+from tallygate.api.intake import BodyGuard, refuse_nul_in_url
+from tallygate.audit import Refusals
 from tallygate.core.errors import Refusal
-from tallygate.doors.exchange import refusal_headers
 
 
-def application(routers: Iterable[APIRouter]) -> FastAPI:
-    app = FastAPI(title="Tallygate", version=version("tallygate"), docs_url=None, redoc_url=None)
+def application(routers: Iterable[APIRouter], refusals: Refusals) -> FastAPI:
+    errors = Errors(refusals)
+    app = FastAPI(
+        title="Tallygate",
+        summary="The control API. Models are at /v1 and tools at /mcp, each in its own protocol.",
+        version=version("tallygate"),
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        dependencies=[Depends(refuse_nul_in_url)],
+        responses={
+            "4XX": {"model": Error, "description": "Refused."},
+            "5XX": {"model": Error, "description": "The gateway or its database failed."},
+        },
+        exception_handlers={
+            Refusal: errors.refused,
+            RequestValidationError: errors.not_valid,
+            HTTPException: errors.from_framework,
+            Exception: errors.crashed,
+        },
+    )
+    app.add_middleware(BodyGuard)
     for router in routers:
         app.include_router(router)
-
-    @app.exception_handler(Refusal)
-    async def refused(_request: Request, refusal: Refusal) -> Response:
-        headers = {name.decode(): value.decode() for name, value in refusal_headers(refusal)}
-        return JSONResponse(
-            {"error": {"code": refusal.code, "message": str(refusal)}}, refusal.status, headers
-        )
-
     return app

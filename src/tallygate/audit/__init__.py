@@ -7,9 +7,10 @@ is a signed statement of one event's hash. Kept elsewhere, it shows a chain that
 from tallygate.audit.chain import export, open_chain, record
 from tallygate.audit.checkpoints import Checkpoint, Notary
 from tallygate.audit.refusals import Refusals
-from tallygate.audit.verify import Verdict, verify_export, verify_store
+from tallygate.audit.verify import Anchor, Verdict, verify_export, verify_store
 
 __all__ = [
+    "Anchor",
     "Checkpoint",
     "Notary",
     "Refusals",

@@ -1,18 +1,26 @@
 """Signs checkpoints with a key that the database never sees, and checks them."""
 
+import fcntl
+import os
+from codecs import BOM_UTF8
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from tallygate.audit.verify import Anchor, verify_store
+from tallygate.audit.tables import events, heads
+from tallygate.audit.verify import Anchor, Verdict, verify_store
 from tallygate.core import clock, jsonio
 from tallygate.core.errors import Conflict, Refusal, quoted
 from tallygate.store import Home, Secrets
 from tallygate.store.home import write_private
 
 
-class Checkpoint(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Checkpoint:
     tenant: str
     seq: int
     hash: str
@@ -24,15 +32,17 @@ class Checkpoint(msgspec.Struct, frozen=True):
     @classmethod
     def parse(cls, data: bytes) -> "Checkpoint":
         try:
-            return msgspec.convert(jsonio.parse(data, "the checkpoint"), cls)
+            return msgspec.convert(jsonio.parse(data.removeprefix(BOM_UTF8), "the checkpoint"), cls)
         except msgspec.ValidationError as error:
             raise Refusal(f"this is not a checkpoint: {error}") from None
 
     def signed_bytes(self) -> bytes:
         return f"tallygate checkpoint v1\n{self.tenant}\n{self.seq}\n{self.hash}\n{self.time}\n".encode()
 
-    def anchor(self, pinned_key: str) -> Anchor:
-        """What this checkpoint vouches for, if `pinned_key` signed it."""
+    def anchor(self, pinned_key: str, tenant: str | None = None) -> Anchor:
+        """What this checkpoint vouches for, if `pinned_key` signed it, and for `tenant` if one is given."""
+        if tenant not in (None, self.tenant):
+            raise Refusal(f"the checkpoint is of {quoted(self.tenant)}, not of {tenant!r}")
         try:
             key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(pinned_key))
         except ValueError:
@@ -48,22 +58,38 @@ class Notary:
     """Keeps each tenant's last checkpoint in the home, out of reach of whoever can edit the database."""
 
     def __init__(self, home: Home, secrets: Secrets) -> None:
+        self._folder = home.path / "checkpoints"
         self._home = home
         self._key = Ed25519PrivateKey.from_private_bytes(secrets.key("checkpoints"))
         self.public_key = self._key.public_key().public_bytes_raw().hex()
 
     def last(self, tenant: str) -> list[Anchor]:
-        path = self._home.path / "checkpoints" / f"{tenant}.json"
-        return [Checkpoint.parse(path.read_bytes()).anchor(self.public_key)] if path.exists() else []
+        path = self._folder / f"{tenant}.json"
+        if not path.exists():
+            return []
+        anchor = Checkpoint.parse(path.read_bytes()).anchor(self.public_key, tenant)
+        return [anchor._replace(source="the last checkpoint signed here")]
+
+    def chains(self, connection: Connection) -> list[str]:
+        """Every tenant that has a chain, or is known to have had one."""
+        stored = connection.scalars(select(heads.c.tenant).union(select(events.c.tenant)))
+        return sorted({*stored, *(path.stem for path in self._folder.glob("*.json"))})
+
+    def verify(self, connection: Connection, tenant: str, anchors: Sequence[Anchor] = ()) -> Verdict:
+        return verify_store(connection, tenant, [*anchors, *self.last(tenant)])
 
     def sign(self, connection: Connection, tenant: str) -> Checkpoint:
-        verdict = verify_store(connection, tenant, self.last(tenant))
-        if not verdict.ok:
-            raise Conflict(
-                f"no checkpoint was signed, because record {verdict.first_bad} is bad: {verdict.problem}",
-                code="chain_broken",
-            )
-        draft = Checkpoint(tenant, verdict.events, verdict.head, clock.iso(clock.now()), self.public_key)
-        checkpoint = msgspec.structs.replace(draft, signature=self._key.sign(draft.signed_bytes()).hex())
-        write_private(self._home.folder("checkpoints") / f"{tenant}.json", jsonio.encode(checkpoint))
+        folder = self._home.folder(self._folder.name)
+        # Of two signers, the slower must not put its older checkpoint over the other's.
+        with os.fdopen(os.open(folder / f"{tenant}.lock", os.O_CREAT, 0o600)) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            verdict = self.verify(connection, tenant)
+            if not verdict.ok:
+                raise Conflict(
+                    f"no checkpoint was signed, because record {verdict.first_bad} is bad: {verdict.problem}",
+                    code="chain_broken",
+                )
+            draft = Checkpoint(tenant, verdict.events, verdict.head, clock.iso(clock.now()), self.public_key)
+            checkpoint = replace(draft, signature=self._key.sign(draft.signed_bytes()).hex())
+            write_private(folder / f"{tenant}.json", jsonio.encode(checkpoint))
         return checkpoint

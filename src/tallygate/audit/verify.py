@@ -1,15 +1,18 @@
 """Checks a chain, in the store or in an export, and names the first record that is wrong."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import Column, ColumnElement, Connection, select, type_coerce
+from sqlalchemy.types import NullType
 
 from tallygate.audit.chain import GENESIS, link
 from tallygate.audit.tables import events, heads
 from tallygate.core import jsonio
-from tallygate.core.errors import Refusal
+from tallygate.core.errors import Refusal, quoted
 
 _PAGE = 10_000
 
@@ -23,7 +26,8 @@ class Anchor(NamedTuple):
     source: str = "the checkpoint"
 
 
-class Verdict(msgspec.Struct, frozen=True):
+@dataclass(frozen=True)
+class Verdict:
     ok: bool
     tenant: str | None
     #: How many events are sound, and the hash of the last of them.
@@ -50,16 +54,17 @@ _Record = tuple[bytes, str, _Place]
 
 
 def verify_store(connection: Connection, tenant: str, anchors: Sequence[Anchor] = ()) -> Verdict:
-    head = connection.execute(select(heads.c.seq, heads.c.hash).where(heads.c.tenant == tenant)).first()
-    if head is None:
-        return Verdict(False, tenant, 0, GENESIS.hex(), first_bad=1, problem="the chain is missing")
     # The head is read first: events that are added meanwhile extend it, and do not contradict it.
-    own = Anchor(tenant, head.seq, head.hash.hex(), "the chain's head")
-    return _walk(_stored(connection, tenant), tenant, anchors, [own])
+    head = _head(connection, tenant)
+    if head is None:
+        return Verdict(False, tenant, 0, GENESIS.hex(), first_bad=1, problem="the chain's head is missing")
+    return _walk(_stored(connection, tenant), tenant, anchors, [head])
 
 
-def verify_export(lines: Iterable[bytes], anchors: Sequence[Anchor] = ()) -> Verdict:
-    return _walk(_exported(lines), anchors[0].tenant if anchors else None, anchors, [])
+def verify_export(
+    lines: Iterable[bytes], anchors: Sequence[Anchor] = (), tenant: str | None = None
+) -> Verdict:
+    return _walk(_exported(lines), anchors[0].tenant if anchors else tenant, anchors, [])
 
 
 def _walk(
@@ -73,7 +78,7 @@ def _walk(
             tenant = tenant or place.tenant
             digest = link(previous, body)
             if place.tenant != tenant:
-                raise _Broken(f"it belongs to {place.tenant!r}, not {tenant!r}")
+                raise _Broken(f"it belongs to {quoted(place.tenant)}, not {quoted(tenant)}")
             if place.seq != count + 1:
                 raise _Broken(f"it is missing or out of order: record {place.seq} stands in its place")
             if digest.hex() != claimed:
@@ -97,18 +102,33 @@ def _check_anchors(anchors: Sequence[Anchor], seq: int, digest: str) -> None:
             raise _Broken(f"it differs from {anchor.source}: the chain was rewritten at or before it")
 
 
+def _head(connection: Connection, tenant: str) -> Anchor | None:
+    query = select(heads.c.seq, _as_stored(heads.c.hash)).where(heads.c.tenant == tenant)
+    match connection.execute(query).first():
+        case (int(seq), bytes(digest)):
+            return Anchor(tenant, seq, digest.hex(), "the chain's head")
+    return None
+
+
+def _as_stored(column: Column[Any]) -> ColumnElement[Any]:
+    """SQLite lets whoever edits a row store any type in any column, so nothing may be converted."""
+    return type_coerce(column, NullType())
+
+
 def _stored(connection: Connection, tenant: str) -> Iterator[_Record]:
-    query = select(events.c.seq, events.c.run, events.c.body, events.c.hash).where(events.c.tenant == tenant)
-    page = query = query.order_by(events.c.seq).limit(_PAGE)
+    query = select(events.c.seq, events.c.run, events.c.body, _as_stored(events.c.hash))
+    page = query = query.where(events.c.tenant == tenant).order_by(events.c.seq).limit(_PAGE)
     while rows := connection.execute(page).all():
+        head = _head(connection, tenant)
         for seq, run, text, digest in rows:
-            # SQLite lets whoever edits a row store any type in any column.
             if type(text) is not str or type(digest) is not bytes:
                 raise _Broken("it is not stored as an event")
             body = text.encode()
             place = _place(body)
             if place.seq != seq or place.run != run:
                 raise _Broken("its row does not match its content")
+            if head is None or seq > head.seq:
+                raise _Broken("it was added behind the gateway's back: the chain's head is older")
             yield body, digest.hex(), place
         page = query.where(events.c.seq > rows[-1].seq)
 
@@ -117,7 +137,7 @@ def _exported(lines: Iterable[bytes]) -> Iterator[_Record]:
     """Encodes each event afresh, so an export still verifies after a tool has respaced or reordered it."""
     for line in lines:
         if line.strip():
-            event = jsonio.parse_object(line, "it")
+            event = jsonio.parse_object(line.removeprefix(BOM_UTF8), "it")
             claimed = event.pop("hash", "")
             body = jsonio.canonical(event)
             yield body, claimed, _place(body)

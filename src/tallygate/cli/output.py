@@ -10,6 +10,8 @@ import typer
 from tallygate.core.errors import Refusal
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+AlwaysJson = Annotated[bool, typer.Option("--json", help="It prints JSON either way.")]
+Limit = Annotated[int, typer.Option(min=1, max=100_000, help="The most rows to list.")]
 
 
 def print_json(value: object) -> None:

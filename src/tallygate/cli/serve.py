@@ -9,7 +9,7 @@ import typer
 
 from tallygate import config
 from tallygate.app import first_run, server
-from tallygate.app.apply import apply, named_file
+from tallygate.app.apply import apply, file_in_use, named_file
 from tallygate.app.installation import Installation
 from tallygate.app.reload import Reloader
 from tallygate.cli.output import AsJson, print_json
@@ -22,7 +22,9 @@ DEFAULT_PORT = 8700
 
 
 def serve(
-    file: Annotated[Path | None, typer.Option("--config", help="Default: tallygate.yaml, if there.")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--config", help="Default: tallygate.yaml, or the last used.")
+    ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes; one for each core is enough.")] = 1,
@@ -30,7 +32,8 @@ def serve(
 ) -> None:
     """Apply the config file and run the gateway. The file is applied again whenever it changes."""
     installation = Installation()
-    path = named_file(file)
+    # Started from the wrong folder, it must not take the lack of a file to mean that all tenants are gone.
+    path = named_file(file) or file_in_use(installation)
     reloader = path and Reloader(installation, path)
     wanted = config.load(path) if path else first_run.config_from(os.environ)
     # Before anything is applied: a second `serve` on a busy port must not change the first one's config.
@@ -43,17 +46,22 @@ def serve(
     if as_json:
         print_json({"url": local_url, "home": str(installation.home.path), "key": key and key.key})
     else:
-        typer.echo(_welcome((wanted.public_url or local_url).rstrip("/"), installation, wanted, key))
+        typer.echo(_welcome((wanted.public_url or local_url).rstrip("/"), installation, path, wanted, key))
     if reloader:
         reloader.start()
         signal.signal(signal.SIGHUP, lambda *_: reloader.request())
     server.run(listener, url, workers)
 
 
-def _welcome(url: str, installation: Installation, wanted: Config, key: NewKey | None) -> str:
+def _welcome(
+    url: str, installation: Installation, path: Path | None, wanted: Config, key: NewKey | None
+) -> str:
     secret = key.key if key else "YOUR_KEY"
     lines = [
         f"Tallygate is at {url}, with its state in {installation.home.path}",
+        f"The config is {path}, and is applied again when it changes."
+        if path
+        else "There is no config file.",
         "",
         "Paste into a client's shell. The key is shown only this once:"
         if key

@@ -1,11 +1,12 @@
 """How a command reaches the store."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 
 from tallygate.app import first_run
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
+from tallygate.config import ConfigError
 from tallygate.core.callers import SYSTEM
 from tallygate.identity import tenants
 from tallygate.store import Transaction, let_workers_catch_up
@@ -17,7 +18,9 @@ def open_for(tenant: str) -> Installation:
     with installation.database.connect() as connection:
         if tenant == SYSTEM or ((known := tenants.find(connection, tenant)) and known.active):
             return installation
-    catch_up(installation, with_servers=False)
+    # A removed tenant's record can be read whatever state the file is in.
+    with suppress(ConfigError) if known else nullcontext():
+        catch_up(installation, with_servers=False)
     if tenant == first_run.DEFAULT_TENANT:
         first_run.make_default_tenant(installation)
     with installation.database.connect() as connection:

@@ -44,8 +44,11 @@ class ConfigError(Refusal):
 
 
 class Document:
-    def __init__(self, path: Path, environ: Mapping[str, str], skip: Collection[str] = ()) -> None:
-        """`skip` names settings, at the top or in a tenant, to leave out along with their variables."""
+    def __init__(self, path: Path, environ: Mapping[str, str] | None, skip: Collection[str] = ()) -> None:
+        """`skip` names settings, at the top or in a tenant, to leave out along with their variables.
+
+        With no `environ`, variables stay as they are written.
+        """
         self.path = path
         self._environ = environ
         self._skip = skip
@@ -60,6 +63,9 @@ class Document:
             ) from None
         if self._problems:
             raise ConfigError(self._problems)
+
+    def has(self, where: Where) -> bool:
+        return where in self._lines
 
     def problem(self, where: Where, message: str, hint: str | None = None) -> Problem:
         """Placed at the longest part of `where` that the file has."""
@@ -109,6 +115,8 @@ class Document:
         return inherited | own
 
     def _variable(self, found: re.Match[str], where: Where) -> str:
+        if self._environ is None:
+            return found[0]
         if found[1]:
             return found[0][1:]
         name, has_default, default = found[2].partition(":-")

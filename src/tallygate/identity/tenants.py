@@ -96,8 +96,9 @@ def get(connection: Connection, name: str) -> Tenant:
     return tenant
 
 
-def every(connection: Connection) -> list[Tenant]:
-    return [_tenant(row) for row in connection.execute(select(tenants).order_by(tenants.c.name))]
+def every(connection: Connection, *, after: str = "", limit: int | None = None) -> list[Tenant]:
+    query = select(tenants).where(tenants.c.name > after).order_by(tenants.c.name).limit(limit)
+    return [_tenant(row) for row in connection.execute(query)]
 
 
 def create(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:

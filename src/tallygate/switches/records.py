@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pydantic import Field
 from sqlalchemy import Connection, delete, select
 
 from tallygate import audit
 from tallygate.alerts import raise_alert
+from tallygate.config.fields import Section
 from tallygate.core import clock
 from tallygate.core.callers import SYSTEM, Actor
-from tallygate.core.errors import Forbidden, NotFound, Refusal
+from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
 from tallygate.store import Transaction
 from tallygate.switches.tables import switches
 
 TOPIC = "switches"
+MAX_TEXT = 500
 
 
 class Kind(StrEnum):
@@ -26,6 +29,16 @@ class Kind(StrEnum):
     @property
     def has_target(self) -> bool:
         return self not in (Kind.TENANT, Kind.WRITES)
+
+
+class Order(Section):
+    """What to stop, and why."""
+
+    kind: Kind
+    target: str = Field(default="", max_length=MAX_TEXT)
+    """A key's id, a route's name or a server's name. The other kinds have none."""
+    reason: str = Field(min_length=1, max_length=MAX_TEXT)
+    """It goes on the audit record for good, and the tenant's admins can read it."""
 
 
 @dataclass(frozen=True)
@@ -53,7 +66,7 @@ def stop(tx: Transaction, actor: Actor, kind: Kind, target: str, reason: str) ->
         time=tx.now,
     )
     audit.record(tx, actor, "switch.stop", resource=_name(kind, target), detail={"reason": reason})
-    raise_alert(tx, "switch.stop", f"{_name(kind, target)} was stopped: {reason!r}")
+    raise_alert(tx, "switch.stop", f"{_name(kind, target)!r} was stopped: {reason!r}")
     tx.changed(TOPIC)
     return Switch(tx.tenant, kind, target, by_operator, reason, clock.iso(tx.now))
 
@@ -64,7 +77,7 @@ def resume(tx: Transaction, actor: Actor, kind: Kind, target: str) -> None:
         raise Forbidden(f"the operator stopped {_name(kind, target)}, and only the operator can resume it")
     if not any(switch.tenant == tx.tenant for switch in found):
         hint = "it is stopped for all tenants at once" if found else None
-        raise NotFound(f"there is no switch on {_name(kind, target)} here", hint=hint)
+        raise NotFound(f"there is no switch on {quoted(_name(kind, target))} here", hint=hint)
     tx.connection.execute(
         delete(switches).where(
             switches.c.tenant == tx.tenant, switches.c.kind == kind.value, switches.c.target == target

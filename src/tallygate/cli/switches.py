@@ -1,0 +1,107 @@
+"""`tallygate stop`, `resume` and `switches`."""
+
+from typing import Annotated
+
+import typer
+
+from tallygate import switches
+from tallygate.app.installation import Installation
+from tallygate.app.switch_targets import check_target, is_in_the_file
+from tallygate.cli.output import AsJson, note, print_json, print_table
+from tallygate.cli.store import changing, open_for
+from tallygate.config.loader import checked
+from tallygate.core.callers import COMMAND_LINE, SYSTEM
+from tallygate.core.errors import NotFound, Refusal
+from tallygate.identity import keys
+from tallygate.switches import Kind, Order
+
+What = Annotated[Kind, typer.Argument(help="`writes` is every tool call that is not a read.")]
+Target = Annotated[str, typer.Argument(help="A tenant, a key's id, a model name, or [TENANT/]SERVER.")]
+Tenant = Annotated[str | None, typer.Option(help="For this tenant.")]
+Everyone = Annotated[bool, typer.Option("--all", help="For all tenants at once.")]
+
+
+def stop(
+    kind: What,
+    reason: Annotated[str, typer.Option(help="It goes on the audit record, and into an alert.")],
+    target: Target = "",
+    tenant: Tenant = None,
+    everyone: Everyone = False,
+    as_json: AsJson = False,
+) -> None:
+    """Set a kill switch. Every worker obeys it within a second, and only the operator can lift it."""
+    owner, target = _locate(kind, target, tenant, everyone)
+    order = checked(Order, {"kind": kind, "target": target, "reason": reason})
+    installation = open_for(owner)
+    with changing(installation, owner) as tx:
+        try:
+            check_target(installation, tx, kind, target)
+        except NotFound:
+            if not is_in_the_file(installation, owner, kind, target):
+                raise
+        switch = switches.stop(tx, COMMAND_LINE, order.kind, order.target, order.reason)
+    if as_json:
+        print_json(switch)
+    else:
+        typer.echo(f"Stopped {_described(owner, kind, target)}.")
+
+
+def resume(
+    kind: What,
+    target: Target = "",
+    tenant: Tenant = None,
+    everyone: Everyone = False,
+    as_json: AsJson = False,
+) -> None:
+    """Lift a kill switch."""
+    owner, target = _locate(kind, target, tenant, everyone)
+    with changing(open_for(owner), owner) as tx:
+        switches.resume(tx, COMMAND_LINE, kind, target)
+        left = [s for s in switches.listing(tx.connection, owner) if (s.kind, s.target) == (kind, target)]
+    if as_json:
+        print_json({"tenant": owner, "kind": kind, "target": target, "still_stopped": bool(left)})
+    else:
+        typer.echo(f"Lifted the switch on {_described(owner, kind, target)}.")
+    if left:
+        note("It is still stopped for all tenants at once: see `tallygate resume --all`.")
+
+
+def listing(tenant: Tenant = None, as_json: AsJson = False) -> None:
+    """List the kill switches that are set."""
+    with open_for(SYSTEM if tenant is None else tenant).database.connect() as connection:
+        found = switches.listing(connection, tenant)
+    if as_json:
+        return print_json({"items": found})
+    rows = (
+        (_whom(s.tenant), s.kind, s.target, "operator" if s.by_operator else "admin", s.time, s.reason)
+        for s in found
+    )
+    return print_table(
+        ("tenant", "kind", "target", "by", "since", "reason"), rows, empty="Nothing is stopped."
+    )
+
+
+def _locate(kind: Kind, target: str, tenant: str | None, everyone: bool) -> tuple[str, str]:
+    """Whose switch it is, and its target. However often the tenant is named, it must be the same one."""
+    owners = {name for name in (tenant, SYSTEM if everyone else None) if name is not None}
+    if kind is Kind.TENANT and target:
+        owners.add(target)
+        target = ""
+    elif kind is Kind.SERVER and "/" in target:
+        owner, _, target = target.partition("/")
+        owners.add(owner)
+    elif kind is Kind.KEY and target and not owners:
+        with Installation().database.connect() as connection:
+            owners.add(keys.tenant_of(connection, target))
+    if len(owners) != 1:
+        raise Refusal("name one tenant, or all of them", hint="use --tenant NAME or --all")
+    return owners.pop(), target
+
+
+def _described(owner: str, kind: Kind, target: str) -> str:
+    what = "all calls" if kind is Kind.TENANT else f"{kind} {target!r}" if target else kind.value
+    return f"{what} for {_whom(owner)}"
+
+
+def _whom(owner: str) -> str:
+    return "all tenants" if owner == SYSTEM else owner

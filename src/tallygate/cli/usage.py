@@ -1,0 +1,46 @@
+"""`tallygate usage`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from tallygate.budget import reports
+from tallygate.cli.output import AsJson, Limit, print_fields, print_json, print_table
+from tallygate.cli.store import open_for
+from tallygate.core import clock
+from tallygate.core.errors import Refusal
+
+_CALL_COLUMNS = ("time", "route", "model", "user", "input_tokens", "output_tokens", "cost", "status")
+
+
+def usage(
+    tenant: Annotated[str, typer.Argument(help="Whose spend to show.")],
+    by: Annotated[reports.Dimension | None, typer.Option(help="Break the spend down by this.")] = None,
+    since: Annotated[str | None, typer.Option(help="With --by: like 24h. Default: this month.")] = None,
+    calls: Annotated[bool, typer.Option("--calls", help="List the latest calls.")] = False,
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a tenant has spent this month and in the last hour, or where it went."""
+    if (by and calls) or (since and not by):
+        raise Refusal("use either --by, with or without --since, or --calls")
+    installation = open_for(tenant)
+    with installation.database.connect() as connection:
+        if by:
+            now = clock.now()
+            start = now - clock.parse_duration(since) if since else clock.month_bounds(now // clock.DAY)[0]
+            rows = [asdict(share) for share in reports.shares(connection, tenant, by, start)]
+            _print_rows(rows, ("name", "calls", "cost"), as_json)
+        elif calls:
+            _print_rows(reports.calls(connection, tenant, limit=limit), _CALL_COLUMNS, as_json)
+        else:
+            summary = reports.summary(connection, tenant, installation.deployment(connection).currency)
+            (print_json if as_json else print_fields)(asdict(summary))
+
+
+def _print_rows(rows: list[dict[str, object]], columns: tuple[str, ...], as_json: bool) -> None:
+    if as_json:
+        print_json({"items": rows})
+    else:
+        print_table(columns, ([row[name] for name in columns] for row in rows), empty="No calls.")
