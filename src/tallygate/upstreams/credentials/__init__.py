@@ -5,6 +5,7 @@ a user's consent, given at the server's own provider, to act for them there.
 """
 
 from tallygate.upstreams.credentials.broker import Broker
+from tallygate.upstreams.credentials.connecting import Connections
 from tallygate.upstreams.credentials.lease import Lease
 
-__all__ = ["Broker", "Lease"]
+__all__ = ["Broker", "Connections", "Lease"]

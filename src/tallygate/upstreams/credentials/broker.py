@@ -19,7 +19,7 @@ from tallygate.upstreams.credentials.token import Token
 from tallygate.upstreams.credentials.tokens import Place, Renew, Tokens
 from tallygate.upstreams.target import Target
 
-MAX_CACHED_LEASES = 10_000
+MAX_CACHED_LEASES = 1000
 
 
 class Broker:
@@ -91,7 +91,7 @@ class Broker:
         async def subject() -> tuple[str, str]:
             if own is not None:
                 return own, auth.subject_token_type
-            claims = {"aud": audience(target, None, auth.token_url or "")}
+            claims = {"aud": audience(target, auth.token_url or "")}
             return await self.signer.sign(SUBJECT, target, caller, claims), "jwt"
 
         # A token is reused only for the very subject that it was exchanged for.
@@ -132,7 +132,7 @@ class Broker:
     ) -> Lease:
         url = public_part(profile.target)
         claims = {
-            "aud": audience(profile.target, auth.audience, url),
+            "aud": audience(profile.target, auth.audience or url),
             "action": action,
             "resource": resource,
             "run": caller and caller.run,

@@ -8,7 +8,6 @@ authenticated in it, or is given a code that counts only together with the user'
 import hmac
 import secrets
 from functools import partial
-from typing import NamedTuple
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import msgspec
@@ -41,36 +40,31 @@ class _Flow(msgspec.Struct, frozen=True):
     token: Token | None = None
 
 
-class Begun(NamedTuple):
-    authorize_url: str
-    redirect_uri: str
-
-
 class Connections:
     def __init__(self, broker: Broker, database: Database, vault: Vault) -> None:
         self._broker = broker
         self._database = database
         self._vault = vault
 
-    async def begin(self, target: Target, caller: Caller, browser: str | None = None) -> Begun:
-        """`browser` is a secret that only the browser in which the user authenticated has."""
+    async def begin(self, target: Target, caller: Caller, browser: str | None = None) -> str:
+        """Returns the provider's page. `browser` is a secret of the browser where the user authenticated."""
         auth, place = _oauth(target), self._own_place(target, caller)
         state, verifier = f"{place.owner}.{secrets.token_urlsafe(32)}", secrets.token_urlsafe(48)
         flow = _Flow(caller.actor, place.binding, _hash(state), verifier, browser and _hash(browser))
         await self._database.write(place.tenant, partial(self._keep, place, flow))
-        page, redirect_uri = urlsplit(auth.authorize_url or ""), await self._redirect_uri(target)
+        page = urlsplit(auth.authorize_url or "")
         query = {
             **dict(parse_qsl(page.query)),
             **auth.authorize_params,
             **self._broker.provider(target, auth).wishes(),
             "response_type": "code",
             "client_id": auth.client_id,
-            "redirect_uri": redirect_uri,
+            "redirect_uri": await self._redirect_uri(target),
             "state": state,
             "code_challenge": _hash(verifier),
             "code_challenge_method": "S256",
         }
-        return Begun(page._replace(query=urlencode(query)).geturl(), redirect_uri)
+        return page._replace(query=urlencode(query)).geturl()
 
     async def come_back(self, target: Target, state: str, code: str | None, browser: str) -> str | None:
         """Returns the confirmation code, or None if the account is connected without one."""
@@ -120,7 +114,7 @@ class Connections:
     async def connected_at(self, target: Target, user: str | None) -> int | None:
         place = self._place(target, user)
         token = await self._database.read(lambda connection: self._broker.tokens.load(connection, place))
-        return token and token.connected_at
+        return token.connected_at if token else None
 
     async def disconnect(self, target: Target, actor: Actor, user: str | None) -> bool:
         """Forgets the tokens. True if the provider has also confirmed that they are revoked."""
@@ -139,16 +133,16 @@ class Connections:
         provider = self._broker.provider(target, _oauth(target))
         return token is not None and await provider.revoke(token.refresh or token.access)
 
+    async def over_https(self) -> bool:
+        return (await self._broker.public_url()).startswith("https:")
+
     def _place(self, target: Target, user: str | None) -> Place:
         _oauth(target)
         profile = self._broker.profile(target)
         return profile.place(profile.pseudonym(user_of(target, user)))
 
     def _own_place(self, target: Target, caller: Caller) -> Place:
-        if caller.run is not None:
-            # An agent that obeys an attacker would attach the attacker's account.
-            raise Forbidden("a run token cannot connect an account", hint="use the user's own key or token")
-        return self._place(target, caller.user)
+        return self._place(target, own_user(caller))
 
     async def _redirect_uri(self, target: Target) -> str:
         """One for each server, so that a code from one provider can never be sent on to another."""
@@ -175,12 +169,23 @@ class Connections:
         tx.changed(TOPIC)
 
 
+def own_user(caller: Caller) -> str | None:
+    """An agent that obeys an attacker would attach the attacker's account, so it gets no say."""
+    if caller.holds_run_token:
+        raise Forbidden("a run token cannot change a connection", hint="use the user's own key or token")
+    return caller.user
+
+
 def stale() -> Refusal:
     return Refusal("this sign-in is unknown, used or expired", code="invalid_state", hint="begin again")
 
 
+def is_per_user(target: Target) -> bool:
+    return target.spec.auth is not None and target.spec.auth.type == "oauth"
+
+
 def _oauth(target: Target) -> Credential:
-    if target.spec.auth is None or target.spec.auth.type != "oauth":
+    if target.spec.auth is None or not is_per_user(target):
         raise Refusal(f"{quoted(target.name)} does not use its users' own accounts", code="not_oauth")
     return target.spec.auth
 

@@ -10,7 +10,7 @@ from tallygate.upstreams.credentials.static import secrets_of
 from tallygate.upstreams.credentials.tokens import Place
 from tallygate.upstreams.target import Target
 
-#: Which users and tokens a connection is for. A new client secret, say, leaves it as it is.
+#: What a user consented to. A change to any other setting, such as the client secret, keeps their connection.
 _CONNECTION_SETTINGS = {"type", "authorize_url", "token_url", "client_id", "scopes", "audience", "resource"}
 
 

@@ -12,7 +12,6 @@ from jwt.utils import base64url_encode
 
 from tallygate.core import clock, jsonio
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Forbidden
 from tallygate.core.jsonio import Json
 from tallygate.store import Secrets
 from tallygate.upstreams.credentials.redaction import MARK, Redactor
@@ -101,18 +100,9 @@ class Signer:
         return jwt.encode(claims, self._key.private, ALGORITHM, {"typ": kind, "kid": self._key.thumbprint})
 
 
-def audience(target: Target, wanted: str | None, default: str) -> str:
+def audience(target: Target, wanted: str) -> str:
     """Only the operator chooses one. A tenant who could would be handed tokens for anybody's service."""
-    if target.reach.anywhere:
-        return wanted or default
-    own = f"urn:tallygate:{target.tenant}:{target.name}"
-    if wanted not in (None, own):
-        raise Forbidden(
-            f"tokens for a server that a tenant registers have the audience {own!r}",
-            code="audience_not_allowed",
-            hint="leave out auth.audience, or have the operator declare the server",
-        )
-    return own
+    return wanted if target.reach.anywhere else f"urn:tallygate:{target.tenant}:{target.name}"
 
 
 def digest(data: bytes) -> str:

@@ -79,6 +79,11 @@ class Tokens:
         if slot.token is None or slot.token.access == token.access or slot.token.due():
             slot.rejected = token.access
 
+    async def sweep(self) -> None:
+        """Drops what has ended. Every sign-in brings new places, so memory would only grow."""
+        self._slots.clear()
+        await marks.sweep(self._database, self._vault)
+
     async def close(self) -> None:
         await asyncio.gather(*self._renewals, return_exceptions=True)
 
