@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from tallygate.core import wildcards
+
 #: Owns what belongs to no tenant: operator keys, global switches and their audit chain.
 SYSTEM = "_system"
 
@@ -16,6 +18,19 @@ class Scope(StrEnum):
     APPROVE = "approve"
     AUDIT = "audit"
     ADMIN = "admin"
+
+
+#: All that a credential in an agent's hands may carry.
+AGENT_SCOPES = frozenset({Scope.GATEWAY, Scope.MCP, Scope.RUNS, Scope.EVALS})
+
+
+class Strength(StrEnum):
+    """How the principal at the start of the chain proved who it is."""
+
+    KEY = "key"
+    OPERATOR = "operator"
+    SINGLE_FACTOR = "single_factor"
+    MULTI_FACTOR = "multi_factor"
 
 
 class Actor(Struct, frozen=True, omit_defaults=True):
@@ -48,7 +63,7 @@ class Caller(Struct, frozen=True, kw_only=True):
     tenant: str
     actor: Actor
     scopes: frozenset[Scope]
-    #: The id of the credential presented. Sessions and request state are bound to it.
+    #: The id of the credential presented, which outlasts its renewal. Sessions are bound to it.
     credential: str
     #: The key whose caps and switches apply.
     key: str | None = None
@@ -59,3 +74,23 @@ class Caller(Struct, frozen=True, kw_only=True):
     run: str | None = None
     #: `server` or `server/tool` entries. None allows all of the tenant's; empty allows nothing.
     tools: frozenset[str] | None = None
+    #: Model names, with `*` as a wildcard. None allows all of the tenant's; empty allows nothing.
+    models: frozenset[str] | None = None
+    strength: Strength = Strength.KEY
+    #: How many delegations lie between `run` and the run that began the task.
+    depth: int = 0
+    #: When the key or the sign-in behind this credential stops working.
+    expires_at: int | None = None
+    #: The user's OIDC token, when that was the credential. It is for token exchange, never for relaying.
+    token: str | None = None
+
+    @property
+    def holds_run_token(self) -> bool:
+        return self.credential == self.run
+
+    def may_use(self, model: str) -> bool:
+        return self.models is None or wildcards.best_match(self.models, model) is not None
+
+    def __repr__(self) -> str:
+        """Leaves out the token and the user's name."""
+        return f"Caller(tenant={self.tenant!r}, actor={self.actor!r}, run={self.run!r})"

@@ -1,7 +1,8 @@
-"""Tenants, their keys, and who a credential stands for."""
+"""Tenants, their keys and identity providers, and who a credential stands for."""
 
-from tallygate.identity.authenticator import Authenticator, Rejected
+from tallygate.identity.authenticator import Authenticator
 from tallygate.identity.keys import Grant, Key, Keys, NewKey
+from tallygate.identity.principals import Rejected
 from tallygate.identity.tenants import Tenant, Tenants
 
 __all__ = ["Authenticator", "Grant", "Key", "Keys", "NewKey", "Rejected", "Tenant", "Tenants"]

@@ -2,69 +2,53 @@
 
 from typing import NamedTuple
 
-from msgspec.structs import replace
 from sqlalchemy import Connection, or_, select
 
 from tallygate.core import clock
-from tallygate.core.callers import ANONYMOUS, SYSTEM, Actor, Caller
-from tallygate.core.errors import Forbidden, Unauthenticated, quoted
+from tallygate.core.callers import ANONYMOUS, Caller
 from tallygate.identity import keys as key_records
 from tallygate.identity.keys import Key, Keys
+from tallygate.identity.principals import Rejected, acting, choose, only
 from tallygate.identity.tables import keys
 from tallygate.store import Cached, Changes, Secrets
 
-MAX_NAME_LENGTH = 256
 
-
-class Rejected(Unauthenticated):
-    """Says whose record the refusal belongs on."""
-
-    def __init__(
-        self, message: str, *, code: str | None = None, tenant: str = SYSTEM, actor: Actor = ANONYMOUS
-    ) -> None:
-        super().__init__(message, code=code)
-        self.tenant = tenant
-        self.actor = actor
-
-
-class _Known(NamedTuple):
+class Known(NamedTuple):
     key: Key
     caller: Caller
-    good_until: int | None
 
 
 class Authenticator:
     def __init__(self, changes: Changes, secrets: Secrets) -> None:
         self._secrets = secrets
         self._keys = Keys(secrets)
-        self._by_hash: Cached[bytes, _Known | None] = Cached(changes, self._load, key_records.TOPIC)
+        self._by_hash: Cached[bytes, Known | None] = Cached(changes, self._load, key_records.TOPIC)
 
     async def authenticate(self, token: bytes, user: str | None = None, agent: str | None = None) -> Caller:
         """`user` and `agent` are names that the request gives. They count only if the key lists them."""
-        known = await self._by_hash.get(self._keys.hash(token))
+        key, caller = await self.by_hash(self._keys.hash(token))
+        if user is None and agent is None:
+            return caller
+        user = choose("user", user, caller.user, key.grant.users)
+        return acting(self._secrets, caller, user, choose("agent", agent, caller.agent, key.grant.agents))
+
+    async def by_hash(self, digest: bytes) -> Known:
+        """Raises unless the secret with this hash still works."""
+        known = await self._by_hash.get(digest)
         if known is None:
             raise Rejected("the API key is not valid")
-        key, caller, good_until = known
+        key, caller = known
         if key.revoked_at is not None:
             raise Rejected(
                 "the API key was revoked", code="key_revoked", tenant=key.tenant, actor=caller.actor
             )
-        if good_until is not None and clock.now() >= good_until:
+        if caller.expires_at is not None and clock.now() >= caller.expires_at:
             raise Rejected(
                 "the API key has expired", code="key_expired", tenant=key.tenant, actor=caller.actor
             )
-        if user is None and agent is None:
-            return caller
-        return self._acting(
-            caller, _named("user", user, key.grant.users), _named("agent", agent, key.grant.agents)
-        )
+        return known
 
-    def _acting(self, caller: Caller, user: str | None, agent: str | None) -> Caller:
-        pseudonym = user and self._secrets.fingerprint(caller.tenant, user.encode())
-        actor = Actor("agent" if agent else "service", caller.credential, pseudonym, agent)
-        return replace(caller, actor=actor, user=user, agent=agent)
-
-    def _load(self, connection: Connection, digest: bytes) -> _Known | None:
+    def _load(self, connection: Connection, digest: bytes) -> Known | None:
         row = connection.execute(
             select(keys).where(or_(keys.c.hash == digest, keys.c.previous_hash == digest))
         ).first()
@@ -72,6 +56,7 @@ class Authenticator:
             return None
         key = Key.from_row(row)
         grant = key.grant
+        ends = [row.expires_at, None if row.hash == digest else row.previous_until]
         caller = Caller(
             tenant=key.tenant,
             actor=ANONYMOUS,
@@ -80,15 +65,11 @@ class Authenticator:
             key=key.id,
             key_caps=grant.caps(),
             tools=None if grant.tools is None else frozenset(grant.tools),
+            expires_at=min((end for end in ends if end is not None), default=None),
         )
-        ends = [row.expires_at, None if row.hash == digest else row.previous_until]
-        caller = self._acting(caller, _named("user", None, grant.users), _named("agent", None, grant.agents))
-        return _Known(key, caller, min((end for end in ends if end is not None), default=None))
+        return Known(key, acting(self._secrets, caller, only(grant.users), only(grant.agents)))
 
 
-def _named(kind: str, name: str | None, listed: list[str]) -> str | None:
-    if name is None:
-        return listed[0] if len(listed) == 1 and listed != ["*"] else None
-    if name in listed or ("*" in listed and 0 < len(name) <= MAX_NAME_LENGTH and name.isprintable()):
-        return name
-    raise Forbidden(f"this key does not list the {kind} {quoted(name)}", code=f"{kind}_not_allowed")
+def current_hash(connection: Connection, key_id: str) -> bytes:
+    digest: bytes = connection.execute(select(keys.c.hash).where(keys.c.id == key_id)).scalar_one()
+    return digest
