@@ -10,10 +10,10 @@ from tallygate.api import browser
 from tallygate.api.connections import Targets
 from tallygate.audit import Refusals
 from tallygate.core.callers import ANONYMOUS, Scope
-from tallygate.core.errors import Forbidden, Refusal
+from tallygate.core.errors import Forbidden, NotFound, Refusal
 from tallygate.doors.admission import Admission
 from tallygate.upstreams.credentials import Connections
-from tallygate.upstreams.credentials.connecting import FLOW_SECONDS, stale
+from tallygate.upstreams.credentials.connecting import FLOW_SECONDS, is_per_user, stale
 
 #: Anything else in the path would be text that an outsider can put on our page.
 _Name = Annotated[str, Path(pattern=r"^[A-Za-z0-9_.-]{1,64}$")]
@@ -53,8 +53,12 @@ def router(admission: Admission, targets: Targets, connections: Connections, ref
     async def come_back(
         request: Request, tenant: _Name, server: _Name, state: str = "", code: str | None = None
     ) -> Response:
-        target = (await targets.per_user(tenant)).get(server)
-        if target is None:
+        try:
+            target = await targets.get(tenant, server)
+        except NotFound:
+            target = None
+        # Anybody can ask here, so the answer must not tell which servers there are.
+        if target is None or not is_per_user(target):
             return browser.refusal_page(stale())
         secret = request.cookies.get(_cookie(server, await connections.over_https()), "")
         try:

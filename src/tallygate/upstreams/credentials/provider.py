@@ -36,7 +36,7 @@ class GrantEnded(NoToken):
 
 class Answer(msgspec.Struct, frozen=True):
     access_token: Annotated[str, msgspec.Meta(pattern=r"\A[!-~]+\Z", max_length=MAX_TOKEN_LENGTH)]
-    refresh_token: str | None = None
+    refresh_token: Annotated[str, msgspec.Meta(max_length=MAX_TOKEN_LENGTH)] | None = None
     expires_in: Annotated[float, msgspec.Meta(ge=0, le=10**10)] | None = None
 
 

@@ -8,6 +8,11 @@ from urllib.parse import unquote
 
 from tallygate.config.servers import Server
 from tallygate.core import secrecy
+from tallygate.core.errors import TooLarge
+
+#: Every result is searched for each of them.
+MAX_SECRETS = 64
+MAX_SECRETS_LENGTH = 64 * 2**10
 
 #: Placeholders that protect nothing, and that honest results are full of.
 _STOCK_WORDS = frozenset({"password", "postgres", "secret", "default", "enabled", "disabled", "required"})
@@ -32,6 +37,10 @@ def secrets_of(spec: Server) -> set[str]:
     secrecy.in_text(spec.url or "", note)
     if spec.auth and spec.auth.client_secret:
         found.add(spec.auth.client_secret)
+    if len(found) > MAX_SECRETS or sum(map(len, found)) > MAX_SECRETS_LENGTH:
+        raise TooLarge(
+            f"a server's settings may hold at most {MAX_SECRETS} secrets, of {MAX_SECRETS_LENGTH >> 10} KiB in all"
+        )
     return found - _STOCK_WORDS
 
 
