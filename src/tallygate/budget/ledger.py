@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from tallygate.alerts import raise_alert
@@ -52,17 +52,21 @@ class Ledger:
         assert isinstance(result, OverLimit)  # noqa: S101 - only an attempt that may wait is crowded
         raise result
 
-    async def settle(
-        self, hold: Hold, outcome: Outcome, also: Callable[[Transaction], None] | None = None
-    ) -> None:
+    async def settle(self, hold: Hold, outcome: Outcome, *also: Callable[[Transaction], None]) -> None:
         """Returns once the cost, the usage row, the audit event and whatever `also` writes are committed."""
 
         def close(tx: Transaction) -> None:
             settlement.settle(tx, hold.call, hold.amount, outcome)
-            if also:
-                also(tx)
+            for write in also:
+                write(tx)
 
         await self._close(hold.call.id, hold.call.tenant, close)
+
+    def settle_later(self, hold: Hold, outcome: Outcome) -> None:
+        """For a call that cannot wait, because it was cancelled or has hit a fault."""
+        if hold.call.id in self.open:
+            close = partial(settlement.settle, call=hold.call, held=hold.amount, outcome=outcome)
+            self._owed.setdefault(hold.call.id, (hold.call.tenant, close))
 
     async def close_what_is_owed(self) -> None:
         owed, self._owed = self._owed, {}
@@ -72,14 +76,13 @@ class Ledger:
 
     async def _close(self, call_id: str, tenant: str, close: Callable[[Transaction], None]) -> None:
         try:
-            with suppress(AlreadyClosed):
-                await self._writer.submit(tenant, close)
-        except Unavailable:
+            await self._writer.submit(tenant, close)
+        except AlreadyClosed:
+            pass
+        except (Unavailable, asyncio.CancelledError):
             self._owed[call_id] = (tenant, close)
             raise
-        finally:
-            if call_id not in self._owed:
-                self.open.discard(call_id)
+        self.open.discard(call_id)
 
     async def _wait_for_room(self, call: Call, ask: Ask, crowded: _Crowded) -> Hold | OverLimit | _Crowded:
         started = progressed = time.monotonic()

@@ -1,17 +1,20 @@
 """JSON from outside is parsed so that the gate and the upstream cannot read it differently."""
 
 from collections.abc import Mapping, Set
+from functools import lru_cache
 from typing import Any
 
 import jiter
 import msgspec
 
-from tallygate.core.errors import Refusal, quoted
+from tallygate.core.errors import Refusal, TooLarge, quoted
 
 Json = dict[str, Any]
 
 #: jiter's own bound on nesting.
 MAX_DEPTH = 200
+#: A parsed value takes some thirty times its bytes, so their number is bounded before parsing.
+MAX_VALUES = 4_000_000
 
 encode = msgspec.json.Encoder().encode
 #: One spelling for one value: sorted keys and no spaces. Digests are taken over this.
@@ -21,6 +24,8 @@ members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def parse(data: bytes, what: str = "the request body") -> Any:
+    if len(data) > MAX_VALUES and sum(map(data.count, (b",", b"[", b"{"))) > MAX_VALUES:
+        raise TooLarge(f"{what} has over {MAX_VALUES:,} values")
     try:
         return jiter.from_json(data, catch_duplicate_keys=True, allow_inf_nan=False, cache_mode="keys")
     except ValueError as error:
@@ -37,9 +42,11 @@ def parse_object(data: bytes, what: str = "the request body") -> Json:
 
 def refuse_lookalike_keys(value: Mapping[str, Any], checked: Set[str]) -> None:
     """Some servers match keys without regard to case, and would read a member that was not checked."""
-    strangers = value.keys() - checked
-    if strangers:
-        folded = {name.casefold(): name for name in checked}
-        for key in strangers:
-            if name := folded.get(key.casefold()):
-                raise Refusal(f"{quoted(key)} differs from {name!r} only by case", code="ambiguous_key")
+    for key in value.keys() - checked:
+        if name := _by_folded_name(frozenset(checked)).get(key.casefold()):
+            raise Refusal(f"{quoted(key)} differs from {name!r} only by case", code="ambiguous_key")
+
+
+@lru_cache(maxsize=256)
+def _by_folded_name(names: frozenset[str]) -> dict[str, str]:
+    return {name.casefold(): name for name in names}

@@ -1,0 +1,161 @@
+"""One try at one provider: relays the reply, and works out what it cost however it ended."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple, Protocol
+
+from msgspec.structs import replace
+
+from tallygate.budget import Hold, Outcome, Tokens
+from tallygate.core.errors import Refusal, UpstreamFailed, UpstreamTimeout
+from tallygate.egress import Egress, Reply, Unreachable
+from tallygate.models.dialects import Dialect
+from tallygate.models.quote import Quote
+from tallygate.models.request import Request
+from tallygate.models.routes import Route
+from tallygate.models.stream import Sorter
+from tallygate.upstreams.providers import Misconfigured, headers_for_caller
+
+Headers = list[tuple[bytes, bytes]]
+
+KEEP_ALIVE_SECONDS = 5
+#: A model may be reasoning unseen, so an estimate counts at least this much output for each second.
+ESTIMATED_TOKENS_PER_SECOND = 150
+#: A connection that breaks sooner than this, with no reply, was stale and never reached a model.
+_STALE_SECONDS = 1
+_STREAM_HEADERS = [(b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no")]
+
+
+class Client(Protocol):
+    """Where a stream goes."""
+
+    started: bool
+
+    async def start(self, status: int, headers: Sequence[tuple[bytes, bytes]]) -> None: ...
+
+    async def write(self, data: bytes) -> None: ...
+
+    async def hung_up(self) -> None: ...
+
+
+class Answer(NamedTuple):
+    """The part of the response that is sent after the settlement: all of it, or the end of a stream."""
+
+    status: int
+    headers: Headers
+    body: bytes
+
+
+class Attempt:
+    def __init__(self, dialect: Dialect, request: Request, route: Route, quote: Quote, hold: Hold) -> None:
+        self.reading = dialect.reading(request)
+        self._dialect = dialect
+        self._request = request
+        self._route = route
+        self._quote = quote
+        self._hold = hold
+        self._began = time.monotonic()
+        self._status: int | None = None
+        self._sorter: Sorter | None = None
+        self._reply_bytes = 0
+        self._billable = True
+        self._ending = "interrupted"
+
+    async def run(self, egress: Egress, client: Client | None) -> Answer | UpstreamFailed:
+        try:
+            answer = await self._relay(egress, client)
+        except Refusal as refusal:
+            if self._ending != "left":
+                self._ending = "failed"
+            stale = self._status is None and time.monotonic() - self._began < _STALE_SECONDS
+            if isinstance(refusal, Unreachable | Misconfigured) or (
+                stale and type(refusal) is not UpstreamTimeout
+            ):
+                self._billable = False
+            return refusal if isinstance(refusal, UpstreamFailed) else UpstreamFailed(refusal.message)
+        self._ending = "failed" if self.reading.failed or answer.status >= 400 else "ok"
+        return answer
+
+    @property
+    def client_left(self) -> bool:
+        return self._ending == "left"
+
+    def outcome(self) -> Outcome:
+        status = "interrupted" if self.client_left else self._ending
+        tokens = self.reading.tokens
+        if tokens is not None and self.reading.counted:
+            return Outcome(status, tokens, self._quote.prices.cost(tokens), False, self._status)
+        written = self._sorter.written() if self._sorter else self._reply_bytes
+        if not self._billable or (self.reading.failed and tokens is None and not written):
+            return Outcome(status, http_status=self._status)
+        tokens = tokens or Tokens(input=self._quote.prompt_tokens)
+        unseen = int((time.monotonic() - self._began) * ESTIMATED_TOKENS_PER_SECOND)
+        output = min(max(written, unseen, tokens.output), self._hold.output_limit * self._request.outputs)
+        tokens = replace(
+            tokens, output=output, web_searches=tokens.web_searches or min(self._request.searches, 1)
+        )
+        return Outcome(
+            status, tokens, min(self._quote.prices.cost(tokens), self._hold.amount), True, self._status
+        )
+
+    async def _relay(self, egress: Egress, client: Client | None) -> Answer:
+        request, route, limit = self._request, self._route, self._hold.output_limit
+        body = request.with_changes(
+            {"model": route.model, **self._dialect.limit_output(request, route, limit)}
+        )
+        with await route.endpoint.send(
+            egress, "POST", self._dialect.path, request.headers, body, route.settings.timeout
+        ) as reply:
+            self._status = reply.status
+            headers = [*headers_for_caller(reply), (b"x-tallygate-call", self._hold.call.id.encode())]
+            if limit < self._quote.ask.wanted:
+                headers.append((b"x-tallygate-output-limit", b"%d" % limit))
+            if reply.status >= 400:
+                self._billable = False
+                return Answer(reply.status, headers, route.endpoint.without_secrets(await reply.read()))
+            if client and request.stream and "event-stream" in reply.headers.get("content-type", ""):
+                return await self._relay_stream(reply, client, headers + _STREAM_HEADERS)
+            body = await reply.read()
+        self._reply_bytes = len(body)
+        self.reading.whole(body)
+        return Answer(reply.status, headers, body)
+
+    async def _relay_stream(self, reply: Reply, client: Client, headers: Headers) -> Answer:
+        sorter = self._sorter = Sorter(self.reading)
+        watch = asyncio.create_task(self._close_when_left(client, reply))
+        last_write = time.monotonic()
+        try:
+            while chunk := await reply.chunk():
+                ready = sorter.feed(chunk)
+                if sorter.held and not ready and time.monotonic() > last_write + KEEP_ALIVE_SECONDS:
+                    ready = self._dialect.keep_alive
+                if ready:
+                    if not client.started:
+                        await client.start(reply.status, headers)
+                    await client.write(ready)
+                    last_write = time.monotonic()
+                if sorter.ended:
+                    await _read_to_end(reply)
+                    break
+        finally:
+            watch.cancel()
+        if not (sorter.ended or self.reading.finished):
+            raise UpstreamFailed("the provider's stream ended before the reply was complete")
+        held = bytes(sorter.held)
+        return Answer(
+            reply.status, headers, self._route.endpoint.without_secrets(held) if self.reading.failed else held
+        )
+
+    async def _close_when_left(self, client: Client, reply: Reply) -> None:
+        await client.hung_up()
+        self._ending = "left"
+        reply.close()
+
+
+async def _read_to_end(reply: Reply) -> None:
+    """The end of the body follows the last event at once. Reading it keeps the connection for reuse."""
+    with suppress(TimeoutError, UpstreamFailed):
+        async with asyncio.timeout(0.05):
+            await reply.chunk()

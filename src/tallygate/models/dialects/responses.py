@@ -1,0 +1,181 @@
+"""Responses."""
+
+from msgspec import Struct
+
+from tallygate.budget import Tokens
+from tallygate.core import jsonio, sse
+from tallygate.core.errors import Refusal
+from tallygate.core.jsonio import Json
+from tallygate.models import content
+from tallygate.models.dialects.base import Count, Dialect, Reading, Step, shaped, split_prompt
+from tallygate.models.request import (
+    BUILT_IN_TOOL_TOKENS,
+    DEFAULT_SEARCHES,
+    TOOL_PROMPT_TOKENS,
+    Request,
+    count,
+    member,
+    objects,
+)
+from tallygate.models.routes import Route
+
+_UNGUARDED = ("background", "background_options", "conversation", "prompt", "multi_agent", "storage_routing")
+_CHECKED = frozenset(
+    {*_UNGUARDED, "model", "input", "instructions", "stream", "max_output_tokens", "max_tool_calls", "tools"}
+    | {
+        "previous_response_id",
+        "prompt_cache_key",
+        "prompt_cache_options",
+        "service_tier",
+        "context_management",
+    }
+)
+_TOOL = frozenset(
+    {"type", "name", "description", "parameters", "strict", "tools", "environment", "execution"}
+)
+_DEFINED_BY_CALLER = ("function", "custom", "namespace")
+_RUN_BY_CALLER = ("local_shell", "apply_patch", "computer", "computer_use_preview", "tool_search", "clock")
+_ENDINGS = ("response.completed", "response.incomplete", "response.failed")
+#: An item with none of these has its content at the provider.
+_INLINE = ("content", "encrypted_content", "call_id", "action", "tools")
+
+
+class _Writes(Struct):
+    ttl_12h_tokens: Count | None = None
+
+
+class _Details(Struct):
+    cached_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    cache_write_tokens_details: _Writes | None = None
+    reasoning_tokens: Count | None = None
+
+
+class _Usage(Struct):
+    input_tokens: Count
+    output_tokens: Count
+    input_tokens_details: _Details | None = None
+    output_tokens_details: _Details | None = None
+
+
+class _Reading(Reading):
+    markers = (
+        b"response.created",
+        b"response.output_item.",
+        b'"error"',
+        *(name.encode() for name in _ENDINGS),
+    )
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._searches: set[str] = set()
+
+    def whole(self, body: bytes) -> None:
+        self._response(jsonio.parse_object(body, "the provider's reply"))
+
+    def event(self, data: bytes) -> Step:
+        event = jsonio.parse_object(data, "an event from the provider")
+        kind = event.get("type")
+        if kind == "error" or (kind is None and event.get("error")):
+            self.failed = True
+            return Step.END
+        if kind == "response.created":
+            self._keep(member(event, "response", frozenset()))
+        elif kind in _ENDINGS:
+            self._response(member(event, "response", frozenset()))
+            self.failed = kind == "response.failed"
+            return Step.END
+        return Step.HOLD if self._item(member(event, "item", frozenset())) else Step.PASS
+
+    def _response(self, response: Json) -> None:
+        self._keep(response)
+        for item in objects(response, "output"):
+            self._item(item)
+        if usage := shaped(response.get("usage"), _Usage):
+            details = usage.input_tokens_details or _Details()
+            long = (details.cache_write_tokens_details or _Writes()).ttl_12h_tokens
+            prompt = split_prompt(usage.input_tokens, details.cached_tokens, details.cache_write_tokens, long)
+            reasoning = (usage.output_tokens_details or _Details()).reasoning_tokens or 0
+            self.tokens, self.counted = (
+                Tokens(*prompt, usage.output_tokens, reasoning, len(self._searches)),
+                True,
+            )
+
+    def _item(self, item: Json) -> bool:
+        """True for a call that the client is to run."""
+        self._keep(item)
+        if item.get("type") == "web_search_call":
+            self._searches.add(str(item.get("id")))
+        if type(item.get("encrypted_content")) is str:
+            self.sealed.append(item["encrypted_content"])
+        if type(item.get("call_id")) is str and item["call_id"] not in self.calls:
+            self.calls.append(item["call_id"])
+        return "call_id" in item or item.get("type") in ("function_call", "custom_tool_call")
+
+    def _keep(self, stored: Json) -> None:
+        if self.request.body.get("store") is not False and type(stored.get("id")) is str:
+            self.stored.append(stored["id"])
+
+
+class Responses(Dialect):
+    name = "responses"
+    path = "/responses"
+    reading = _Reading
+
+    def inspect(self, request: Request) -> None:
+        body = request.body
+        jsonio.refuse_lookalike_keys(body, _CHECKED)
+        request.output_limit = count(body, "max_output_tokens")
+        request.flag(*_UNGUARDED)
+        request.price_by("service_tier", "auto", "default")
+        request.refer(body.get("previous_response_id"), "previous_response_id")
+        cache = member(body, "prompt_cache_options", frozenset({"comparison_response_id"}))
+        request.refer(cache.get("comparison_response_id"), "comparison_response_id")
+        if body.get("context_management"):
+            request.readings = request.outputs = 2
+        _read_tools(request, body)
+        for name in ("instructions", "input"):
+            if type(body.get(name)) is not str:
+                items = objects(body, name)
+                content.survey(request, items, _read_tools)
+                _read_ids(request, items)
+
+    def limit_output(self, request: Request, route: Route, limit: int) -> Json:
+        return {"max_output_tokens": limit}
+
+    def error_event(self, refusal: Refusal) -> bytes:
+        """The documented members, and the nested form that makes the SDK raise."""
+        nested = self.error(refusal)
+        event = {**nested["error"], **nested, "type": "error", "sequence_number": 0}
+        return sse.write(jsonio.encode(event), b"error")
+
+
+def _read_ids(request: Request, items: list[Json]) -> None:
+    for item in items:
+        if (
+            (item.get("type") in (None, "item_reference")
+            and "role" not in item)
+            or not any(map(item.get, _INLINE))
+        ):
+            request.refer(item.get("id"), "id")
+        elif type(item.get("id")) is str:
+            request.labels.append(item["id"])
+
+
+def _read_tools(request: Request, holder: Json) -> None:
+    tools = objects(holder, "tools")
+    request.prompt_tokens += TOOL_PROMPT_TOKENS if tools else 0
+    for tool in tools:
+        jsonio.refuse_lookalike_keys(tool, _TOOL)
+        kind = str(tool.get("type"))
+        if kind in _DEFINED_BY_CALLER:
+            _read_tools(request, tool)
+            continue
+        request.prompt_tokens += BUILT_IN_TOOL_TOKENS
+        if kind.startswith("web_search"):
+            request.searches = count(request.body, "max_tool_calls") or DEFAULT_SEARCHES
+            request.changes["max_tool_calls"] = request.searches
+        elif kind == "shell" and member(tool, "environment", _TOOL).get("type") in (None, "local"):
+            continue
+        elif kind not in _RUN_BY_CALLER:
+            request.unguarded.append(f"tools.{kind}")

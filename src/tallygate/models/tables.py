@@ -1,0 +1,17 @@
+from sqlalchemy import BigInteger, Column, Table, Text
+
+from tallygate.store import metadata
+
+#: What providers keep behind a key that all tenants share, and whose each thing is.
+provider_objects = Table(
+    "provider_objects",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("tenant", Text, primary_key=True),
+    Column("route", Text, nullable=False),
+    Column("provider", Text, nullable=False),
+    # What it adds to the prompt of a request that refers to it.
+    Column("tokens", BigInteger, nullable=False),
+    Column("time", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)

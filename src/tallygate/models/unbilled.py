@@ -1,0 +1,75 @@
+"""Requests that cost nothing: counting tokens, and reading or deleting a stored response."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from urllib.parse import quote as escape
+
+from tallygate import audit, budget
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Conflict, OverLimit
+from tallygate.models import ownership
+from tallygate.models.attempt import Answer
+from tallygate.models.calls import ModelCalls
+from tallygate.models.dialects import Dialect
+from tallygate.models.planning import Planner
+from tallygate.models.quote import refuse_unguarded
+from tallygate.models.request import Request
+from tallygate.models.routes import Route
+from tallygate.store import Transaction, Writer
+from tallygate.upstreams.providers import headers_for_caller
+
+
+@dataclass(frozen=True)
+class Unbilled:
+    calls: ModelCalls
+    writer: Writer
+
+    async def count_tokens(self, caller: Caller, dialect: Dialect, request: Request, path: str) -> Answer:
+        planner = await self.calls.planner(caller)
+        route, *_ = await self.calls.routes_for(caller, planner, dialect, request)
+        refuse_unguarded(request, route)
+        await self._record(caller, planner, route, "model.count_tokens")
+        request.changes.clear()
+        return await self._send(
+            route, "POST", path, request.headers, request.with_changes({"model": route.model})
+        )
+
+    async def stored_response(
+        self, caller: Caller, method: str, response_id: str, rest: str, headers: Mapping[bytes, bytes]
+    ) -> Answer:
+        """`rest` is what follows the id in the URL."""
+        planner = await self.calls.planner(caller)
+        find = partial(ownership.look_up, tenant=caller.tenant, references=[response_id])
+        owned = (await self.calls.database.read(find))[response_id]
+        route = planner.route(owned.route)
+        if route.endpoint.name != owned.provider:
+            raise Conflict("this response is kept by a provider that its model no longer uses")
+        await self._record(caller, planner, route, f"model.stored.{method.lower()}")
+        return await self._send(
+            route, method, f"/responses/{escape(response_id, safe='')}{rest}", headers, None
+        )
+
+    async def _record(self, caller: Caller, planner: Planner, route: Route, action: str) -> None:
+        def record(tx: Transaction) -> OverLimit | None:
+            refusal = budget.take_turn(tx, budget.payers(planner.tenant, caller), budget.Traffic.MODEL)
+            if refusal is None:
+                audit.record(tx, caller.actor, action, resource=route.name, run=caller.run)
+            return refusal
+
+        if refusal := await self.writer.submit(caller.tenant, record):
+            raise refusal
+
+    async def _send(
+        self, route: Route, method: str, path: str, headers: Mapping[bytes, bytes], body: bytes | None
+    ) -> Answer:
+        endpoint = route.endpoint
+        with await endpoint.send(
+            self.calls.egress, method, path, headers, body, route.settings.timeout
+        ) as reply:
+            body = await reply.read()
+        return Answer(
+            reply.status,
+            headers_for_caller(reply),
+            endpoint.without_secrets(body) if reply.status >= 400 else body,
+        )

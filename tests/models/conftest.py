@@ -1,0 +1,42 @@
+import pytest
+
+from tests.support.gateway import Gateway
+from tests.support.provider import PRICE, provider
+from tests.support.team import Team
+from tests.support.waiting import free_port
+
+
+@pytest.fixture(scope="package")
+def upstream():
+    with provider() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="package")
+def gateway(tmp_path_factory, upstream):
+    config = upstream.config()
+    for api in ("openai", "anthropic"):
+        config["providers"][f"{api}-spare"] = config["providers"][api] | {"api_key": "sk-fake-spare-key"}
+        config["providers"][f"{api}-down"] = {"api": api, "base_url": f"http://127.0.0.1:{free_port()}"}
+        usual = {"provider": api, "model": "*", "price": PRICE}
+        config["models"] |= {
+            f"{api}-spare": usual
+            | {"provider": f"{api}-spare", "model": "spare", "price": {"input": 3, "output": 4}},
+            f"{api}-first/*": usual | {"fallbacks": [f"{api}-spare"], "timeout": 1},
+            f"{api}-down": usual
+            | {"provider": f"{api}-down", "model": "down", "fallbacks": [f"{api}-spare"]},
+            f"{api}-bundled/*": {"provider": api, "model": "*"},
+        }
+    opus = {"input": 5, "cache_write": 6.25, "cache_read": 0.5, "output": 25}
+    config["models"] |= {
+        "opus/*": {"provider": "anthropic", "model": "*", "price": opus},
+        "cached/*": {"provider": "openai", "model": "*", "price": opus},
+        "lenient/*": {"provider": "openai", "model": "*", "price": PRICE, "allow": ["background"]},
+    }
+    with Gateway(tmp_path_factory.mktemp("models"), config) as served:
+        yield served.start()
+
+
+@pytest.fixture
+def team(gateway):
+    return Team(gateway)
