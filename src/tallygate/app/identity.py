@@ -1,13 +1,30 @@
 """Wires up how callers and their runs are identified."""
 
+from tallygate.api import resource_metadata, runs
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 from tallygate.identity import Authenticator
-from tallygate.runs import Runs
+from tallygate.identity.oidc import SignIns
+from tallygate.runs import Lifecycle, Runs, RunTokens, retention
 
 
 def assemble(worker: Worker) -> Admission:
-    secrets = worker.installation.secrets
-    authenticator = Authenticator(worker.changes, secrets)
-    runs = Runs(worker.changes, secrets)
-    return Admission(authenticator, runs, worker.tenants, worker.switches, worker.refusals, worker.public_url)
+    changes, secrets = worker.changes, worker.installation.secrets
+    keys = Authenticator(changes, secrets)
+    admission = Admission(
+        keys=keys,
+        run_tokens=RunTokens(changes, secrets, keys),
+        sign_ins=SignIns(changes, secrets, worker.egress, worker.public_url),
+        runs=Runs(changes, secrets),
+        tenants=worker.tenants,
+        switches=worker.switches,
+        refusals=worker.refusals,
+        public_url=worker.public_url,
+    )
+    lifecycle = Lifecycle(secrets, worker.installation.vault)
+    worker.routers += [
+        runs.router(admission, lifecycle, changes, worker.deployment),
+        resource_metadata.router(admission.sign_ins, worker.public_url),
+    ]
+    worker.every(retention.SWEEP_SECONDS, lambda: retention.sweep(worker.database))
+    return admission

@@ -1,60 +1,60 @@
 """Finds out who is calling. Every route, of a door or of the API, starts here."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from urllib.parse import quote
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, quote
+
+from msgspec.structs import replace
 
 from tallygate.audit import Refusals
 from tallygate.core.callers import SYSTEM, Caller, Scope
 from tallygate.core.errors import Forbidden, Refusal
 from tallygate.identity import Authenticator, Rejected, Tenants
-from tallygate.runs import Runs
+from tallygate.identity.oidc import SignIns
+from tallygate.identity.principals import choose
+from tallygate.runs import Runs, RunTokens, tokens
 from tallygate.switches import Kind, Switchboard
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
 
+_JWT = b"eyJ"
+_DOORS = frozenset({Scope.GATEWAY, Scope.MCP})
 
+Headers = Mapping[bytes, bytes]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Admission:
-    def __init__(
-        self,
-        authenticator: Authenticator,
-        runs: Runs,
-        tenants: Tenants,
-        switches: Switchboard,
-        refusals: Refusals,
-        public_url: Callable[[], Awaitable[str]],
-    ) -> None:
-        self.runs = runs
-        self._authenticator = authenticator
-        self._tenants = tenants
-        self._switches = switches
-        self._refusals = refusals
-        self._public_url = public_url
+    keys: Authenticator
+    run_tokens: RunTokens
+    sign_ins: SignIns
+    runs: Runs
+    tenants: Tenants
+    switches: Switchboard
+    refusals: Refusals
+    public_url: Callable[[], Awaitable[str]]
 
-    async def admit(self, headers: Mapping[bytes, bytes], scope: Scope) -> Caller:
+    async def admit(self, headers: Headers, scope: Scope) -> Caller:
         """Raises a refusal, already recorded, unless the request's credential is good and has `scope`."""
         try:
-            caller = await self._authenticator.authenticate(_credential(headers))
+            caller = await self._authenticate(_credential(headers))
         except Rejected as rejected:
-            await self._refusals.record(rejected.tenant, rejected.actor, "auth", rejected.code)
+            await self.refusals.record(rejected.tenant, rejected.actor, "auth", rejected.code)
             raise
         try:
-            if scope not in caller.scopes:
-                raise Forbidden(f"this credential does not have the scope '{scope}'", code="missing_scope")
+            _require(caller, scope)
             if caller.tenant != SYSTEM:
-                await self._tenants.active(caller.tenant)
-            (await self._switches.of(caller.tenant)).check(Kind.KEY, caller.key or "")
-            user, agent = headers.get(b"x-tallygate-user"), headers.get(b"x-tallygate-agent")
-            if user or agent:
-                caller = await self._authenticator.authenticate(
-                    _credential(headers), _text(user), _text(agent)
-                )
-            if run := _text(headers.get(b"x-tallygate-run")):
-                caller = await self.runs.named(caller, run)
-            elif session := _text(headers.get(b"x-claude-code-session-id") or headers.get(b"session-id")):
-                caller = await self.runs.in_session(caller, session, may_begin=scope is Scope.GATEWAY)
+                await self.tenants.active(caller.tenant)
+            (await self.switches.of(caller.tenant)).check(Kind.KEY, caller.key or "")
+            if b"x-tallygate-user" in headers or b"x-tallygate-agent" in headers:
+                caller = await self._acting_for(caller, headers)
+            if scope in _DOORS:
+                return await self._in_run(caller, headers, scope)
         except Refusal as refusal:
-            await self._refusals.record(caller.tenant, caller.actor, "auth", refusal.code)
+            await self.refusals.record(caller.tenant, caller.actor, "auth", refusal.code, run=caller.run)
             raise
+        if scope is Scope.APPROVE:
+            return replace(caller, actor=replace(caller.actor, type="approver"))
         return caller
 
     async def join(self, caller: Caller, meta: object) -> Caller:
@@ -65,14 +65,45 @@ class Admission:
             caller = await self.runs.in_session(caller, session, may_begin=False)
         if isinstance(call_id := meta.get("claudecode/toolUseId") or meta.get("callId"), str):
             caller = await self.runs.continuing(caller, call_id)
-        return caller
+        return _require(caller, Scope.MCP)
 
     async def challenge(self, path: str, query: bytes = b"") -> str:
-        """The WWW-Authenticate value for a 401 from the hub."""
-        return f'Bearer resource_metadata="{await self._public_url()}{METADATA_PATH}{quote(path)}"'
+        """The WWW-Authenticate value for a 401 from the hub. The query may name a tenant to sign in to."""
+        tenant = dict(parse_qsl(query.decode(errors="replace"))).get("tenant")
+        choice = f"?tenant={quote(tenant)}" if tenant else ""
+        return f'Bearer resource_metadata="{await self.public_url()}{METADATA_PATH}{quote(path)}{choice}"'
+
+    def _authenticate(self, credential: bytes) -> Awaitable[Caller]:
+        if not credential.startswith(_JWT):
+            return self.keys.authenticate(credential)
+        if credential.startswith(tokens.PREFIX):
+            return self.run_tokens.authenticate(credential)
+        return self.sign_ins.authenticate(credential)
+
+    async def _acting_for(self, caller: Caller, headers: Headers) -> Caller:
+        """A key may choose among the names that it lists. A token's are fixed."""
+        user, agent = _text(headers.get(b"x-tallygate-user")), _text(headers.get(b"x-tallygate-agent"))
+        if caller.credential == caller.key:
+            return await self.keys.authenticate(_credential(headers), user, agent)
+        choose("user", user, caller.user, ())
+        choose("agent", agent, caller.agent, ())
+        return caller
+
+    async def _in_run(self, caller: Caller, headers: Headers, scope: Scope) -> Caller:
+        if run := _text(headers.get(b"x-tallygate-run")):
+            return _require(await self.runs.named(caller, run), scope)
+        if session := _text(headers.get(b"x-claude-code-session-id") or headers.get(b"session-id")):
+            return await self.runs.in_session(caller, session, may_begin=scope is Scope.GATEWAY)
+        return caller
 
 
-def _credential(headers: Mapping[bytes, bytes]) -> bytes:
+def _require(caller: Caller, scope: Scope) -> Caller:
+    if scope not in caller.scopes:
+        raise Forbidden(f"this credential does not have the scope '{scope}'", code="missing_scope")
+    return caller
+
+
+def _credential(headers: Headers) -> bytes:
     scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
     token = token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
     if not token:

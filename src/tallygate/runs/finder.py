@@ -34,12 +34,14 @@ class Runs:
         if caller.run == run_id:
             return caller
         run = await self._stored.get((caller.tenant, run_id))
-        if run is None or not run.belongs_to(caller):
+        if run is None or caller.holds_run_token or not run.belongs_to(caller):
             raise records.missing()
         return _enter(caller, run)
 
     async def in_session(self, caller: Caller, session: str, *, may_begin: bool) -> Caller:
         """The run of a client's own session. Only a model call begins one, since it shows what was read."""
+        if caller.run is not None:
+            return caller
         run_id = f"run_{self._bound('session', caller, session)}"
         if run := await self._stored.get((caller.tenant, run_id)):
             return _enter(caller, run)

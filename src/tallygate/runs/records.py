@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row, bindparam, func, select, tuple_
 
 from tallygate.core.callers import Actor, Caller, Scope, Strength
 from tallygate.core.errors import NotFound
@@ -89,6 +89,7 @@ class Run(Struct, frozen=True):
             actor=self.actor,
             user=terms.user,
             agent=terms.agent,
+            strength=terms.strength,
             depth=len(terms.chain),
             scopes=caller.scopes if terms.scopes is None else caller.scopes & terms.scopes,
             tools=caller.tools if terms.tools is None else terms.tools,
@@ -101,6 +102,45 @@ def find(connection: Connection, tenant: str, run_id: str) -> Run | None:
         return None
     row = connection.execute(_ONE, {"tenant": tenant, "id": run_id}).first()
     return None if row is None else Run.from_row(row)
+
+
+def get(connection: Connection, caller: Caller, run_id: str) -> Run:
+    run = find(connection, caller.tenant, run_id)
+    if run is None or not (_oversees(caller) or run.belongs_to(caller)):
+        raise missing()
+    return run
+
+
+def page(connection: Connection, caller: Caller, *, before: str | None = None, limit: int) -> list[Run]:
+    """The caller's runs, newest first. A run token gets its run's children."""
+    query = select(runs).where(runs.c.tenant == caller.tenant)
+    if caller.holds_run_token:
+        query = query.where(runs.c.parent == caller.run)
+    elif not _oversees(caller):
+        query = query.where(runs.c.owner == caller.credential)
+        if caller.user is not None:
+            query = query.where(runs.c.person == caller.actor.user)
+    if before is not None:
+        last = get(connection, caller, before)
+        query = query.where(tuple_(runs.c.created_at, runs.c.id) < (last.created_at, last.id))
+    rows = connection.execute(query.order_by(runs.c.created_at.desc(), runs.c.id.desc()).limit(limit))
+    return [Run.from_row(row) for row in rows]
+
+
+def children(connection: Connection, tenant: str, parent: str) -> list[str]:
+    query = select(runs.c.id).where(runs.c.tenant == tenant, runs.c.parent == parent)
+    return sorted(connection.scalars(query))
+
+
+def alive_until(connection: Connection, run: Run) -> int:
+    """A run's tokens stop when it, or any run above it, is no longer kept alive."""
+    lineage = [run.id, *(link.run for link in run.terms.chain)]
+    query = select(func.min(runs.c.alive_until)).where(runs.c.tenant == run.tenant, runs.c.id.in_(lineage))
+    return min(connection.scalar(query) or run.expires_at, run.expires_at)
+
+
+def _oversees(caller: Caller) -> bool:
+    return Scope.ADMIN in caller.scopes
 
 
 def missing() -> NotFound:

@@ -1,0 +1,59 @@
+"""Starting, reading, renewing and ending runs."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import APIRouter
+
+from tallygate.api.access import require
+from tallygate.api.pages import Cursor, Limit, Page, page_of
+from tallygate.config import Deployment
+from tallygate.core.callers import Caller, Scope
+from tallygate.doors.admission import Admission
+from tallygate.runs import Issued, Lifecycle, NewRun, records, reports
+from tallygate.runs.reports import Report, Summary
+from tallygate.store import Changes
+
+
+def router(
+    admission: Admission,
+    lifecycle: Lifecycle,
+    changes: Changes,
+    deployment: Callable[[], Awaitable[Deployment]],
+) -> APIRouter:
+    routes = APIRouter(prefix="/runs", tags=["runs"])
+    database = changes.database
+    access = require(admission, Scope.RUNS)
+
+    @routes.post("")
+    async def start_run(caller: Annotated[Caller, access], wanted: NewRun) -> Issued:
+        """Begin a task, and get a token for both doors. With a run token, this delegates to a child run."""
+        return await database.write(caller.tenant, lambda tx: lifecycle.start(tx, caller, wanted))
+
+    @routes.get("")
+    async def list_runs(
+        caller: Annotated[Caller, access], limit: Limit = 100, cursor: Cursor = None
+    ) -> Page[Summary]:
+        """This credential's runs, newest first. With the admin scope too, all of the tenant's."""
+        found = await database.read(lambda db: records.page(db, caller, before=cursor, limit=limit))
+        return page_of([reports.summary(run) for run in found], limit, lambda run: run.id)
+
+    @routes.get("/{run_id}")
+    async def show_run(caller: Annotated[Caller, access], run_id: str) -> Report:
+        """A run's terms, its model and tool calls, and its cost."""
+        currency = (await deployment()).currency
+        return await database.read(lambda db: reports.report(db, records.get(db, caller, run_id), currency))
+
+    @routes.post("/{run_id}/renew")
+    async def renew_run(caller: Annotated[Caller, access], run_id: str) -> Issued:
+        """A token for another `ttl`, but never past the end of the run."""
+        return await database.write(caller.tenant, lambda tx: lifecycle.renew(tx, caller, run_id))
+
+    @routes.post("/{run_id}/end")
+    async def end_run(caller: Annotated[Caller, access], run_id: str) -> Summary:
+        """End a run and all that it delegated to. Their tokens stop working within a second."""
+        run = await database.write(caller.tenant, lambda tx: lifecycle.end(tx, caller, run_id))
+        await changes.refresh()
+        return reports.summary(run)
+
+    return routes

@@ -1,0 +1,142 @@
+"""Gets the agent's run, keeps it alive while `exec` lives, and ends it."""
+
+import asyncio
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from tallygate.app import apply
+from tallygate.app.installation import Installation
+from tallygate.cli.output import note, visible
+from tallygate.cli.runs import open_tenant
+from tallygate.core import jsonio
+from tallygate.core.errors import Refusal, Unavailable, UpstreamFailed
+from tallygate.egress import ANYWHERE, Egress
+from tallygate.runs import Issued, Lifecycle, NewRun, operator
+from tallygate.store import let_workers_catch_up, settings
+
+#: So many renewals fit into a token's life that a few can fail, as while the gateway restarts.
+RENEWALS_PER_TTL = 6
+REQUEST_SECONDS = 10
+
+
+class Issuer(Protocol):
+    url: str
+    config_file: Path | None
+
+    def start(self, wanted: NewRun) -> Issued: ...
+
+    def renew(self, run_id: str) -> None: ...
+
+    def end(self, run_id: str) -> None: ...
+
+
+class _ThroughTheStore:
+    def __init__(self, installation: Installation, tenant: str, url: str | None) -> None:
+        with installation.database.connect() as connection:
+            self.url = url or settings.get(connection, "url") or ""
+        if not self.url:
+            raise Unavailable("the gateway has not been started", hint="run: tallygate serve")
+        _call("GET", self.url, "/readyz")
+        self.config_file = apply.file_in_use(installation)
+        self._database = installation.database
+        self._lifecycle = Lifecycle(installation.secrets, installation.vault)
+        self._caller = operator(tenant)
+
+    def start(self, wanted: NewRun) -> Issued:
+        with self._database.transaction(self._caller.tenant) as tx:
+            return self._lifecycle.start(tx, self._caller, wanted)
+
+    def renew(self, run_id: str) -> None:
+        with self._database.transaction(self._caller.tenant) as tx:
+            self._lifecycle.renew(tx, self._caller, run_id)
+
+    def end(self, run_id: str) -> None:
+        with self._database.transaction(self._caller.tenant) as tx:
+            self._lifecycle.end(tx, self._caller, run_id)
+        let_workers_catch_up()
+
+
+class _ThroughTheApi:
+    def __init__(self, url: str, key: str) -> None:
+        self.url = url
+        self.config_file = apply.named_file(None)
+        self._key = key
+
+    def start(self, wanted: NewRun) -> Issued:
+        answer = _call("POST", self.url, "/runs", self._key, wanted.model_dump_json().encode())
+        return msgspec.convert(answer, Issued)
+
+    def renew(self, run_id: str) -> None:
+        _call("POST", self.url, f"/runs/{run_id}/renew", self._key)
+
+    def end(self, run_id: str) -> None:
+        _call("POST", self.url, f"/runs/{run_id}/end", self._key)
+
+
+def issuer(environ: Mapping[str, str], tenant: str | None) -> Issuer:
+    url, key = environ.get("TALLYGATE_URL", "").strip().rstrip("/"), environ.get("TALLYGATE_KEY", "").strip()
+    if not key:
+        return _ThroughTheStore(*open_tenant(tenant), url)
+    if tenant:
+        raise Refusal("TALLYGATE_KEY decides the tenant", hint="leave out --tenant, or unset the key")
+    if not url or not (key.isascii() and key.isprintable()):
+        raise Refusal("TALLYGATE_KEY must hold one key, and TALLYGATE_URL the gateway's address")
+    return _ThroughTheApi(url, key)
+
+
+@contextmanager
+def held(issuer: Issuer, wanted: NewRun) -> Iterator[Issued]:
+    run = issuer.start(wanted)
+    done = threading.Event()
+
+    def keep_alive() -> None:
+        while not done.wait(wanted.ttl / RENEWALS_PER_TTL):
+            try:
+                issuer.renew(run.id)
+            except Refusal as refusal:
+                if refusal.status < 500:
+                    return note(f"tallygate: the run token is no longer being renewed: {refusal}")
+        return None
+
+    keeper = threading.Thread(target=keep_alive, name="keep-alive", daemon=True)
+    keeper.start()
+    try:
+        yield run
+    finally:
+        done.set()
+        keeper.join()
+        try:
+            issuer.end(run.id)
+        except Refusal as refusal:
+            note(f"tallygate: the run was not ended, so its token may last {wanted.ttl} s more: {refusal}")
+
+
+def _call(method: str, url: str, path: str, key: str | None = None, body: bytes | None = None) -> jsonio.Json:
+    headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
+
+    async def send() -> tuple[int, bytes]:
+        egress = Egress()
+        try:
+            with await egress.request(
+                method, url + path, reach=ANYWHERE, headers=headers, body=body, timeout=REQUEST_SECONDS
+            ) as reply:
+                return reply.status, await reply.read()
+        finally:
+            await egress.close()
+
+    try:
+        status, content = asyncio.run(send())
+        answer = msgspec.json.decode(content, type=jsonio.Json)
+    except (UpstreamFailed, msgspec.DecodeError):
+        raise Unavailable(f"no gateway answers at {url}", hint="is `tallygate serve` running?") from None
+    if status == 200:
+        return answer
+    match answer:
+        case {"error": {"code": str(code), "message": str(message)}} if status < 500:
+            raise Refusal(visible(message), code=code)
+    raise Unavailable(f"the gateway at {url} answered with status {status}")
