@@ -26,13 +26,12 @@ async def sample(calls: ModelCalls, caller: Caller, route_name: str, params: Jso
         raise UpstreamFailed(f"the model's provider answered {answer.status}")
     reply = jsonio.parse_object(answer.body)
     if dialect is MESSAGES:
-        text, stop = (
-            "".join(block.get("text", "") for block in objects(reply, "content")),
-            reply.get("stop_reason"),
-        )
+        text = "".join(block.get("text", "") for block in objects(reply, "content"))
+        stop = reply.get("stop_reason")
     else:
         choice = (objects(reply, "choices") or [{}])[0]
-        text, stop = choice.get("message", {}).get("content") or "", choice.get("finish_reason")
+        text = choice.get("message", {}).get("content") or ""
+        stop = choice.get("finish_reason")
     content = {"type": "text", "text": text}
     return {
         "role": "assistant",

@@ -86,6 +86,11 @@ class ModelDoor:
 def _model(route: routes.Route) -> Json:
     """The members that OpenAI's clients read, then those that Anthropic's do."""
     return {
-        "id": route.name, "object": "model", "created": 0, "owned_by": route.endpoint.settings.api,
-        "type": "model", "display_name": route.name, "created_at": "1970-01-01T00:00:00Z",
+        "id": route.name,
+        "object": "model",
+        "created": 0,
+        "owned_by": route.endpoint.settings.api,
+        "type": "model",
+        "display_name": route.name,
+        "created_at": "1970-01-01T00:00:00Z",
     }

@@ -100,9 +100,9 @@ def shaped(value: Any, shape: type[S]) -> S | None:
 
 def split_prompt(
     total: int, read: int | None, written: int | None, written_long: int | None = 0
-) -> list[int]:
+) -> tuple[int, int, int, int]:
     """OpenAI's details are parts of its total. Returns the four input buckets, which do not overlap."""
     written = min(written or 0, total)
     read = min(read or 0, total - written)
     written_long = min(written_long or 0, written)
-    return [total - read - written, read, written - written_long, written_long]
+    return total - read - written, read, written - written_long, written_long

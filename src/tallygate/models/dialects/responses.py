@@ -152,10 +152,8 @@ class Responses(Dialect):
 
 def _read_ids(request: Request, items: list[Json]) -> None:
     for item in items:
-        if (
-            (item.get("type") in (None, "item_reference")
-            and "role" not in item)
-            or not any(map(item.get, _INLINE))
+        if (item.get("type") in (None, "item_reference") and "role" not in item) or not any(
+            map(item.get, _INLINE)
         ):
             request.refer(item.get("id"), "id")
         elif type(item.get("id")) is str:

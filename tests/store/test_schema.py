@@ -1,0 +1,34 @@
+import importlib
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+import tallygate
+from tallygate.app.installation import Installation
+from tallygate.core.errors import Refusal
+from tallygate.store import Home, metadata
+from tallygate.store.migrate import migrate
+
+
+def test_the_migrations_make_the_tables_that_the_code_declares(installation):
+    package = Path(tallygate.__file__).parent
+    for tables in package.rglob("tables.py"):
+        importlib.import_module(".".join(tables.relative_to(package.parent).with_suffix("").parts))
+    with installation.database.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_database_from_a_newer_release_is_left_alone(installation):
+    with installation.database.transaction("any") as tx:
+        tx.connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(Refusal, match="newer release"):
+        migrate(installation.database, installation.home)
+
+
+def test_a_home_with_other_secrets_is_told_so(installation, tmp_path):
+    url = installation.database.engine.url.render_as_string(hide_password=False)
+    with pytest.raises(Refusal, match="other secrets"):
+        Installation(Home(tmp_path / "other"), url)
