@@ -1,0 +1,116 @@
+"""One message a line, over a process's standard input and output."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from tallygate.egress import Unreachable
+from tallygate.upstreams.credentials import Lease
+from tallygate.upstreams.mcp import protocol
+from tallygate.upstreams.mcp.process import Process
+from tallygate.upstreams.mcp.protocol import MAX_MESSAGE_BYTES, Id, Lost, Message
+from tallygate.upstreams.mcp.transport import Hear, SessionEnded
+from tallygate.upstreams.target import Target
+
+log = logging.getLogger("tallygate")
+
+MAX_LOGGED_CHARACTERS = 2000
+_BREAKS = bytes.maketrans(b"\r\n", b"  ")
+
+
+class _Lines(asyncio.Protocol):
+    def __init__(self, on_line: Callable[[bytes], None], on_end: Callable[[], None]) -> None:
+        self._on_line = on_line
+        self._on_end = on_end
+        self._partial = bytearray()
+
+    def data_received(self, data: bytes) -> None:
+        *lines, rest = data.split(b"\n")
+        if lines and self._partial:
+            lines[0] = b"".join((self._partial, lines[0]))
+            self._partial.clear()
+        self._partial += rest
+        for line in lines:
+            self._on_line(line)
+        if len(self._partial) > MAX_MESSAGE_BYTES:
+            self._partial.clear()
+            self._on_end()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.data_received(b"\n")
+        self._on_end()
+
+
+class Stdio:
+    def __init__(self, target: Target, lease: Lease, hear: Hear, on_exit: Callable[[], None]) -> None:
+        self._name = f"{target.tenant}/{target.name}"
+        self._redact = lease.redact
+        self._hear = hear
+        self._on_exit = on_exit
+        self._waiting: dict[Id, asyncio.Future[Message]] = {}
+        self._pipes: list[asyncio.BaseTransport] = []
+        self._process = Process(target.spec)
+        self.running = True
+        #: Usually says why a server that failed to start did so.
+        self.last_words = ""
+
+    async def connect(self) -> None:
+        loop, child = asyncio.get_running_loop(), self._process.child
+        for pipe, lines in (
+            (child.stderr, partial(_Lines, self._log, lambda: None)),
+            (child.stdout, partial(_Lines, self._receive, self._ended)),
+        ):
+            self._pipes.append((await loop.connect_read_pipe(lines, pipe))[0])
+        self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, child.stdin)
+        self._pipes.append(self._input)
+
+    async def exchange(
+        self, id: Id, body: bytes, headers: Mapping[str, str], lease: Lease, hear: Hear
+    ) -> Message:
+        await self.send(body, lease)
+        self._waiting[id] = asyncio.get_running_loop().create_future()
+        try:
+            return await self._waiting[id]
+        finally:
+            del self._waiting[id]
+
+    async def send(self, body: bytes, lease: Lease) -> None:
+        if not self.running or self._input.is_closing():
+            raise SessionEnded
+        if self._input.get_write_buffer_size() > MAX_MESSAGE_BYTES:
+            raise Unreachable("the server has stopped reading its input")
+        # In valid JSON a line break is only ever white space.
+        self._input.write(body.translate(_BREAKS) + b"\n")
+
+    async def close(self) -> None:
+        self._on_exit = lambda: None
+        self._ended()
+        for pipe in self._pipes[2:]:
+            pipe.close()
+        try:
+            await self._process.stop()
+        finally:
+            for pipe in self._pipes[:2]:
+                pipe.close()
+
+    def _receive(self, line: bytes) -> None:
+        message = protocol.read(self._redact(line))
+        if message is None:
+            self._log(line)
+        elif message.method:
+            self._hear(message)
+        elif message.id is not None and (waiting := self._waiting.get(message.id)) and not waiting.done():
+            waiting.set_result(message)
+
+    def _log(self, line: bytes) -> None:
+        if text := self._redact(line).decode(errors="replace").strip()[:MAX_LOGGED_CHARACTERS]:
+            self.last_words = text
+            log.info("server %s: %r", self._name, text)
+
+    def _ended(self) -> None:
+        self.running = False
+        for waiting in self._waiting.values():
+            if not waiting.done():
+                waiting.set_exception(Lost("the server's process ended before it replied"))
+        self._on_exit()
