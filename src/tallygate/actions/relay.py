@@ -1,0 +1,88 @@
+"""The gate for what a server offers besides tools: resources, prompts and completions."""
+
+from collections.abc import Awaitable, Callable
+
+from tallygate.actions.action import OUTCOME, Ending, Outcome, explain
+from tallygate.actions.directory import Directory, may_use
+from tallygate.actions.executor import Executor
+from tallygate.actions.journal import Journal
+from tallygate.actions.links import Link
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
+from tallygate.upstreams.mcp import Request, Result, RpcError
+from tallygate.upstreams.mcp.protocol import INVALID_PARAMS
+
+_ACTIONS = {
+    "resources/list": "resource.list",
+    "resources/templates/list": "resource.list",
+    "resources/read": "resource.read",
+    "resources/subscribe": "resource.subscribe",
+    "prompts/get": "prompt.get",
+    "completion/complete": "completion.complete",
+}
+
+
+class Relay:
+    """Every refusal is recorded here, and leaves as an `RpcError`."""
+
+    def __init__(self, directory: Directory, journal: Journal, executor: Executor) -> None:
+        self._directory = directory
+        self._journal = journal
+        self._executor = executor
+
+    async def request(
+        self, caller: Caller, server: str, request: Request, prompt: str | None = None
+    ) -> Result:
+        """`prompt` names the prompt that the request is about, which must be pinned."""
+        return await self._run(
+            caller, server, request, prompt, lambda link: self._executor.send(link, caller, request)
+        )
+
+    async def subscribe(self, caller: Caller, server: str, uri: str) -> None:
+        async def subscribe(link: Link) -> Outcome:
+            try:
+                await link.upstream.subscribe(caller, uri)
+            except (RpcError, Refusal) as error:
+                return Outcome(Ending.ERROR, error)
+            return Outcome(Ending.OK, {})
+
+        await self._run(caller, server, Request("resources/subscribe", {"uri": uri}), None, subscribe)
+
+    async def _run(
+        self,
+        caller: Caller,
+        server: str,
+        request: Request,
+        prompt: str | None,
+        execute: Callable[[Link], Awaitable[Outcome]],
+    ) -> Result:
+        action, journal = _ACTIONS[request.method], self._journal
+        try:
+            await self._directory.check_switches(caller, server)
+            if not may_use(caller, server):
+                raise Forbidden(f"this credential may not use all of {server!r}", code="server_not_allowed")
+            offer, link = await self._directory.current(caller, server)
+            if prompt is not None and prompt not in offer.prompts:
+                raise no_such_prompt(prompt)
+            resource = server if prompt is None else f"{server}/{prompt}"
+            intent = await journal.intend(caller, action, resource, request.params)
+        except Refusal as refusal:
+            await journal.refuse(caller, action, refusal, server)
+            raise rpc_error(refusal) from None
+        outcome = await journal.attend(intent, execute(link))
+        await journal.conclude(intent, outcome)
+        if isinstance(outcome.answer, Refusal):
+            raise rpc_error(outcome.answer)
+        if isinstance(outcome.answer, RpcError):
+            raise outcome.answer
+        return outcome.answer
+
+
+def no_such_prompt(name: str) -> NotFound:
+    return NotFound(f"there is no reviewed prompt {quoted(name)}", code="prompt_not_pinned")
+
+
+def rpc_error(refusal: Refusal) -> RpcError:
+    """Its code is the refusal's HTTP status, except where JSON-RPC has one for the case."""
+    code = INVALID_PARAMS if refusal.status in (400, 404) else refusal.status
+    return RpcError(code, explain(refusal), {OUTCOME: {"status": "denied", "reason_codes": [refusal.code]}})

@@ -1,0 +1,154 @@
+"""The long stream on which a client hears of changes: a GET in a session, or `subscriptions/listen`."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from tallygate.actions import Directory, Notice, may_use
+from tallygate.actions.links import READ
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Refusal
+from tallygate.core.jsonio import Json
+from tallygate.doors.mcp.conversation import is_logged
+from tallygate.doors.mcp.outlets import KEEP_ALIVE_SECONDS, Response
+from tallygate.registry import Offer
+from tallygate.upstreams.mcp import RpcError, protocol
+
+#: How often a stream's credential, switches and offers are looked at again.
+REVIEW_SECONDS = 1
+LISTS = ("tools", "prompts", "resources")
+
+
+class Interest(NamedTuple):
+    caller: Caller
+    #: Those of `LISTS` whose changes it wants.
+    lists: tuple[str, ...]
+    #: The server of each URI.
+    subscriptions: Mapping[str, str]
+    log_level: str | None = None
+
+
+class Listener:
+    def __init__(
+        self,
+        directory: Directory,
+        server: str | None,
+        response: Response,
+        review: Callable[[], Awaitable[Interest]],
+        subscription: protocol.Id | None = None,
+    ) -> None:
+        """`review` raises a refusal once the client may no longer listen."""
+        self._directory = directory
+        self._server = server
+        self._response = response
+        self._review = review
+        self._tag = {} if subscription is None else {"_meta": {protocol.SUBSCRIPTION: subscription}}
+        self._offers: list[Offer] = []
+        self._wake = asyncio.Event()
+        self._subscribing: asyncio.Task[None] | None = None
+        self._stopped = False
+
+    async def start(self) -> None:
+        self._interest = await self._review()
+        self._offers = await self._directory.reachable(self._interest.caller, self._server)
+        await self._response.open()
+
+    async def run(self) -> None:
+        """Until the client leaves, loses its right to listen, or `stop` is called."""
+        listeners = self._directory.links.listeners[self._interest.caller.tenant]
+        listeners.add(self._hear)
+        leaving = asyncio.create_task(self._response.exchange.hung_up())
+        leaving.add_done_callback(lambda _: self.stop())
+        try:
+            with suppress(Refusal):
+                await self._follow()
+        finally:
+            listeners.remove(self._hear)
+            leaving.cancel()
+            if self._subscribing:
+                self._subscribing.cancel()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._wake.set()
+
+    def send(self, method: str, params: Json) -> None:
+        self._response.send(protocol.notification(method, {**params, **self._tag}))
+
+    async def _follow(self) -> None:
+        quiet_until = 0.0
+        missing: set[str] = set()
+        while not self._stopped:
+            self._interest = await self._review()
+            caller = self._interest.caller
+            before, self._offers = self._offers, await self._directory.reachable(caller, self._server)
+            # A server that lists had to leave out is news once it is back.
+            was_missing, missing = missing, self._left_out()
+            back = was_missing - missing
+            if back or before != self._offers:
+                self._announce([offer for offer in before if offer.server.name not in back])
+            if self._interest.subscriptions and (not self._subscribing or self._subscribing.done()):
+                self._subscribing = asyncio.create_task(self._keep_subscribed())
+            if time.monotonic() > quiet_until:
+                quiet_until = time.monotonic() + KEEP_ALIVE_SECONDS
+                self._response.send(b"")
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), REVIEW_SECONDS)
+            self._wake.clear()
+
+    def _left_out(self) -> set[str]:
+        """Asking also keeps each server in use, so that its changes are noticed."""
+        links = self._directory.links
+        return {offer.server.name for offer in self._offers if links.use(offer.server).left_out}
+
+    def _announce(self, before: list[Offer]) -> None:
+        for kind in self._interest.lists:
+            if self._shown(kind, before) != self._shown(kind, self._offers):
+                self.send(f"notifications/{kind}/list_changed", {})
+
+    def _shown(self, kind: str, offers: list[Offer]) -> set[tuple[str, str]]:
+        caller = self._interest.caller
+        if kind == "resources":
+            return {(offer.server.name, "") for offer in offers if may_use(caller, offer.server.name)}
+        return {
+            (offer.server.name, item.digest)
+            for offer in offers
+            for name, item in getattr(offer, kind).items()
+            if may_use(caller, offer.server.name, name if kind == "tools" else None)
+        }
+
+    async def _keep_subscribed(self) -> None:
+        """The subscription may have been made on another worker, or on a session that has since ended."""
+        offers = {offer.server.name: offer for offer in self._offers}
+        for uri, server in self._interest.subscriptions.items():
+            if offer := offers.get(server):
+                with suppress(Refusal, RpcError):
+                    await self._directory.links.use(offer.server).upstream.subscribe(
+                        self._interest.caller, uri
+                    )
+
+    def _hear(self, notice: Notice) -> None:
+        if not any(offer.server.name == notice.server for offer in self._offers):
+            return
+        if notice.method == READ:
+            self._wake.set()
+        elif self._wants(notice):
+            self.send(notice.method, notice.params)
+
+    def _wants(self, notice: Notice) -> bool:
+        interest, source = self._interest, notice.caller
+        caller = interest.caller
+        if notice.method == "notifications/resources/list_changed":
+            return "resources" in interest.lists and may_use(caller, notice.server)
+        if source is None or (source.credential, source.user) != (caller.credential, caller.user):
+            return False
+        if notice.method == "notifications/resources/updated":
+            updated = str(notice.params.get("uri"))
+            return any(
+                s == notice.server and updated.startswith(u) for u, s in interest.subscriptions.items()
+            )
+        if notice.method == "notifications/message":
+            return is_logged(notice.params, interest.log_level)
+        return notice.method == "notifications/elicitation/complete" and not self._tag

@@ -1,0 +1,73 @@
+"""Lists of tools and prompts, encoded once for each offer, and the names that `/mcp` gives them."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+from msgspec import Raw
+
+from tallygate.actions import may_use
+from tallygate.core import jsonio
+from tallygate.core.callers import Caller
+from tallygate.registry import Offer, Pinned
+
+Kind = Literal["tools", "prompts"]
+
+#: What model APIs accept as a tool's name.
+_PORTABLE = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_DIGEST_CHARACTERS = 12
+
+
+def merged_name(server: str, name: str) -> str:
+    """`server__name` where that is portable and has one reading, and else a shortened name with a digest.
+
+    It depends on nothing else, so no other server or tool can change it. The second form has no `__`.
+    """
+    plain = f"{server}__{name}"
+    if plain.index("__") == len(server) and _PORTABLE.fullmatch(plain):
+        return plain
+    digest = hashlib.sha256(jsonio.encode([server, name])).hexdigest()[:_DIGEST_CHARACTERS]
+    readable = re.sub(r"[^A-Za-z0-9-]+", "_", f"{server[:20]}_{name}")[: 63 - _DIGEST_CHARACTERS]
+    return f"{readable.rstrip('_')}_{digest}"
+
+
+class _Shelf:
+    """One offer's tools or prompts, under their own or their merged names."""
+
+    def __init__(self, server: str, items: Mapping[str, Pinned], merged: bool) -> None:
+        shown = {name: merged_name(server, name) if merged else name for name in items}
+        self.own_names = {shown[name]: name for name in items}
+        self.each = {
+            name: jsonio.encode({**item.definition, "name": shown[name]}) for name, item in items.items()
+        }
+        self.all = b",".join(self.each.values())
+
+
+class Lists:
+    def __init__(self) -> None:
+        self._shelves: WeakKeyDictionary[Offer, dict[tuple[Kind, bool], _Shelf]] = WeakKeyDictionary()
+
+    def encoded(self, kind: Kind, caller: Caller, offers: Iterable[Offer], *, merged: bool) -> Raw:
+        parts: list[bytes] = []
+        for offer in offers:
+            shelf, server = self._shelf(kind, offer, merged), offer.server.name
+            if may_use(caller, server):
+                parts.append(shelf.all)
+            elif kind == "tools":
+                parts += (encoded for name, encoded in shelf.each.items() if may_use(caller, server, name))
+        return Raw(b"[%b]" % b",".join(filter(None, parts)))
+
+    def find(self, kind: Kind, offers: Iterable[Offer], shown: str) -> tuple[str, str] | None:
+        """The server and the own name behind a merged name."""
+        for offer in offers:
+            if (name := self._shelf(kind, offer, True).own_names.get(shown)) is not None:
+                return offer.server.name, name
+        return None
+
+    def _shelf(self, kind: Kind, offer: Offer, merged: bool) -> _Shelf:
+        shelves = self._shelves.get(offer) or self._shelves.setdefault(offer, {})
+        if (kind, merged) not in shelves:
+            shelves[kind, merged] = _Shelf(offer.server.name, getattr(offer, kind), merged)
+        return shelves[kind, merged]

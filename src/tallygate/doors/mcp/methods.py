@@ -1,0 +1,148 @@
+"""What each MCP method does, for clients of either era."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from msgspec import Raw
+
+from tallygate.actions import Action, Directory, Pipeline, Relay
+from tallygate.actions.relay import no_such_prompt
+from tallygate.core.jsonio import Json
+from tallygate.doors.admission import Admission
+from tallygate.doors.mcp.conversation import Conversation
+from tallygate.doors.mcp.envelope import check_header
+from tallygate.doors.mcp.lists import Kind, Lists
+from tallygate.doors.mcp.resources import LISTS, Resources
+from tallygate.upstreams.mcp import Request, Result, RpcError, headers
+from tallygate.upstreams.mcp.protocol import INVALID_PARAMS, METHOD_NOT_FOUND
+
+Method = Callable[[Conversation], Awaitable[Result]]
+
+_NO_ARGUMENTS = Raw(b"{}")
+
+
+class Methods:
+    def __init__(
+        self,
+        admission: Admission,
+        directory: Directory,
+        pipeline: Pipeline,
+        relay: Relay,
+        resources: Resources,
+    ) -> None:
+        self._admission = admission
+        self._directory = directory
+        self._pipeline = pipeline
+        self._relay = relay
+        self._resources = resources
+        self._lists = Lists()
+        self.table: dict[str, Method] = {
+            "tools/list": partial(self._list, "tools"),
+            "tools/call": self._call_tool,
+            "prompts/list": partial(self._list, "prompts"),
+            "prompts/get": self._get_prompt,
+            "resources/read": self._read_resource,
+            "completion/complete": self._complete,
+            **{method: partial(self._list_resources, method) for method in LISTS},
+        }
+
+    async def _list(self, kind: Kind, talk: Conversation) -> Result:
+        _refuse_cursor(talk)
+        offers = await self._directory.listable(talk.caller, talk.server)
+        return {kind: self._lists.encoded(kind, talk.caller, offers, merged=talk.server is None)}
+
+    async def _call_tool(self, talk: Conversation) -> Result:
+        envelope = talk.envelope
+        server, tool = await self._find("tools", talk, envelope.text("name"))
+        arguments = envelope.object("arguments")
+        if envelope.stateless:
+            await self._check_mirrored(talk, server, tool, arguments)
+        action = Action(
+            caller=await self._admission.join(talk.caller, envelope.meta),
+            server=server,
+            tool=tool,
+            arguments=arguments,
+            encoded=envelope.raw("arguments") if arguments else _NO_ARGUMENTS,
+            meta=envelope.own_meta(),
+            inputs=talk.inputs,
+            client=talk,
+        )
+        return await self._pipeline.run(action)
+
+    async def _get_prompt(self, talk: Conversation) -> Result:
+        server, prompt = await self._find_prompt(talk, talk.envelope.text("name"))
+        params = {"name": prompt, "arguments": talk.envelope.object("arguments")}
+        return await self._forward(talk, server, params, prompt)
+
+    async def _list_resources(self, method: str, talk: Conversation) -> Result:
+        servers = await self._resources.servers(talk.caller, talk.server)
+        if talk.server and servers:
+            paged = talk.envelope.params.get("cursor") is not None
+            return await self._forward(
+                talk, talk.server, {"cursor": talk.envelope.text("cursor")} if paged else {}
+            )
+        _refuse_cursor(talk)
+        lists = await self._resources.merged(talk.caller, servers, method)
+        return {LISTS[method]: [item for items in lists.values() for item in items]}
+
+    async def _read_resource(self, talk: Conversation) -> Result:
+        uri = talk.envelope.text("uri")
+        return await self._forward(
+            talk, talk.server or await self._resources.owner(talk.caller, uri), {"uri": uri}
+        )
+
+    async def _complete(self, talk: Conversation) -> Result:
+        ref, prompt = talk.envelope.object("ref"), None
+        match ref:
+            case {"type": "ref/prompt", "name": str(name)}:
+                server, prompt = await self._find_prompt(talk, name)
+                ref = {"type": "ref/prompt", "name": prompt}
+            case {"type": "ref/resource", "uri": str(uri)}:
+                server = talk.server or await self._resources.owner(talk.caller, uri)
+                ref = {"type": "ref/resource", "uri": uri}
+            case _:
+                raise RpcError(INVALID_PARAMS, "params.ref must name a prompt or a resource")
+        rest = {name: value for name in ("argument", "context") if (value := talk.envelope.object(name))}
+        try:
+            return await self._forward(talk, server, {"ref": ref, **rest}, prompt)
+        except RpcError as error:
+            # The hub declares completions whether or not this server does.
+            if error.code != METHOD_NOT_FOUND:
+                raise
+            return {"completion": {"values": []}}
+
+    async def _forward(
+        self, talk: Conversation, server: str, params: Json, prompt: str | None = None
+    ) -> Result:
+        request = Request(
+            talk.envelope.method or "", params, talk.envelope.own_meta(), talk.inputs, client=talk
+        )
+        return await self._relay.request(talk.caller, server, request, prompt)
+
+    async def _find(self, kind: Kind, talk: Conversation, name: str) -> tuple[str, str]:
+        """The server and its own name for the item. The server is empty if none has it."""
+        if talk.server:
+            return talk.server, name
+        found = self._lists.find(kind, (await self._directory.known(talk.caller)).values(), name)
+        return (
+            found
+            or self._lists.find(kind, await self._directory.listable(talk.caller, None), name)
+            or ("", name)
+        )
+
+    async def _find_prompt(self, talk: Conversation, name: str) -> tuple[str, str]:
+        server, prompt = await self._find("prompts", talk, name)
+        if not server:
+            raise no_such_prompt(name)
+        return server, prompt
+
+    async def _check_mirrored(self, talk: Conversation, server: str, tool: str, arguments: Json) -> None:
+        offer = (await self._directory.known(talk.caller)).get(server)
+        if offer and (pinned := offer.tools.get(tool)):
+            for name, value in headers.mirrored(pinned.definition.get("inputSchema"), arguments):
+                check_header(talk.response.exchange, name, value)
+
+
+def _refuse_cursor(talk: Conversation) -> None:
+    if talk.envelope.params.get("cursor"):
+        raise RpcError(INVALID_PARAMS, "this list has one page, so it takes no cursor")
