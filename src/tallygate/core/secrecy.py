@@ -14,6 +14,7 @@ _SECRET_WORD = re.compile(
 #: A name that ends so is about a secret, and does not hold one.
 _ABOUT_WORD = re.compile(r"file|path|dir|url|uri|endpoint|host|type|mode|method|name|header|limit|env|var")
 _NOT_SECRET = re.compile(r"true|false|yes|no|none|[01]|(~|\.\.?)/.*|/[\w./ -]+\.\w{2,5}", re.IGNORECASE)
+_PATH = re.compile(r"(~|\.\.?)?/|[A-Za-z]:[/\\]")
 _SCHEME = re.compile(r"(?:(?:bearer|basic|token) +)?", re.IGNORECASE)
 _NAMED = re.compile(r"(?P<name>-{0,2}[A-Za-z_][\w.-]*)(?:=|:(?!//) *)(?P<value>.+)", re.DOTALL)
 _INSIDE = (
@@ -27,7 +28,7 @@ _ISSUED = re.compile(
     r"(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ|ntn_|hf_|sbp_|ak_)"
     r"[\w.-]{12,}"
 )
-_RANDOM = re.compile(r"(?<![\w-])(?<!sha256:)(?=[\w-]*[0-9][A-Za-z]+[0-9])[\w-]{24,}={0,2}")
+_RANDOM = re.compile(r"(?<![\w@#-])(?<!sha256:)(?=[\w-]*[0-9][A-Za-z]+[0-9])[\w-]{24,}={0,2}")
 
 
 def is_secret_name(name: str) -> bool:
@@ -58,7 +59,7 @@ def in_text(text: str, replace: Replace) -> str:
 
     for pattern in _INSIDE:
         text = pattern.sub(inside, text)
-    for pattern in (_ISSUED, _RANDOM):
+    for pattern in (_ISSUED,) if _PATH.match(text) else (_ISSUED, _RANDOM):
         text = pattern.sub(lambda found: replace("", found[0]), text)
     return text
 

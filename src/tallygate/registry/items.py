@@ -1,7 +1,7 @@
 """A server's definitions as items that are pinned one by one, and how two sets of them differ."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Any
 
@@ -28,6 +28,10 @@ def key_of(kind: str, name: str) -> str:
 def kind_and_name(key: str) -> tuple[str, str]:
     kind, _, name = key.partition("/")
     return kind, name
+
+
+def names(kind: str, keys: Iterable[str]) -> list[str]:
+    return [name for its_kind, name in map(kind_and_name, keys) if its_kind == kind]
 
 
 def items_of(definitions: Definitions) -> Items:

@@ -8,8 +8,8 @@ from sqlalchemy import delete, func, select
 from tallygate import audit
 from tallygate.config import servers as settings
 from tallygate.core import jsonio, secrecy
-from tallygate.core.callers import CONFIG_FILE, SYSTEM, Actor
-from tallygate.core.errors import Conflict, Forbidden
+from tallygate.core.callers import CONFIG_FILE, Actor
+from tallygate.core.errors import Conflict
 from tallygate.core.ids import new_id
 from tallygate.registry import records
 from tallygate.registry.artifacts import digest_of
@@ -32,16 +32,16 @@ def declare(tx: Transaction, vault: Vault, wanted: Mapping[str, settings.Server]
 
 
 def register(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settings.Server) -> Record:
-    """Adds or replaces a server on a tenant's word."""
-    if tx.tenant == SYSTEM:
-        raise Forbidden("an operator's key has no servers", hint="use a key of the tenant")
-    vet(spec, records.tenant_reach(tx.connection, tx.tenant))
-    if before := records.find(tx.connection, vault, tx.tenant, name):
-        _refuse_if_the_file_owns(before)
-    elif _registered(tx) >= MAX_REGISTERED:
+    if records.find(tx.connection, vault, tx.tenant, name):
+        raise Conflict(f"there is already a server {name!r}")
+    if _registered(tx) >= MAX_REGISTERED:
         raise Conflict(f"a tenant can register at most {MAX_REGISTERED} servers", code="too_many_servers")
-    _save(tx, vault, actor, name, spec, _origin(spec))
-    return records.get(tx.connection, vault, tx.tenant, name)
+    return _save_for_tenant(tx, vault, actor, name, spec)
+
+
+def replace(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settings.Server) -> Record:
+    _refuse_if_the_file_owns(records.get(tx.connection, vault, tx.tenant, name))
+    return _save_for_tenant(tx, vault, actor, name, spec)
 
 
 def unregister(tx: Transaction, vault: Vault, actor: Actor, name: str) -> None:
@@ -59,6 +59,12 @@ def _origin(spec: settings.Server) -> str:
 
     url = secrecy.in_text(spec.url or "", blank)
     return digest_of([url, spec.command, secrecy.in_arguments(spec.args, blank), spec.cwd])
+
+
+def _save_for_tenant(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settings.Server) -> Record:
+    vet(spec, records.tenant_reach(tx.connection, tx.tenant))
+    _save(tx, vault, actor, name, spec, _origin(spec))
+    return records.get(tx.connection, vault, tx.tenant, name)
 
 
 def _save(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settings.Server, origin: str) -> None:

@@ -19,7 +19,7 @@ def vet(spec: Server, reach: Reach) -> None:
         raise TooLarge(f"a server's settings may take at most {MAX_SETTINGS_BYTES >> 20} MiB")
     if "${" in text:
         raise Refusal("${VAR} is expanded only in the operator's config file", hint="send the value itself")
-    for url in filter(None, (spec.url, auth and auth.token_url, auth and auth.revoke_url)):
+    for url in filter(None, [spec.url, auth.token_url, auth.revoke_url] if auth else [spec.url]):
         reach.check_url(url)
 
 

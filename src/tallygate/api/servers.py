@@ -1,0 +1,122 @@
+"""A tenant's MCP servers, for its admin: registering them, reviewing them and pinning what was shown."""
+
+import asyncio
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+
+from tallygate.api.access import require
+from tallygate.api.changes import commit
+from tallygate.api.pages import Cursor, Limit, Page, page_of
+from tallygate.config.fields import Name, Section
+from tallygate.config.servers import Server
+from tallygate.core.callers import Caller, Scope
+from tallygate.core.jsonio import Json
+from tallygate.doors.admission import Admission
+from tallygate.registry import records, registration, reports, review
+from tallygate.registry.reports import Review, Summary
+from tallygate.store import Database, Transaction, Vault
+
+
+class NewServer(Server):
+    """An HTTP server to register."""
+
+    name: Name
+    """Its name, as in `/mcp/{name}`."""
+
+
+class Approval(Section):
+    """What to pin."""
+
+    digest: str
+    """The `digest` of the review that this credential was last shown."""
+    tools: list[str] | None = Field(default=None, max_length=10_000)
+    """Only these tools, beside what is pinned already. Default: everything in the review."""
+
+
+def router(admission: Admission, database: Database, vault: Vault, read: review.Reader) -> APIRouter:
+    routes = APIRouter(prefix="/servers", tags=["servers"])
+    admin = require(admission, Scope.ADMIN)
+
+    @routes.post("", status_code=201)
+    async def register_server(caller: Annotated[Caller, admin], wanted: NewServer) -> Summary:
+        """Adds an HTTP server. It offers nothing until it is reviewed and approved."""
+        return reports.summary(
+            await commit(
+                database,
+                caller.tenant,
+                lambda tx: registration.register(tx, vault, caller.actor, wanted.name, wanted),
+            )
+        )
+
+    @routes.get("")
+    async def list_servers(
+        caller: Annotated[Caller, admin], limit: Limit = 100, cursor: Cursor = None
+    ) -> Page[Summary]:
+        """In name order, with those that the operator declared or shared."""
+        found = await database.read(lambda connection: records.every(connection, vault, caller.tenant))
+        later = [record for name, record in found.items() if name > (cursor or "")]
+        return page_of([reports.summary(record) for record in later[:limit]], limit, lambda last: last.name)
+
+    @routes.get("/{name}")
+    async def read_server(caller: Annotated[Caller, admin], name: str) -> Summary:
+        """What it offers, as of the last reading. Its settings hold secrets, and cannot be read back."""
+        return reports.summary(await database.read(lambda c: records.get(c, vault, caller.tenant, name)))
+
+    @routes.put("/{name}")
+    async def replace_server(caller: Annotated[Caller, admin], name: str, wanted: Server) -> Summary:
+        """Replaces a registered server's settings. A new URL needs a new review; a new secret does not."""
+        return reports.summary(
+            await commit(
+                database,
+                caller.tenant,
+                lambda tx: registration.replace(tx, vault, caller.actor, name, wanted),
+            )
+        )
+
+    @routes.delete("/{name}", status_code=204, response_class=Response)
+    async def remove_server(caller: Annotated[Caller, admin], name: str) -> None:
+        """Removes a registered server, with its secrets and its approval."""
+        await commit(
+            database, caller.tenant, lambda tx: registration.unregister(tx, vault, caller.actor, name)
+        )
+
+    @routes.post("/{name}/review")
+    async def review_server(caller: Annotated[Caller, admin], name: str) -> Review:
+        """Reads the server's definitions, and shows how they differ from the pins."""
+        record = await database.read(lambda connection: records.get(connection, vault, caller.tenant, name))
+        definitions = await read(record.server)
+
+        def show(tx: Transaction) -> Json:
+            content = review.take_reading(tx, vault, record.server, definitions)
+            review.show(tx, caller.actor, record, content)
+            return content
+
+        return await asyncio.to_thread(reports.review, record, await database.write(caller.tenant, show))
+
+    @routes.post("/{name}/approve")
+    async def approve_server(caller: Annotated[Caller, admin], name: str, approval: Approval) -> Summary:
+        """Pins what the review showed. Anything that has changed upstream since then stays withheld."""
+
+        def approve(tx: Transaction) -> Summary:
+            record = records.get(tx.connection, vault, tx.tenant, name)
+            content = review.check_digest(
+                review.last_shown(tx.connection, caller.actor, record), approval.digest
+            )
+            return reports.summary(review.approve(tx, vault, caller.actor, name, content, approval.tools))
+
+        return await commit(database, caller.tenant, approve)
+
+    @routes.post("/{name}/withdraw")
+    async def withdraw_server(
+        caller: Annotated[Caller, admin], name: str, tool: Annotated[list[str] | None, Query()] = None
+    ) -> Summary:
+        """Unpins each `tool`, or with none the whole server."""
+        return reports.summary(
+            await commit(
+                database, caller.tenant, lambda tx: review.withdraw(tx, vault, caller.actor, name, tool)
+            )
+        )
+
+    return routes
