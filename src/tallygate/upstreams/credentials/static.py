@@ -39,7 +39,7 @@ def secrets_of(spec: Server) -> set[str]:
         found.add(spec.auth.client_secret)
     if len(found) > MAX_SECRETS or sum(map(len, found)) > MAX_SECRETS_LENGTH:
         raise TooLarge(
-            f"a server's settings may hold at most {MAX_SECRETS} secrets, of {MAX_SECRETS_LENGTH >> 10} KiB in all"
+            f"a server's settings hold at most {MAX_SECRETS} secrets, {MAX_SECRETS_LENGTH >> 10} KiB in all"
         )
     return found - _STOCK_WORDS
 
