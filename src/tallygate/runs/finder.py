@@ -28,6 +28,8 @@ class Runs:
         self._database = changes.database
         self._secrets = secrets
         self._stored: Cached[tuple[str, str], Run | None] = Cached(changes, _find, records.TOPIC)
+        #: Unlike `_stored`, this also has an answer at hand for a session that is not stored yet.
+        self._ended: Cached[tuple[str, str], bool] = Cached(changes, _has_ended, records.TOPIC)
 
     async def named(self, caller: Caller, run_id: str) -> Caller:
         """The caller inside a run that it names by id."""
@@ -36,16 +38,20 @@ class Runs:
         run = await self._stored.get((caller.tenant, run_id))
         if run is None or caller.holds_run_token or not run.belongs_to(caller):
             raise records.missing()
-        return _enter(caller, run)
+        if run.is_over(clock.now()):
+            raise _ended_refusal()
+        return run.admit(caller)
 
     async def in_session(self, caller: Caller, session: str, *, may_begin: bool) -> Caller:
         """The run of a client's own session. Only a model call begins one, since it shows what was read."""
         if caller.run is not None:
             return caller
         run_id = f"run_{self._bound('session', caller, session)}"
-        if run := await self._stored.get((caller.tenant, run_id)):
-            return _enter(caller, run)
-        return replace(caller, run=run_id) if may_begin else caller
+        if await self._ended.get((caller.tenant, run_id)):
+            raise _ended_refusal()
+        if may_begin or await self._stored.get((caller.tenant, run_id)):
+            return replace(caller, run=run_id)
+        return caller
 
     async def continuing(self, caller: Caller, call_id: str) -> Caller:
         """Puts a caller with no run into the one open run whose model reply proposed `call_id`, if any."""
@@ -82,7 +88,10 @@ def _find(connection: Connection, key: tuple[str, str]) -> Run | None:
     return records.find(connection, *key)
 
 
-def _enter(caller: Caller, run: Run) -> Caller:
-    if run.is_over(clock.now()):
-        raise Forbidden("this run has ended", code="run_ended", hint="start a new run or session")
-    return run.admit(caller)
+def _has_ended(connection: Connection, key: tuple[str, str]) -> bool:
+    run = records.find(connection, *key)
+    return run is not None and run.ended_at is not None
+
+
+def _ended_refusal() -> Forbidden:
+    return Forbidden("this run has ended", code="run_ended", hint="start a new run or session")
