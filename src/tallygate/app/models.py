@@ -4,7 +4,7 @@ from functools import partial
 
 from tallygate.app.installation import DEPLOYMENT
 from tallygate.app.worker import Worker
-from tallygate.budget import Ledger, sweeper
+from tallygate.budget import Ledger
 from tallygate.doors.admission import Admission
 from tallygate.doors.llm import ModelDoor
 from tallygate.models import ModelCalls, Routes
@@ -17,8 +17,8 @@ def assemble(worker: Worker, admission: Admission) -> ModelCalls:
     routes: Cached[None, Routes] = Cached(
         worker.changes, lambda connection, _: Routes(installation.deployment(connection)), DEPLOYMENT
     )
-    ledger = Ledger(worker.writer)
-    worker.every(sweeper.BEAT_SECONDS, sweeper.Sweeper(worker.database, worker.writer, ledger).sweep)
+    ledger = Ledger(worker.database, worker.writer, worker.presence)
+    worker.every(1, ledger.close_what_is_owed)
     worker.at_exit(ledger.close_what_is_owed)
     calls = ModelCalls(
         partial(routes.get, None),

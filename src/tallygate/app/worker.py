@@ -16,7 +16,7 @@ from tallygate.config import Deployment
 from tallygate.core.tasks import every
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
-from tallygate.store import Cached, Changes, Writer
+from tallygate.store import Cached, Changes, Payloads, Writer, presence
 from tallygate.switches import Switchboard
 
 
@@ -25,6 +25,8 @@ class Worker:
         self.installation = installation
         self.database = installation.database
         self.writer = Writer(self.database)
+        self.presence = presence.Presence(self.database, self.writer)
+        self.payloads = Payloads(self.database, installation.vault)
         self.changes = Changes(self.database)
         self.egress = Egress()
         self.refusals = audit.Refusals(self.writer)
@@ -42,6 +44,8 @@ class Worker:
         self.in_background(self.changes.follow)
         self.in_background(Courier(self.changes, self.egress, self.deployment).run)
         self.every(audit.refusals.WINDOW_SECONDS, self.refusals.end_window)
+        self.every(presence.BEAT_SECONDS, self.presence.round)
+        self.every(60, self.payloads.delete_expired)
         self.at_exit(self.egress.close)
         self.at_exit(self.refusals.end_window)
 

@@ -7,16 +7,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
+import msgspec
+from sqlalchemy import select
+
 from tallygate.alerts import raise_alert
-from tallygate.budget import holds, settlement
+from tallygate.budget import holds, settlement, tables
 from tallygate.budget.accounts import TENANT, Accounts
 from tallygate.budget.holds import Ask, CapReached
 from tallygate.budget.rate import Traffic, take_turn
 from tallygate.budget.settlement import AlreadyClosed, Call, Outcome
 from tallygate.core import clock
 from tallygate.core.errors import OverLimit, Unavailable
-from tallygate.core.ids import new_id
-from tallygate.store import Transaction, Writer
+from tallygate.store import Database, Transaction, Writer
+from tallygate.store.presence import Presence, Work
 
 #: A hold waits this long for others to settle, and again each time one does, up to the maximum.
 WAIT_SECONDS = 3
@@ -34,11 +37,13 @@ class _Crowded(NamedTuple):
 
 
 class Ledger:
-    def __init__(self, writer: Writer) -> None:
-        self.worker = new_id("worker")
+    def __init__(self, database: Database, writer: Writer, presence: Presence) -> None:
         #: Ids of this worker's holds that are, or may be, in the database.
         self.open: set[str] = set()
+        self._database = database
         self._writer = writer
+        self._worker = presence.worker
+        presence.kinds.append(Work(tables.holds.c.worker, self.open, self._charge_abandoned))
         #: How to close each hold that an outage left open.
         self._owed: dict[str, tuple[str, Callable[[Transaction], None]]] = {}
 
@@ -72,6 +77,15 @@ class Ledger:
         owed, self._owed = self._owed, {}
         await asyncio.gather(
             *(self._close(call, *rest) for call, rest in owed.items()), return_exceptions=True
+        )
+
+    async def _charge_abandoned(self, worker: str) -> None:
+        """Charges a dead worker's holds in full, since nobody knows what their calls cost."""
+        query = select(tables.holds.c.call, tables.holds.c.amount).where(tables.holds.c.worker == worker)
+        rows = await self._database.read(lambda connection: connection.execute(query).all())
+        left = [Hold(msgspec.json.decode(call, type=Call), amount, 0) for call, amount in rows]
+        await asyncio.gather(
+            *(self.settle(hold, Outcome("abandoned", cost=hold.amount, estimated=True)) for hold in left)
         )
 
     async def _close(self, call_id: str, tenant: str, close: Callable[[Transaction], None]) -> None:
@@ -111,7 +125,7 @@ class Ledger:
                 _report_trip(tx, limit)
                 return limit
             amounts.append(ask.cost(limit))
-            settlement.open_hold(tx, self.worker, call, amounts[-1])
+            settlement.open_hold(tx, self._worker, call, amounts[-1])
             return Hold(call, amounts[-1], limit)
 
         def undo(tx: Transaction) -> None:

@@ -23,14 +23,6 @@ holds = Table(
     sqlite_with_rowid=False,
 )
 
-#: A worker with open holds counts up here, which shows the others that it is alive.
-heartbeats = Table(
-    "heartbeats",
-    metadata,
-    Column("id", Text, primary_key=True),
-    Column("beat", BigInteger, nullable=False),
-)
-
 usage = Table(
     "usage",
     metadata,

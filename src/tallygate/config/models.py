@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from tallygate.config.fields import Amount, Count, HeaderValue, Name, Seconds, Section, Url
+from tallygate.core.labels import DataClass
 
 
 class Provider(Section):
@@ -65,5 +66,9 @@ class Route(Section):
     """The longest silence from the provider, in seconds."""
     fallbacks: list[str] = Field(default_factory=list)
     """Model names to try, in order, when this one fails before its first byte."""
+    clearance: DataClass = DataClass.CONFIDENTIAL
+    """The most closely held data that may be sent to it."""
+    closes_writes: bool = False
+    """For a weaker model: a run that falls back to it can only read from then on."""
     allow: list[str] = Field(default_factory=list)
     """Features to pass on although the gateway can neither meter nor guard them."""

@@ -5,8 +5,13 @@ from typing import Literal
 
 from pydantic import Field, IPvAnyNetwork
 
+from tallygate.config.approvals import Approvals
+from tallygate.config.contracts import Contract
 from tallygate.config.fields import Amount, Count, Name, Section
+from tallygate.config.flow import Flow
+from tallygate.config.guard import Guard
 from tallygate.config.oidc import Oidc
+from tallygate.config.runs import RunLimits
 from tallygate.config.servers import Server
 from tallygate.core.callers import Caps
 from tallygate.core.money import to_nano
@@ -48,10 +53,26 @@ class TenantSettings(Section):
     """The identity provider of its users."""
     allow_networks: list[IPvAnyNetwork] = Field(default_factory=list)
     """Private networks that the servers it registers through the API may be on."""
+    local_tools: dict[str, Contract] = Field(default_factory=dict)
+    """Contracts for tools that run in the agent's own process, by name."""
+    run_limits: RunLimits = Field(default_factory=RunLimits)
+    """What one run may use."""
+    approvals: Approvals = Field(default_factory=Approvals)
+    """How people are asked."""
+    flow: Flow = Field(default_factory=Flow)
+    """What its agents' text is trusted for, and where their data may go."""
+    guard: Guard = Field(default_factory=Guard)
+    """What is looked for in results and replies."""
+    degraded_reads: bool = False
+    """While the policy cannot be evaluated, let through reads that have no target and no confidential data."""
+    keep_days: int = Field(default=30, ge=1, le=3650)
+    """How long the encrypted arguments and results behind its audit events are kept."""
 
 
 class Tenant(TenantSettings):
     """A team, with its limits and its servers."""
 
+    policy: str | None = None
+    """A Cedar file that narrows the built-in policy."""
     servers: dict[Name, Server] = Field(default_factory=dict)
     """Its MCP servers, by name."""

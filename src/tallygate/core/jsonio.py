@@ -16,18 +16,25 @@ MAX_DEPTH = 200
 #: A parsed value takes some thirty times its bytes, so their number is bounded before parsing.
 MAX_VALUES = 4_000_000
 
-encode = msgspec.json.Encoder().encode
+encode = msgspec.json.Encoder(decimal_format="number").encode
 #: One spelling for one value: sorted keys and no spaces. Digests are taken over this.
-canonical = msgspec.json.Encoder(order="sorted").encode
+canonical = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
 #: Splits an object into its members, whose values keep their exact bytes when encoded again.
 members = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-def parse(data: bytes, what: str = "the request body") -> Any:
+def parse(data: bytes, what: str = "the request body", *, exact: bool = False) -> Any:
+    """With `exact`, a number with a fraction or an exponent becomes a Decimal."""
     if len(data) > MAX_VALUES and sum(map(data.count, (b",", b"[", b"{"))) > MAX_VALUES:
         raise TooLarge(f"{what} has over {MAX_VALUES:,} values")
     try:
-        return jiter.from_json(data, catch_duplicate_keys=True, allow_inf_nan=False, cache_mode="keys")
+        return jiter.from_json(
+            data,
+            catch_duplicate_keys=True,
+            allow_inf_nan=False,
+            cache_mode="keys",
+            float_mode="decimal" if exact else "float",
+        )
     except ValueError as error:
         cause = str(error)[:200].replace("recursion limit exceeded", f"nested deeper than {MAX_DEPTH} levels")
         raise Refusal(f"{what} is not valid JSON: {cause}", code="invalid_json") from None

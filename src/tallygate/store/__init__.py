@@ -7,6 +7,7 @@ A *topic* names a kind of row that workers cache; a transaction that changes one
 from tallygate.store.changes import Cached, Changes, let_workers_catch_up
 from tallygate.store.database import Database
 from tallygate.store.home import Home
+from tallygate.store.payloads import Payloads
 from tallygate.store.secrets import Secrets
 from tallygate.store.statements import Prepared
 from tallygate.store.tables import metadata
@@ -20,6 +21,7 @@ __all__ = [
     "Database",
     "Home",
     "Part",
+    "Payloads",
     "Prepared",
     "Secrets",
     "Transaction",

@@ -33,3 +33,21 @@ sealed = Table(
     Column("name", Text, primary_key=True),
     Column("value", LargeBinary, nullable=False),
 )
+
+payloads = Table(
+    "payloads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("tenant", Text, nullable=False),
+    Column("person", Text),
+    Column("expires_at", BigInteger, nullable=False, index=True),
+    Column("box", LargeBinary, nullable=False),
+)
+
+#: A worker with work in progress writes the time here, which shows the others that it is alive.
+heartbeats = Table(
+    "heartbeats",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("beat", BigInteger, nullable=False),
+)

@@ -1,0 +1,61 @@
+"""Finds workers that died with work in progress, so that another can finish it."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sized
+from typing import NamedTuple
+
+from sqlalchemy import Column, Connection, select
+
+from tallygate.core.callers import SYSTEM
+from tallygate.core.ids import new_id
+from tallygate.store.database import Database
+from tallygate.store.tables import heartbeats
+from tallygate.store.transaction import Transaction
+from tallygate.store.writer import Writer
+
+BEAT_SECONDS = 1
+#: Counted in this worker's own rounds, so neither a clock step nor an outage makes another look dead.
+MISSED_BEATS = 6
+
+
+class Work(NamedTuple):
+    #: Holds the worker's id in each row of work in progress, and is null or has no row otherwise.
+    owner: Column[str]
+    #: This worker's own.
+    in_progress: Sized
+    take_over: Callable[[str], Awaitable[None]]
+
+
+class Presence:
+    def __init__(self, database: Database, writer: Writer) -> None:
+        self.worker = new_id("worker")
+        self.kinds: list[Work] = []
+        self._database = database
+        self._writer = writer
+        self._unchanged: Counter[tuple[str, int | None]] = Counter()
+
+    async def round(self) -> None:
+        others = await self._database.read(self._others)
+        busy = any(kind.in_progress for kind in self.kinds)
+        if busy or others:
+            # Getting past this shows that the others could have written their beats too.
+            await self._writer.submit(SYSTEM, self._beat if busy else lambda tx: None)
+        self._unchanged = Counter({seen: self._unchanged[seen] + 1 for seen in others})
+        for (worker, _), rounds in self._unchanged.items():
+            if rounds > MISSED_BEATS:
+                await self._take_over(worker)
+
+    def _beat(self, tx: Transaction) -> None:
+        tx.upsert(heartbeats, id=self.worker, beat=tx.now)
+
+    async def _take_over(self, worker: str) -> None:
+        for kind in self.kinds:
+            await kind.take_over(worker)
+        await self._writer.submit(SYSTEM, lambda tx: tx.delete(heartbeats, [worker]))
+
+    def _others(self, connection: Connection) -> set[tuple[str, int | None]]:
+        beats = {row.id: row.beat for row in connection.execute(select(heartbeats))}
+        workers = set(beats)
+        for kind in self.kinds:
+            workers.update(connection.scalars(select(kind.owner).where(kind.owner.is_not(None)).distinct()))
+        return {(worker, beats.get(worker)) for worker in workers - {self.worker}}
