@@ -9,18 +9,18 @@ Replace = Callable[[str, str], str]
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _SECRET_WORD = re.compile(
     r".*(token|secret|password|passwd|passphrase|apikey|accesskey|privatekey|credential)s?"
-    r"|keys?|auth|authorization|bearer|cookie|dsn|jwt|pass|pat|pw|pwd|sig|signature|webhook"
+    r"|keys?|auth|authorization|bearer|cookie|dsn|jwt|pass|pat|pw|pwd|sig|signature"
 )
 #: A name that ends so is about a secret, and does not hold one.
-_ABOUT_WORD = re.compile(r"file|path|dir|url|uri|endpoint|host|type|mode|method|name|header|limit|env|var")
+_ABOUT_WORD = re.compile(r"file|path|dir|url|uri|endpoint|host|type|mode|method|name|limit|env|var")
 _NOT_SECRET = re.compile(r"true|false|yes|no|none|[01]|(~|\.\.?)/.*|/[\w./ -]+\.\w{2,5}", re.IGNORECASE)
 _PATH = re.compile(r"(~|\.\.?)?/|[A-Za-z]:[/\\]")
-_SCHEME = re.compile(r"(?:(?:bearer|basic|token) +)?", re.IGNORECASE)
+_SCHEME = re.compile(r"(?:(?:bearer|basic|token)\s+)?", re.IGNORECASE)
 _NAMED = re.compile(r"(?P<name>-{0,2}[A-Za-z_][\w.-]*)(?:=|:(?!//) *)(?P<value>.+)", re.DOTALL)
 _INSIDE = (
     re.compile(r"://[^/\s:@]*:(?P<value>[^/\s]+)@"),
     re.compile(r"[?&;\s](?P<name>[\w.-]+)=(?P<value>[^&;#\s\"']+)"),
-    re.compile(r"\s(?P<name>--[\w-]+) +[\"']?(?P<value>[^-\s\"'][^\s\"']*)"),
+    re.compile(r"[\s\"](?P<name>--[\w-]+)(?: +|\", *)[\"']?(?P<value>[^-\s\"'][^\s\"']*)"),
     re.compile(r"\"(?P<name>[\w.-]+)\"\s*:\s*\"(?P<value>[^\"]+)\""),
     re.compile(r"\b(?P<name>Bearer) +(?P<value>[^\s\"']+)"),
 )
@@ -33,6 +33,9 @@ _RANDOM = re.compile(r"(?<![\w@#-])(?<!sha256:)(?=[\w-]*[0-9][A-Za-z]+[0-9])[\w-
 
 def is_secret_name(name: str) -> bool:
     words = [word.lower() for word in _WORDS.findall(name)]
+    # Whoever has a webhook's address can post to it.
+    if words[-2:] == ["webhook", "url"]:
+        return True
     if not words or _ABOUT_WORD.fullmatch(words[-1]) or words[0] in ("max", "no"):
         return False
     return any(_SECRET_WORD.fullmatch(word) for word in words)

@@ -1,0 +1,73 @@
+"""`tallygate import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import TypeAdapter, ValidationError
+
+from tallygate.app.apply import DEFAULT_FILE, named_file
+from tallygate.cli.output import AsJson, note, print_json, visible
+from tallygate.cli.questions import Yes, confirm
+from tallygate.clients import plan as planning
+from tallygate.clients import yaml_edit
+from tallygate.clients.files import Edit
+from tallygate.config.fields import Name
+from tallygate.core.errors import Refusal, quoted
+
+
+def import_file(
+    file: Annotated[Path, typer.Argument(help="From Claude Desktop, Claude Code, Cursor, VS Code or Codex.")],
+    tenant: Annotated[str, typer.Option(help="The tenant that gets the servers. It is made if need be.")],
+    config: Annotated[Path | None, typer.Option(help="Default: tallygate.yaml.")] = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add a client's MCP servers to tallygate.yaml.
+
+    Secrets become ${VAR} references. Nothing is started, and nothing that is there is replaced.
+    """
+    try:
+        TypeAdapter(Name).validate_python(tenant)
+    except ValidationError:
+        hint = "use up to 64 letters, digits, '-', '_' or '.'"
+        raise Refusal(f"{quoted(tenant)} is not a valid name for a tenant", hint=hint) from None
+    edit = Edit.of(named_file(config) or DEFAULT_FILE)
+    is_new = tenant not in yaml_edit.section(edit.text, "tenants")
+    plan = planning.make(file, edit, tenant)
+    if not plan.servers and not plan.existing:
+        reasons = "; ".join(f"{remark.server}: {remark.message}" for remark in plan.skipped)
+        raise Refusal(visible(f"no server in {file} can be imported. {reasons}"), code="no_servers")
+    if not (as_json and yes):
+        for line in _description(plan, edit.path, tenant, is_new=is_new):
+            typer.echo(visible(line), err=as_json)
+    if plan.servers:
+        confirm(f"Write {edit.path}?", yes=yes)
+        edit.write()
+    if as_json:
+        print_json({"file": str(edit.path), "tenant": tenant, **vars(plan)})
+    elif plan.servers:
+        first = "export the variables, then " if plan.export else ""
+        note(f"Wrote {edit.path}. Next, {first}review and pin: tallygate server approve {tenant}")
+
+
+def _description(plan: planning.Plan, path: Path, tenant: str, *, is_new: bool) -> list[str]:
+    settings = yaml_edit.render({"tenants": {tenant: {"servers": plan.servers}}}).splitlines()
+    notes = [f"{remark.server}: {remark.message}" for remark in plan.notes]
+    if is_new:
+        notes.append(f"{path} will now own the tenant {tenant}, with the default limits")
+    sections = {
+        f"To add to {path}:": settings if plan.servers else [],
+        "Export these wherever tallygate runs. Their values were not copied:": [
+            f"{variable.name}  ({variable.server}: {variable.source})" for variable in plan.export
+        ],
+        "Already there, and left as they are:": plan.existing,
+        "Not imported:": [f"{remark.server}: {remark.message}" for remark in plan.skipped],
+        "Notes:": notes,
+    }
+    return [
+        line
+        for heading, lines in sections.items()
+        if lines
+        for line in (heading, *(f"  {x}" for x in lines), "")
+    ]
