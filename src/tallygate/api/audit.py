@@ -31,7 +31,7 @@ def router(admission: Admission, database: Database, scans: Scans, notary: audit
         limit: Annotated[int, Query(ge=1, le=MAX_EVENTS)] = MAX_EVENTS,
         run: str | None = None,
     ) -> Response:
-        """Events as JSON Lines, oldest first. While there are more, `X-Tallygate-Next` has the next `after`."""
+        """JSON Lines, oldest first. While there are more, `X-Tallygate-Next` has the next `after`."""
         page = await database.read(
             lambda c: audit.export(c, caller.tenant, after=after, limit=limit, run=run)
         )

@@ -46,8 +46,16 @@ def catch_up(installation: Installation, *, with_servers: bool) -> None:
         if path is None or (path.exists() and settings.get(connection, "config_digest") == _digest(path)):
             return
     wanted = config.load(path, skip=(*Deployment.model_fields, *(() if with_servers else _SERVER_SECTIONS)))
-    _apply(installation, wanted, path, with_deployment=False, with_servers=with_servers)
-    let_workers_catch_up()
+    # An editor may be halfway through saving it.
+    if wanted.model_fields_set:
+        _apply(installation, wanted, path, with_deployment=False, with_servers=with_servers)
+        let_workers_catch_up()
+
+
+def mark_rejected(tx: Transaction, path: Path) -> None:
+    """Keeps a command from applying the good parts of a file that the server has turned down."""
+    if path.is_file():
+        settings.put(tx, "config_digest", _digest(path))
 
 
 def _apply(

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tallygate import audit, config
 from tallygate.alerts import raise_alert
-from tallygate.app.apply import apply
+from tallygate.app.apply import apply, mark_rejected
 from tallygate.app.installation import Installation
 from tallygate.core.callers import CONFIG_FILE, SYSTEM
 from tallygate.core.errors import Refusal, Unavailable
@@ -63,6 +63,7 @@ class Reloader:
         except Refusal as refusal:
             log.error("the config was not reloaded, and the last good one stays in force:\n%s", refusal)
             with self._installation.database.transaction(SYSTEM) as tx:
+                mark_rejected(tx, self._path)
                 audit.record(tx, CONFIG_FILE, "config.apply", "denied", reasons=[refusal.code])
                 raise_alert(tx, "config.rejected", f"{self._path.name} has a mistake, and was not reloaded")
         else:

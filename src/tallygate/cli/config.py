@@ -44,7 +44,8 @@ def check(file: File = None, option: FileOption = None, as_json: AsJson = False)
         raise NotFound(f"there is no {DEFAULT_FILE} here", hint="name a file, or run: tallygate init")
     document = Document(path, os.environ)
     config = validate(document, Config)
-    if problems := [document.problem(("models", route), *rest) for route, *rest in unpriced(config)]:
+    problems = [document.problem(("models", route), what, hint) for route, what, hint in unpriced(config)]
+    if problems:
         raise ConfigError(problems)
     if as_json:
         print_json({"ok": True, "file": str(path), "models": [*config.models], "tenants": [*config.tenants]})

@@ -134,10 +134,13 @@ def _syntax_problem(path: Path, content: bytes, error: YAMLError) -> Problem:
         line = content.count(b"\n", 0, getattr(error, "position", 0)) + 1
         return Problem(str(path), line, "", "this is not readable text", "save the file as UTF-8")
     cause = getattr(error, "problem", "")
-    text = b"".join(content.splitlines()[mark.line : mark.line + 1])
+    lines = content.decode(errors="replace").splitlines()
+    text = "".join(lines[mark.line : mark.line + 1])
     hint = "check the indentation, quotes and brackets here and on the line before"
-    if b"\t" in text:
+    if "\t" in text:
         hint = "indent with spaces, not tabs"
-    elif b"${" in text or b"*" in text:
+    elif re.search(r"[\xa0\u3000：“”]", "".join(lines[max(mark.line - 1, 0) : mark.line + 1])):
+        hint = "this line or the one before has a no-break or wide space, colon or quote: type a plain one"
+    elif "${" in text or "*" in text:
         hint = "put quotes around text that has ${...} or * in it"
     return Problem(str(path), mark.line + 1, "", f"this is not valid YAML: {cause}", hint)

@@ -1,12 +1,13 @@
 """The kinds of value that settings share."""
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
-from pydantic_core import PydanticCustomError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from tallygate.core.errors import did_you_mean
 from tallygate.core.money import MAX_AMOUNT
@@ -29,11 +30,14 @@ class Section(BaseModel):
         if not isinstance(value, dict):
             return value
         fields = cls.model_fields
-        for name in value:
-            if name not in fields:
-                hint = did_you_mean(str(name), fields) or f"the settings here are {', '.join(fields)}"
-                raise mistake("there is no such setting", name, hint=hint)
+        if unknown := [_no_such_setting(str(name), fields) for name in value if name not in fields]:
+            raise ValidationError.from_exception_data(cls.__name__, unknown)
         return {name: v for name, v in value.items() if not (v is None and fields[name].default_factory)}
+
+
+def _no_such_setting(name: str, known: Collection[str]) -> InitErrorDetails:
+    hint = did_you_mean(name, known) or f"the settings here are {', '.join(known)}"
+    return InitErrorDetails(type=mistake("there is no such setting", name, hint=hint), input=None)
 
 
 def _name(value: str) -> str:
@@ -46,8 +50,13 @@ def _name(value: str) -> str:
 
 
 def _url(value: str) -> str:
-    parts = urlsplit(value.strip())
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+    try:
+        parts = urlsplit(value.strip())
+        port = parts.port
+    except ValueError:
+        # Its own message quotes the part, which may be a password.
+        raise mistake("the host or the port of this address is not valid") from None
+    if parts.scheme not in ("http", "https") or not parts.hostname or port == 0:
         raise mistake("this is not a web address", hint="start it with http:// or https://")
     if parts.username or parts.password:
         raise mistake("the address has a user name or password in it", hint="use the setting for credentials")

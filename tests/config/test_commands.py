@@ -1,0 +1,36 @@
+import json
+
+import jsonschema_rs
+from ruamel.yaml import YAML
+
+from tallygate import config
+from tallygate.app import first_run
+from tests.support.gateway import Gateway
+
+
+def test_init_writes_a_file_that_works_and_never_overwrites_one(tmp_path):
+    gateway, path = Gateway(tmp_path), tmp_path / "tallygate.yaml"
+    gateway.cli("init")
+    assert gateway.cli("config", "check")["tenants"] == ["default"]
+
+    keys = {"OPENAI_API_KEY": "sk-1", "ANTHROPIC_API_KEY": "sk-2"}
+    written, without = config.load(path, keys), first_run.config_from(keys)
+    assert (written.providers, written.models) == (without.providers, without.models)
+
+    schema = jsonschema_rs.validator_for(gateway.cli("config", "schema"))
+    assert schema.is_valid(YAML(typ="safe").load(path))
+    assert not schema.is_valid({"tenants": {"acme": {"budget": 1}}})
+
+    path.write_text("# mine")
+    assert gateway.run("init").returncode == 1
+    assert path.read_text() == "# mine"
+    assert not gateway.home.exists()
+
+
+def test_check_flags_a_route_with_no_price(tmp_path):
+    text = "providers:\n  main: {api: openai}\nmodels:\n  homemade: {provider: main}"
+    done = Gateway(tmp_path, text).run("config", "check", "--json")
+
+    [problem] = json.loads(done.stdout)["error"]["problems"]
+    assert (done.returncode, problem["file"], problem["line"]) == (1, "tallygate.yaml", 4)
+    assert "price" in problem["message"] and problem["hint"]

@@ -1,0 +1,30 @@
+import pytest
+
+from tallygate.app.asgi import build
+from tests.isolation import gate
+from tests.isolation.cases import every_case
+from tests.isolation.world import served_world
+
+
+@pytest.fixture(scope="module")
+def world(tmp_path_factory, new_database):
+    with served_world(tmp_path_factory.mktemp("isolation"), database_url=new_database()) as world:
+        yield world
+
+
+def test_every_route_has_a_case(world):
+    _, app = build(world.gateway.installation, world.gateway.url)
+    assert gate.gaps(app, every_case()) == []
+
+
+def test_openapi_gives_the_scope_that_each_route_enforces(world):
+    scopes = {case.route: case.scope for case in every_case()}
+    for path, operations in world.gateway.http.get("/openapi.json").json()["paths"].items():
+        for method, operation in operations.items():
+            scope = scopes[f"{method.upper()} {path}"]
+            assert operation.get("security") == (scope and [{"key": [scope]}]), path
+
+
+@pytest.mark.parametrize("case", every_case(), ids=lambda case: case.route)
+def test_only_the_owner_gets_through(world, case):
+    gate.check(world, case)
