@@ -1,4 +1,4 @@
-"""What a reviewer declares about a tool. A *path* names an argument or a result field, with dots for nesting."""
+"""What a reviewer declares about a tool. A *path* names an argument or a result field; dots nest."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -41,7 +41,7 @@ class Lookup(Section):
     tool: str
     """A tool of the same server, or `SERVER/TOOL`."""
     arguments: dict[str, str] = Field(default_factory=dict)
-    """Each is a constant, `$args.PATH`, `$result.PATH`, `$key` (the idempotency key), `$user` or `$tenant`."""
+    """Each is a constant, `$args.PATH`, `$result.PATH`, `$key` (for idempotency), `$user` or `$tenant`."""
 
 
 class ResourceLookup(Lookup):
@@ -131,7 +131,7 @@ class Contract(Section):
     effect: Literal["read", "write", "irreversible"] = "write"
     """Whether a call changes anything, and whether that can be undone."""
     approval: Literal["auto", "confirm", "human", "never"] = "auto"
-    """`auto`: flow and policy decide. `never`: nobody is asked, and a target that is not vouched for is denied."""
+    """`auto`: flow and policy decide. `never`: nobody is asked, and an unvouched target is denied."""
     quorum: int = Field(default=1, ge=1, le=10)
     """How many reviewers must approve."""
     title: str | None = None

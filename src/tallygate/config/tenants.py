@@ -64,7 +64,7 @@ class TenantSettings(Section):
     guard: Guard = Field(default_factory=Guard)
     """What is looked for in results and replies."""
     degraded_reads: bool = False
-    """While the policy cannot be evaluated, let through reads that have no target and no confidential data."""
+    """While the policy cannot be loaded, let through reads with no target and no confidential data."""
     keep_days: int = Field(default=30, ge=1, le=3650)
     """How long the encrypted arguments and results behind its audit events are kept."""
 

@@ -17,7 +17,7 @@ def texts(result: Json) -> list[str]:
 
 
 def data(result: Json) -> Any:
-    """What a contract's paths lead into: the structured content, else the one text block, as JSON if it is."""
+    """What a contract's paths lead into: structured content, else the one text block, as JSON if it is."""
     found = result.get("structuredContent")
     if found is None and len(only := texts(result)) == 1:
         found = only[0]
