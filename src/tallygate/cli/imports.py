@@ -39,7 +39,7 @@ def import_file(
         reasons = "; ".join(f"{remark.server}: {remark.message}" for remark in plan.skipped)
         raise Refusal(visible(f"no server in {file} can be imported. {reasons}"), code="no_servers")
     if not (as_json and yes):
-        for line in _description(plan, edit.path, tenant, is_new=is_new):
+        for line in _description(plan, edit, tenant, is_new=is_new):
             typer.echo(visible(line), err=as_json)
     if plan.servers:
         confirm(f"Write {edit.path}?", yes=yes)
@@ -51,11 +51,14 @@ def import_file(
         note(f"Wrote {edit.path}. Next, {first}review and pin: tallygate server approve {tenant}")
 
 
-def _description(plan: planning.Plan, path: Path, tenant: str, *, is_new: bool) -> list[str]:
+def _description(plan: planning.Plan, edit: Edit, tenant: str, *, is_new: bool) -> list[str]:
+    path = edit.path
     settings = yaml_edit.render({"tenants": {tenant: {"servers": plan.servers}}}).splitlines()
     notes = [f"{remark.server}: {remark.message}" for remark in plan.notes]
     if is_new:
         notes.append(f"{path} will now own the tenant {tenant}, with the default limits")
+    if edit.before is None:
+        notes.append(f"once there is a {path}, `serve` offers only the models that it lists")
     sections = {
         f"To add to {path}:": settings if plan.servers else [],
         "Export these wherever tallygate runs. Their values were not copied:": [

@@ -12,7 +12,7 @@ _SECRET_WORD = re.compile(
     r"|keys?|auth|authorization|bearer|cookie|dsn|jwt|pass|pat|pw|pwd|sig|signature"
 )
 #: A name that ends so is about a secret, and does not hold one.
-_ABOUT_WORD = re.compile(r"file|path|dir|url|uri|endpoint|host|type|mode|method|name|limit|env|var")
+_ABOUT_WORD = re.compile(r"file|path|dir|url|uri|endpoint|host|type|mode|method|name|limit|env|var|helper")
 _NOT_SECRET = re.compile(r"true|false|yes|no|none|[01]|(~|\.\.?)/.*|/[\w./ -]+\.\w{2,5}", re.IGNORECASE)
 _PATH = re.compile(r"(~|\.\.?)?/|[A-Za-z]:[/\\]")
 _SCHEME = re.compile(r"(?:(?:bearer|basic|token)\s+)?", re.IGNORECASE)
