@@ -120,6 +120,13 @@ def test_bad_tokens_are_refused(issuer):
         assert refusal(issuer.sign_in(**wrong).get("/usage")) == (401, "invalid_token"), wrong
 
 
+def test_malformed_tokens_are_refused(gateway, issuer):
+    issuer.tenant()
+    good = issuer.sign_in().credential.encode()
+    for token in (b"eyJ", b"eyJ9.W10.", good + b"\xff" * 4, good + b".more", good + b"A" * 40_000):
+        assert gateway.http.get("/usage", headers={"authorization": b"Bearer " + token}).status_code == 401
+
+
 def test_a_token_in_use_stops_when_it_expires_or_its_tenant_is_removed(gateway, issuer):
     tenant = issuer.tenant()
     lasting, brief = issuer.sign_in(), issuer.sign_in(exp=time.time() + 1.5)

@@ -51,9 +51,10 @@ def waiting_agent(gateway, *options, env=None, launcher=(), **more):
 
 def test_the_agent_gets_a_token_and_no_real_key(gateway):
     secrets = dict.fromkeys(["OPENAI_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY"], "real-secret")
+    secrets["MY_HEADER"] = f"Bearer {gateway.key('acme')}"
     done = gateway.run("exec", "--user", "alice", "--", *SHOW_VARIABLES, env=secrets | {"EDITOR": "vi"})
     seen = json.loads(done.stdout)
-    assert "real-secret" not in done.stdout
+    assert not set(secrets.values()) & set(seen.values())
     assert "TALLYGATE_HOME" not in seen
     assert (seen["EDITOR"], seen["OPENAI_BASE_URL"]) == ("vi", f"{gateway.url}/v1")
     assert not Holder(gateway, "acme", seen["OPENAI_API_KEY"], None).works()

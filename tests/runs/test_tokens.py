@@ -116,6 +116,7 @@ def test_a_token_that_is_kept_alive_cannot_prolong_itself_or_its_children(gatewa
     assert refusal(run.post(f"/runs/{run.id}/renew")) == (403, "renewal_not_allowed")
     eventually(lambda: not run.works())
     assert refusal(child.get("/usage")) == (401, "token_expired")
+    assert key.report(run.id)["status"] == "lapsed"
     eventually(lambda: key.post(f"/runs/{run.id}/renew").is_success and run.works() and child.works())
 
 

@@ -18,11 +18,14 @@ MAX_CALLS_SHOWN = 1000
 MAX_EVENTS_READ = 20_000
 _TOOL_CALL = "tool.call"
 
+Status = Literal["active", "lapsed", "ended", "expired"]
+
 
 @dataclass(frozen=True)
 class Summary:
     id: str
-    status: Literal["active", "ended", "expired"]
+    #: A run that has lapsed is no longer being kept alive. Renewing it makes it active again.
+    status: Status
     inferred: bool
     #: The key, sign-in or operator that began the task.
     owner: str
@@ -58,7 +61,7 @@ def summary(run: Run) -> Summary:
     terms = run.terms
     return Summary(
         id=run.id,
-        status="ended" if run.ended_at else "expired" if clock.now() >= run.expires_at else "active",
+        status=_status(run, clock.now()),
         inferred=run.inferred,
         owner=run.owner,
         user=terms.user,
@@ -91,6 +94,14 @@ def report(connection: Connection, run: Run, currency: str) -> Report:
         tool_calls=tool_calls[-MAX_CALLS_SHOWN:],
         truncated=max(count, len(tool_calls)) > MAX_CALLS_SHOWN or len(lines) == MAX_EVENTS_READ,
     )
+
+
+def _status(run: Run, now: int) -> Status:
+    if run.ended_at is not None:
+        return "ended"
+    if now >= run.expires_at:
+        return "expired"
+    return "lapsed" if run.alive_until is not None and now >= run.alive_until else "active"
 
 
 def _listed(names: frozenset[str] | None) -> list[str] | None:

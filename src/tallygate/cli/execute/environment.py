@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tallygate.config.document import Document
+from tallygate.identity import keys
 from tallygate.runs import Issued
 
 _PROVIDERS = (
@@ -17,6 +18,7 @@ _WITHHELD = re.compile(
     rf"TALLYGATE_.*|({_PROVIDERS})(_.*)?_(KEY|TOKEN)|AWS_BEARER_TOKEN_BEDROCK|ANTHROPIC_CUSTOM_HEADERS"
     "|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY)"
 )
+_GATEWAY_KEY = re.compile(rf"{keys.PREFIX}[0-9a-f]{{32}}")
 #: A config file may name these too, but no program works without them.
 _ESSENTIAL = re.compile(r"PATH|HOME|USER|LOGNAME|SHELL|PWD|TMPDIR|TERM|TZ|LANG|(LC|XDG)_.*")
 
@@ -36,7 +38,8 @@ def without_secrets(environ: Mapping[str, str], config_file: Path | None) -> dic
     return {
         name: value
         for name, value in environ.items()
-        if _ESSENTIAL.fullmatch(name) or not (name in asked or _WITHHELD.fullmatch(name))
+        if _ESSENTIAL.fullmatch(name)
+        or not (name in asked or _WITHHELD.fullmatch(name) or _GATEWAY_KEY.search(value))
     }
 
 
