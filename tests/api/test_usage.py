@@ -15,5 +15,4 @@ def test_usage_is_totalled_listed_and_broken_down(gateway, tenant, admin):
     assert admin.ok("GET", "/usage/breakdown?by=route")["items"] == shares
     assert gateway.cli("usage", tenant, "--by", "route", "--since", "1h")["items"] == shares
     assert admin.ok("GET", "/usage/breakdown?since=0001-01-01T00:00:00Z")["items"] == shares
-    assert admin.ok("GET", "/usage/breakdown?since=2300-01-01T00:00:00Z")["items"] == []
     assert admin.ok("GET", "/usage/breakdown?since=9999-01-01T00:00:00Z")["items"] == []

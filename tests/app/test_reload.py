@@ -6,7 +6,9 @@ import pytest
 from tallygate.core.callers import SYSTEM
 from tests.support.admin import Api
 from tests.support.gateway import Gateway
+from tests.support.provider import Fault, provider
 from tests.support.spending import spend
+from tests.support.team import Team
 from tests.support.waiting import eventually
 
 CONFIG = {"tenants": {"acme": {"monthly_budget": 100}, "lab": {}}}
@@ -68,3 +70,21 @@ def test_a_bad_file_changes_nothing(gateway, config, cause):
     if "currency" in config:
         assert gateway.cli("tenant", "show", "acme")["monthly_budget"] == "100"
     assert Api(gateway, gateway.key("lab")).ok("GET", "/usage")["currency"] == "USD"
+
+
+def test_a_call_in_progress_outlives_its_route(tmp_path):
+    with (
+        provider() as upstream,
+        Gateway(tmp_path, upstream.config()) as gateway,
+        ThreadPoolExecutor() as pool,
+    ):
+        team, gate = Team(gateway.start()), threading.Event()
+        model = upstream.script(Fault(after=1, gate=gate))
+        call = pool.submit(team.post, "chat", model, stream=True)
+        try:
+            eventually(lambda: upstream.seen(model))
+            gateway.write_config({"currency": "USD"})
+            eventually(lambda: team.post("chat", "openai/other").status_code == 404)
+        finally:
+            gate.set()
+        assert call.result().text.endswith("data: [DONE]\n\n")
