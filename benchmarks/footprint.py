@@ -22,7 +22,7 @@ async def measure_footprints(stage: Stage, options: Options, results: Results) -
         print(f"measuring the footprint of {kind.name}", file=sys.stderr)
         try:
             gateway = await stage.set_up(kind)
-            starts = [await _start(gateway) for _ in range(options.repeats)]
+            starts = [await _start(gateway) for _ in range(options.repeats_for(kind.name))]
         except FAULTS as error:
             results.add_failure(FOOTPRINT, kind.name, error)
             continue

@@ -27,6 +27,10 @@ class Options:
         peers = workload.peers[:1] if self.targets_only else workload.peers
         return [gateway for gateway in (Tallygate, *peers) if gateway in self.gateways]
 
+    def repeats_for(self, gateway: str) -> int:
+        # No target rests on LiteLLM, and its rounds and starts take by far the longest.
+        return 1 if gateway == LiteLLM.name else self.repeats
+
     def footprint_gateways(self) -> list[type[Gateway]]:
         # The other peers keep no keys and no budgets, so their size says little.
         wanted = (Tallygate,) if self.targets_only else (Tallygate, LiteLLM)

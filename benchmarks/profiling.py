@@ -30,7 +30,15 @@ async def profile(stage: Stage, options: Options, stacks: Path) -> None:
         print(f"Tallygate is process {tree.pid}, under {workload.name} for {seconds} s", flush=True)
         sampler = await asyncio.create_subprocess_exec(
             install.CACHE / "py-spy/bin/py-spy",
-            *("record", "--subprocesses", "--function", "--format=raw", f"--output={stacks}"),
+            # Pausing the process to sample it wakes its sleeping threads, which then count as busy.
+            *(
+                "record",
+                "--nonblocking",
+                "--subprocesses",
+                "--function",
+                "--format=raw",
+                f"--output={stacks}",
+            ),
             *(f"--pid={tree.pid}", f"--duration={seconds}", f"--rate={SAMPLES_PER_SECOND}"),
             stdout=asyncio.subprocess.DEVNULL,
         )

@@ -63,7 +63,7 @@ def _speed_table(results: Results, options: Options) -> str:
                     "" if index else workload.name,
                     name,
                     f"{speed.cpu_us:,.0f}",
-                    f"{(max(costs) - min(costs)) / speed.cpu_us:.0%}",
+                    f"{(max(costs) - min(costs)) / speed.cpu_us:.0%}" if len(costs) > 1 else "",
                     f"{speed.requests_per_second:,.0f}",
                     f"{speed.p50_ms:,.1f}",
                     f"{speed.p99_ms:,.1f}",

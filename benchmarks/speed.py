@@ -40,8 +40,8 @@ async def measure_speeds(stage: Stage, options: Options, results: Results) -> No
 async def _take_turns(workload: Workload, loads: dict[str, Load], options: Options, results: Results) -> None:
     """The gateways alternate, so that a busy spell on the machine does not fall on one side of a ratio."""
     rounds: dict[str, list[Round]] = {name: [] for name in loads}
-    for _ in range(options.repeats):
-        for name in list(rounds):
+    for turn in range(options.repeats):
+        for name in [name for name in rounds if turn < options.repeats_for(name)]:
             try:
                 rounds[name].append(await loads[name].round(options.seconds))
             except FAULTS as error:
