@@ -220,7 +220,7 @@ async def test_reach_follows_who_wrote_the_url(team):
         registration.register(tx, team.vault, Actor("service", "key"), "own", Server(url=URL))
     assert (await worker.servers(team.name))["own"].server.reach.networks == ()
     with team.database.transaction(team.name) as tx:
-        tenants.save(tx, COMMAND_LINE, TenantSettings(allow_networks=[network]))
+        tenants.save(tx, team.vault, COMMAND_LINE, TenantSettings(allow_networks=[network]))
     assert (await team.offer(worker)).server.reach == ANYWHERE
     reach = (await worker.servers(team.name))["own"].server.reach
     assert (reach.anywhere, reach.networks) == (False, (network,))

@@ -118,7 +118,7 @@ class Gateway:
     def tenant(self, **settings):
         name = f"team-{uuid.uuid4().hex[:8]}"
         with self.installation.database.transaction(name) as tx:
-            tenants.save(tx, COMMAND_LINE, TenantSettings(**settings))
+            tenants.save(tx, self.installation.vault, COMMAND_LINE, TenantSettings(**settings))
         return name
 
     def new_key(self, tenant, *scopes, **grant):

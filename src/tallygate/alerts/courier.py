@@ -1,21 +1,16 @@
-"""Delivers stored alerts. Any worker may claim one; a delivery that fails is tried again later."""
+"""Delivers stored messages. Any worker may claim one; a delivery that fails is tried again later."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Row, select, update
+from sqlalchemy import Row, Table, select, update
 
-from tallygate.alerts import webhook
-from tallygate.alerts.outbox import TOPIC, Alert
-from tallygate.alerts.tables import alerts
-from tallygate.config import Deployment
-from tallygate.core import clock, jsonio
-from tallygate.core.errors import UpstreamFailed
+from tallygate.core import clock
+from tallygate.core.errors import Refusal
 from tallygate.core.tasks import every
-from tallygate.egress import Egress
 from tallygate.store import Changes, Transaction
 
 log = logging.getLogger("tallygate.alerts")
@@ -25,15 +20,23 @@ RETRY_SECONDS = (25, 60, 300, 1800, 7200, 21_600)
 _AT_ONCE = 50
 
 
+class Outbox(NamedTuple):
+    #: What the log calls one of its messages.
+    noun: str
+    #: It has the columns `id`, `tenant`, `attempts` and `due_at`.
+    table: Table
+    #: Changes when a message is added.
+    topic: str
+
+
 class Courier:
-    def __init__(
-        self, changes: Changes, egress: Egress, deployment: Callable[[], Awaitable[Deployment]]
-    ) -> None:
+    def __init__(self, changes: Changes, outbox: Outbox, send: Callable[[Row[Any]], Awaitable[None]]) -> None:
+        """`send` raises a refusal if the message is to be tried again."""
         self._database = changes.database
-        self._egress = egress
-        self._deployment = deployment
+        self._noun, self._table, topic = outbox
+        self._send = send
         self._wake = asyncio.Event()
-        changes.on(TOPIC, self._wake.set)
+        changes.on(topic, self._wake.set)
 
     async def run(self) -> None:
         await every(0.1, self._round)
@@ -42,7 +45,8 @@ class Courier:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._wake.wait(), 5)
         self._wake.clear()
-        query = select(alerts).where(alerts.c.due_at <= clock.now()).order_by(alerts.c.due_at).limit(_AT_ONCE)
+        due_at = self._table.c.due_at
+        query = select(self._table).where(due_at <= clock.now()).order_by(due_at).limit(_AT_ONCE)
         due = await self._database.read(lambda connection: connection.execute(query).all())
         if len(due) == _AT_ONCE:
             self._wake.set()
@@ -53,23 +57,19 @@ class Courier:
         retry_at = None if last else clock.now() + RETRY_SECONDS[row.attempts] * clock.SECOND
         if not await self._reschedule(row, row.attempts, retry_at):
             return
-        alert = Alert.from_row(row)
-        if row.attempts == 0:
-            log.warning("alert %s for %s: %s", alert.kind, alert.tenant, alert.message)
-        if target := (await self._deployment()).alerts:
-            body = jsonio.encode({"type": alert.kind, "timestamp": alert.time, "data": alert})
-            try:
-                await webhook.post(self._egress, target, alert.id, body)
-            except UpstreamFailed as error:
-                log.error("alert %s was not delivered%s: %s", alert.id, "" if last else " yet", error)
-                return
-        await self._reschedule(row, row.attempts + 1, None)
+        try:
+            await self._send(row)
+        except Refusal as error:
+            log.error("%s %s was not delivered%s: %s", self._noun, row.id, "" if last else " yet", error)
+        else:
+            await self._reschedule(row, row.attempts + 1, None)
 
     async def _reschedule(self, row: Row[Any], attempts: int, due_at: int | None) -> bool:
         """False if another worker got there first."""
+        table = self._table
 
         def change(tx: Transaction) -> bool:
-            mine = update(alerts).where(alerts.c.id == row.id, alerts.c.attempts == attempts)
+            mine = update(table).where(table.c.id == row.id, table.c.attempts == attempts)
             return tx.connection.execute(mine.values(attempts=row.attempts + 1, due_at=due_at)).rowcount == 1
 
         return await self._database.write(row.tenant, change)

@@ -14,17 +14,19 @@ from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
 from tallygate.identity import Keys, NewKey, keys, tenants
 from tallygate.identity.tenants import NewTenant, TenantInfo
-from tallygate.store import Database
+from tallygate.store import Database, Vault
 
 
-def router(admission: Admission, database: Database, issuer: Keys) -> APIRouter:
+def router(admission: Admission, database: Database, vault: Vault, issuer: Keys) -> APIRouter:
     routes = APIRouter(prefix="/tenants", tags=["tenants"])
     operator = require(admission, Scope.ADMIN, Holder.OPERATOR)
 
     @routes.post("", status_code=201)
     async def create_tenant(caller: Annotated[Caller, operator], new: NewTenant) -> TenantInfo:
         """Makes a tenant. Needs the operator's key."""
-        return (await database.write(new.name, lambda tx: tenants.create(tx, caller.actor, new))).info()
+        return (
+            await database.write(new.name, lambda tx: tenants.create(tx, vault, caller.actor, new))
+        ).info()
 
     @routes.get("", dependencies=[operator])
     async def list_tenants(limit: Limit = 100, cursor: Cursor = None) -> Page[TenantInfo]:
@@ -43,7 +45,9 @@ def router(admission: Admission, database: Database, issuer: Keys) -> APIRouter:
     ) -> TenantInfo:
         """Changes the settings that the body names. Needs the operator's key."""
         changes = {setting: getattr(wanted, setting) for setting in wanted.model_fields_set}
-        return (await commit(database, name, lambda tx: tenants.change(tx, caller.actor, changes))).info()
+        return (
+            await commit(database, name, lambda tx: tenants.change(tx, vault, caller.actor, changes))
+        ).info()
 
     @routes.delete("/{name}", status_code=204)
     async def remove_tenant(caller: Annotated[Caller, operator], name: Name) -> None:
@@ -53,7 +57,7 @@ def router(admission: Admission, database: Database, issuer: Keys) -> APIRouter:
     @routes.post("/{name}/restore")
     async def restore_tenant(caller: Annotated[Caller, operator], name: Name) -> TenantInfo:
         """Brings a removed tenant back, with its keys. Needs the operator's key."""
-        return (await commit(database, name, lambda tx: tenants.restore(tx, caller.actor))).info()
+        return (await commit(database, name, lambda tx: tenants.restore(tx, vault, caller.actor))).info()
 
     @routes.post("/{name}/keys", status_code=201)
     async def create_tenant_key(

@@ -74,7 +74,7 @@ def _apply(
             _apply_deployment(installation, system, wanted)
         for name, tx in transactions.items():
             if name in wanted.tenants:
-                tenants.save(tx, CONFIG_FILE, wanted.tenants[name])
+                tenants.save(tx, installation.vault, CONFIG_FILE, wanted.tenants[name])
             else:
                 tenants.remove(tx, CONFIG_FILE)
             if with_servers:

@@ -18,7 +18,7 @@ def assemble(worker: Worker, admission: Admission) -> FastAPI:
     scans = Scans(database)
     worker.routers += [
         health.router(worker.changes),
-        tenants.router(admission, database, installation.keys),
+        tenants.router(admission, database, installation.vault, installation.keys),
         keys.router(admission, database, installation.keys),
         usage.router(admission, database, scans, worker.deployment),
         audit.router(admission, database, scans, installation.notary),

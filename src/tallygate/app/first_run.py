@@ -38,7 +38,7 @@ def make_default_tenant(installation: Installation) -> None:
     """Only where there is no other, and only once: one that the operator removed stays removed."""
     with installation.database.transaction(DEFAULT_TENANT) as tx:
         if not any(t.active or t.name.lower() == DEFAULT_TENANT for t in tenants.every(tx.connection)):
-            tenants.save(tx, COMMAND_LINE, TenantSettings())
+            tenants.save(tx, installation.vault, COMMAND_LINE, TenantSettings())
 
 
 def first_key(installation: Installation) -> NewKey | None:

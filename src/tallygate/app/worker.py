@@ -10,7 +10,7 @@ from fastapi import APIRouter
 from starlette.routing import Route
 
 from tallygate import audit
-from tallygate.alerts import Courier
+from tallygate.alerts import alert_courier
 from tallygate.app.installation import DEPLOYMENT, Installation
 from tallygate.config import Deployment
 from tallygate.core.tasks import every
@@ -42,7 +42,7 @@ class Worker:
         self._jobs: list[Callable[[], Coroutine[Any, Any, None]]] = []
         self._cleanups: list[Callable[[], Awaitable[object]]] = []
         self.in_background(self.changes.follow)
-        self.in_background(Courier(self.changes, self.egress, self.deployment).run)
+        self.in_background(alert_courier(self.changes, self.egress, self.deployment).run)
         self.every(audit.refusals.WINDOW_SECONDS, self.refusals.end_window)
         self.every(presence.BEAT_SECONDS, self.presence.round)
         self.every(60, self.payloads.delete_expired)

@@ -39,8 +39,9 @@ def create(
     """Make a tenant that the config file does not declare."""
     given = _given(monthly_budget, hourly_fraction, spend_guard, requests_per_minute, models)
     new = checked(tenants.NewTenant, {"name": name, **given})
-    with _caught_up().database.transaction(name) as tx:
-        tenant = tenants.create(tx, COMMAND_LINE, new)
+    installation = _caught_up()
+    with installation.database.transaction(name) as tx:
+        tenant = tenants.create(tx, installation.vault, COMMAND_LINE, new)
     _print(tenant, as_json)
 
 
@@ -76,8 +77,9 @@ def change(
 ) -> None:
     """Change the limits that are given, and keep the rest."""
     given = _given(monthly_budget, hourly_fraction, spend_guard, requests_per_minute, models)
-    with changing(open_for(name), name) as tx:
-        tenant = tenants.change(tx, COMMAND_LINE, given)
+    installation = open_for(name)
+    with changing(installation, name) as tx:
+        tenant = tenants.change(tx, installation.vault, COMMAND_LINE, given)
     _print(tenant, as_json)
 
 
@@ -93,8 +95,9 @@ def remove(name: Name, as_json: AsJson = False) -> None:
 @group.command()
 def restore(name: Name, as_json: AsJson = False) -> None:
     """Bring a removed tenant back, with its keys."""
-    with changing(open_for(name), name) as tx:
-        tenant = tenants.restore(tx, COMMAND_LINE)
+    installation = open_for(name)
+    with changing(installation, name) as tx:
+        tenant = tenants.restore(tx, installation.vault, COMMAND_LINE)
     _print(tenant, as_json)
 
 

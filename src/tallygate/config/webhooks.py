@@ -18,17 +18,17 @@ class Webhook(Section):
     @field_validator("secret")
     @classmethod
     def _strong_enough(cls, value: str) -> str:
-        try:
-            if len(_key(value)) >= 24:
-                return value
-        except ValueError:
-            pass
+        if is_signing_key(value):
+            return value
         raise mistake("this is not a signing key", hint="make one: echo whsec_$(openssl rand -base64 32)")
 
-    @property
-    def key(self) -> bytes:
-        return _key(self.secret)
+
+def is_signing_key(secret: str) -> bool:
+    try:
+        return len(signing_key(secret)) >= 24
+    except ValueError:
+        return False
 
 
-def _key(secret: str) -> bytes:
+def signing_key(secret: str) -> bytes:
     return base64.b64decode(secret.strip().removeprefix("whsec_"), validate=True)

@@ -15,8 +15,9 @@ from tallygate.core import clock, wildcards
 from tallygate.core.callers import CONFIG_FILE, Actor, Caps
 from tallygate.core.errors import Conflict, Forbidden, NotFound, did_you_mean, quoted
 from tallygate.core.money import to_nano, to_text
+from tallygate.identity.sealed import seal, unseal
 from tallygate.identity.tables import tenants
-from tallygate.store import Cached, Changes, Transaction
+from tallygate.store import Cached, Changes, Transaction, Vault
 
 TOPIC = "tenants"
 
@@ -101,28 +102,31 @@ def every(connection: Connection, *, after: str = "", limit: int | None = None) 
     return [_tenant(row) for row in connection.execute(query)]
 
 
-def create(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
+def create(tx: Transaction, vault: Vault, actor: Actor, settings: TenantSettings) -> Tenant:
     if taken := find(tx.connection, tx.tenant):
         hint = None if taken.active else "it was removed, and can be restored"
         raise Conflict(f"there is already a tenant {tx.tenant!r}", hint=hint)
-    return save(tx, actor, settings)
+    return save(tx, vault, actor, settings)
 
 
-def change(tx: Transaction, actor: Actor, changes: Mapping[str, object]) -> Tenant:
+def change(tx: Transaction, vault: Vault, actor: Actor, changes: Mapping[str, object]) -> Tenant:
     """Settings that are not named stay as they are."""
     tenant = get(tx.connection, tx.tenant)
     _refuse_if_the_file_owns(tenant, actor)
     if not tenant.active:
         raise Conflict(f"the tenant {tx.tenant!r} has been removed", hint="restore it first")
-    return save(tx, actor, checked(TenantSettings, {**dict(tenant.settings), **changes}))
+    current = unseal(tx.connection, vault, tx.tenant, tenant.settings)
+    return save(tx, vault, actor, checked(TenantSettings, {**dict(current), **changes}))
 
 
-def restore(tx: Transaction, actor: Actor) -> Tenant:
+def restore(tx: Transaction, vault: Vault, actor: Actor) -> Tenant:
     tenant = get(tx.connection, tx.tenant)
-    return tenant if tenant.active else save(tx, actor, tenant.settings)
+    if tenant.active:
+        return tenant
+    return save(tx, vault, actor, unseal(tx.connection, vault, tx.tenant, tenant.settings))
 
 
-def save(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
+def save(tx: Transaction, vault: Vault, actor: Actor, settings: TenantSettings) -> Tenant:
     """Makes the transaction's tenant, or replaces its settings, bringing it back if it was removed."""
     before = find(tx.connection, tx.tenant)
     text = settings.model_dump_json(include=set(TenantSettings.model_fields), exclude_defaults=True)
@@ -133,7 +137,8 @@ def save(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
         active=True,
         created_at=before.created_at if before else tx.now,
     )
-    if before == after:
+    resealed = seal(tx, vault, settings)
+    if before == after and not resealed:
         return after
     if before is None:
         _refuse_lookalike(tx)
@@ -149,7 +154,11 @@ def save(tx: Transaction, actor: Actor, settings: TenantSettings) -> Tenant:
         created_at=after.created_at,
     )
     old = before.settings if before else None
-    changed = [name for name, value in after.settings if old is None or getattr(old, name) != value]
+    changed = [
+        name
+        for name, value in after.settings
+        if old is None or getattr(old, name) != value or name in resealed
+    ]
     limits = {
         "monthly_budget": to_text(to_nano(settings.monthly_budget)),
         "hourly_fraction": to_text(to_nano(settings.hourly_fraction)),
