@@ -1,0 +1,61 @@
+"""The base and one tenant's rules, as one pure function from a query to a decision."""
+
+import hashlib
+import logging
+from functools import cache
+from importlib.resources import files
+
+from tallygate.core import clock
+from tallygate.core.decisions import Decision, Verdict
+from tallygate.core.errors import Refusal
+from tallygate.policy import recording, rules, verdicts
+from tallygate.policy.query import Query
+from tallygate.policy.rulebook import NOTHING, Findings, Rulebook
+from tallygate.policy.vocabulary import BASE_WORDS, WORDS, Situation
+
+log = logging.getLogger("tallygate")
+
+#: A decision that is older must be made again before it is acted on.
+DECISION_LIFETIME = clock.MINUTE
+BASE_FILE = "base.cedar"
+BASE_TEXT = files(__package__).joinpath(BASE_FILE).read_text()
+
+
+@cache
+def _base() -> Rulebook:
+    return Rulebook(rules.read(BASE_TEXT, BASE_FILE, BASE_WORDS), BASE_WORDS)
+
+
+class Policy:
+    encode = staticmethod(recording.encode)
+
+    def __init__(self, text: str = "", file: str = "policy.cedar") -> None:
+        """Raises ConfigError, with the line of each mistake in the tenant's `text`."""
+        self.version = hashlib.sha256(f"{BASE_TEXT}\0{text}".encode()).hexdigest()[:16]
+        self.rules = rules.read(text, file, WORDS)
+        self._base = _base()
+        self._own = Rulebook(self.rules, WORDS)
+
+    def decide(self, query: Query, now: int) -> Decision:
+        """Never raises. Its obligations are already settled, as far as `settle` can."""
+        allowed = Decision(Verdict.ALLOW, (), self.version, now + DECISION_LIFETIME)
+        try:
+            findings = self.consult(query, now)
+            if findings.failed:
+                return verdicts.deny(allowed, ["policy_error"])
+            if not findings.matched:
+                return allowed
+            matched = [rule.meaning for rule in findings.matched]
+            return verdicts.settle(verdicts.conclude(allowed, query, matched), query)
+        except Refusal as refusal:
+            return verdicts.deny(allowed, [refusal.code])
+        except Exception as error:  # noqa: BLE001
+            # Its message may quote an argument.
+            log.error("policy %s could not be evaluated: %s", self.version, type(error).__name__)
+            return verdicts.deny(allowed, ["policy_error"])
+
+    def consult(self, query: Query, now: int) -> Findings:
+        """The two are evaluated apart: all that a tenant's rule can tell the base is `bounded`."""
+        own = self._own.consult(Situation(query, now)) if self.rules else NOTHING
+        bounded = any(rule.meaning.bound and rule.meaning.bound.covers(query) for rule in own.matched)
+        return self._base.consult(Situation(query, now, bounded)).plus(own)
