@@ -1,6 +1,5 @@
 import pytest
 
-from tallygate.runs.narrowing import MAX_DEPTH
 from tests.runs.holder import Holder, refusal
 
 
@@ -45,7 +44,7 @@ def test_a_keys_own_tool_limits_reach_its_grandchildren(gateway):
 
 def test_depth_is_limited(gateway):
     run = Holder.of_key(gateway).start()
-    for _ in range(MAX_DEPTH):
+    for _ in range(5):
         run = run.start()
     assert refusal(run.post("/runs", {})) == (403, "delegation_too_deep")
 

@@ -7,7 +7,7 @@ that it can cost in each account that pays for it. The *settlement* swaps the ho
 from tallygate.budget.accounts import Payer, payers
 from tallygate.budget.holds import Ask, Spent
 from tallygate.budget.ledger import Hold, Ledger
-from tallygate.budget.rate import Traffic, take_turn
+from tallygate.budget.rate import Traffic, take_from_quota, take_turn
 from tallygate.budget.settlement import Call, Outcome, Tokens
 
 __all__ = [
@@ -21,5 +21,6 @@ __all__ = [
     "Tokens",
     "Traffic",
     "payers",
+    "take_from_quota",
     "take_turn",
 ]

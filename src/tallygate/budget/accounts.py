@@ -3,24 +3,19 @@
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection
 
 from tallygate.budget.tables import accounts
 from tallygate.core import clock
 from tallygate.core.callers import Caller, Caps
 from tallygate.identity import Tenant
-from tallygate.store import Prepared, Transaction
+from tallygate.store.documents import Documents
 
 TENANT = "tenant"
 
-_ONE = (accounts.c.tenant == bindparam("name"), accounts.c.subject == bindparam("who"))
-_SELECT = select(accounts.c.totals).where(*_ONE)
-_READ = Prepared(_SELECT)
-_WRITE = Prepared(update(accounts).where(*_ONE).values(totals=bindparam("totals")))
-
 
 class Payer(NamedTuple):
-    #: `tenant`, `key/ID` or `user/FINGERPRINT`.
+    #: `tenant`, `key/ID`, `user/FINGERPRINT` or `tool/SERVER/NAME`.
     subject: str
     caps: Caps
     #: False where passing the hourly cap only raises an alert.
@@ -51,6 +46,8 @@ class Account(msgspec.Struct, omit_defaults=True):
     minutes: list[tuple[int, int]] = []
     #: For each kind of traffic, the time in nanoseconds at which its token bucket is full again.
     full_at: dict[str, int] = {}
+    #: For a tool with a quota: the day, and its calls on that day.
+    quota: tuple[int, int] = (0, 0)
 
     def advance(self, now: int) -> None:
         """A minute counts until all of it is an hour old, so no window of 60 minutes is ever undercounted."""
@@ -75,35 +72,15 @@ def leaves_window_at(minute: int) -> int:
     return (minute + 1) * clock.MINUTE + clock.HOUR
 
 
-_decode = msgspec.json.Decoder(Account).decode
+class Accounts(Documents[Account]):
+    table = accounts
+    shape = Account
 
-
-class Accounts(dict[str, Account]):
-    """The accounts that a transaction has touched, by subject."""
-
-    def __init__(self, tx: Transaction) -> None:
-        self._tx = tx
-        self._stored: dict[str, str] = {}
-
-    def __missing__(self, subject: str) -> Account:
-        row = self._tx.run(_READ, {"name": self._tx.tenant, "who": subject}).fetchone()
-        if row:
-            self._stored[subject] = row[0]
-        account = self[subject] = _decode(row[0]) if row else Account()
-        account.advance(self._tx.now)
-        return account
-
-    def flush(self) -> None:
-        tx = self._tx
-        for subject, account in self.items():
-            totals = msgspec.json.encode(account).decode()
-            if subject not in self._stored:
-                tx.insert(accounts, [(tx.tenant, subject, totals)])
-            elif totals != self._stored[subject]:
-                tx.run(_WRITE, {"name": tx.tenant, "who": subject, "totals": totals})
+    def opened(self, document: Account) -> None:
+        document.advance(self.tx.now)
 
 
 def read(connection: Connection, tenant: str, subject: str = TENANT) -> Account:
-    account = _decode(connection.scalar(_SELECT, {"name": tenant, "who": subject}) or "{}")
+    account = msgspec.json.decode(Accounts.read(connection, tenant, subject), type=Account)
     account.advance(clock.now())
     return account

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 
 from tallygate.budget.accounts import Accounts, Payer
+from tallygate.core import clock
 from tallygate.core.errors import OverLimit
 from tallygate.store import Transaction
 
@@ -33,4 +34,18 @@ def take_turn(tx: Transaction, payers: Sequence[Payer], traffic: Traffic) -> Ove
             taken.append((buckets, full_at))
     for buckets, full_at in taken:
         buckets[traffic] = full_at
+    return None
+
+
+def take_from_quota(tx: Transaction, payer: Payer, per_day: int) -> OverLimit | None:
+    account, today = tx.part(Accounts)[payer.subject], tx.now // clock.DAY
+    used = account.quota[1] if account.quota[0] >= today else 0
+    if used >= per_day:
+        return OverLimit(
+            f"{payer.label} has had its {per_day} calls for today",
+            code="quota_exceeded",
+            retry_after=((today + 1) * clock.DAY - tx.now) / clock.SECOND,
+            hint="the setting is limits.per_day",
+        )
+    account.quota = (today, used + 1)
     return None

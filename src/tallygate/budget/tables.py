@@ -1,16 +1,10 @@
 from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Table, Text, text
 
 from tallygate.store import metadata
+from tallygate.store.documents import document_table
 
 #: One row holds all that a check needs, so a check costs the same however long the history is.
-accounts = Table(
-    "accounts",
-    metadata,
-    Column("tenant", Text, primary_key=True),
-    Column("subject", Text, primary_key=True),
-    Column("totals", Text, nullable=False),
-    sqlite_with_rowid=False,
-)
+accounts = document_table("accounts")
 
 holds = Table(
     "holds",

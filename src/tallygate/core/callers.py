@@ -79,6 +79,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     strength: Strength = Strength.KEY
     #: How many delegations lie between `run` and the run that began the task.
     depth: int = 0
+    #: That run, if it is another.
+    root: str | None = None
     #: When the key or the sign-in behind this credential stops working.
     expires_at: int | None = None
     #: The user's OIDC token, when that was the credential. It is for token exchange, never for relaying.

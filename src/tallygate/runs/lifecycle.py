@@ -10,7 +10,7 @@ from tallygate.core import clock, jsonio
 from tallygate.core.callers import AGENT_SCOPES, COMMAND_LINE, Caller, Scope, Strength
 from tallygate.core.errors import Conflict, Forbidden, OverLimit
 from tallygate.core.ids import new_id
-from tallygate.identity import keys
+from tallygate.identity import keys, tenants
 from tallygate.identity.authenticator import current_hash
 from tallygate.identity.principals import pseudonym
 from tallygate.runs import inputs, records, tokens
@@ -54,6 +54,9 @@ class Lifecycle:
         _refuse_a_flood(tx, parent)
         inside = parent.admit(caller) if parent else caller
         terms = terms_for(inside, parent, wanted, *_names(tx, caller))
+        depth = tenants.get(tx.connection, tx.tenant).settings.run_limits.depth
+        if len(terms.chain) > depth:
+            raise Forbidden(f"runs can delegate only {depth} levels deep", code="delegation_too_deep")
         ends = [tx.now + wanted.duration * clock.SECOND, caller.expires_at]
         if parent and not parent.inferred:
             ends.append(parent.expires_at)

@@ -14,7 +14,6 @@ from tallygate.runs.records import Link, Run, Terms
 
 T = TypeVar("T", bound=str)
 
-MAX_DEPTH = 5
 MAX_INPUT_CHARACTERS = 1_000_000
 #: A token spells these out, and has to fit in a header.
 MAX_CONSTRAINTS = 100
@@ -54,8 +53,6 @@ def terms_for(
 ) -> Terms:
     """`caller` is already inside `parent`. `users` and `agents` are the names that it may give."""
     chain = (*parent.terms.chain, Link(parent.id, parent.terms.agent)) if parent else ()
-    if len(chain) > MAX_DEPTH:
-        raise Forbidden(f"runs can delegate only {MAX_DEPTH} levels deep", code="delegation_too_deep")
     if parent and wanted.user not in (None, caller.user):
         raise Forbidden("a child run acts for the same user as its parent", code="user_not_allowed")
     scopes = caller.scopes & AGENT_SCOPES

@@ -91,6 +91,7 @@ class Run(Struct, frozen=True):
             agent=terms.agent,
             strength=terms.strength,
             depth=len(terms.chain),
+            root=terms.chain[0].run if terms.chain else None,
             scopes=caller.scopes if terms.scopes is None else caller.scopes & terms.scopes,
             tools=caller.tools if terms.tools is None else terms.tools,
             models=caller.models if terms.models is None else terms.models,

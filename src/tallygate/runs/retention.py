@@ -8,7 +8,7 @@ from tallygate.core import clock
 from tallygate.core.callers import SYSTEM
 from tallygate.identity import tenants
 from tallygate.runs import inputs
-from tallygate.runs.tables import proposals, runs
+from tallygate.runs.tables import meters, proposals, runs
 from tallygate.store import Database, Transaction
 from tallygate.store.tables import sealed
 
@@ -26,7 +26,10 @@ async def sweep(database: Database) -> None:
         await _purge(
             database, tenant.name, sealed.c.name, (sealed.c.tenant == tenant.name) & inputs.expired(now)
         )
-        await _purge(database, tenant.name, runs.c.id, (runs.c.tenant == tenant.name) & old)
+        theirs = (runs.c.tenant == tenant.name) & old
+        counted = (meters.c.tenant == tenant.name) & meters.c.subject.in_(select(runs.c.id).where(theirs))
+        await _purge(database, tenant.name, meters.c.subject, counted)
+        await _purge(database, tenant.name, runs.c.id, theirs)
 
 
 async def _purge(database: Database, tenant: str, name: Column[str], due: ColumnElement[bool]) -> None:

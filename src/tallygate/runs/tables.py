@@ -1,6 +1,7 @@
 from sqlalchemy import BigInteger, Column, Index, LargeBinary, Table, Text, text
 
 from tallygate.store import metadata
+from tallygate.store.documents import document_table
 
 _CHILDREN = text("parent IS NOT NULL")
 
@@ -34,3 +35,5 @@ proposals = Table(
     Column("expires_at", BigInteger, nullable=False, index=True),
     sqlite_with_rowid=False,
 )
+
+meters = document_table("run_meters")

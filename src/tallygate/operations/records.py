@@ -1,0 +1,121 @@
+"""An operation's row, and the moves between its states."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, select, update
+
+from tallygate.core.errors import NotFound
+from tallygate.operations.tables import claims, operations
+from tallygate.store import Prepared, Transaction
+
+
+class State(StrEnum):
+    DISPATCHED = "dispatched"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    #: Its reply was lost, and the contract's reconcile tool is being asked.
+    UNKNOWN = "outcome_unknown"
+    #: The gateway cannot find out, so a person must.
+    NEEDS_PERSON = "needs_person"
+
+
+UNSETTLED = (State.UNKNOWN, State.NEEDS_PERSON)
+
+
+class Operation(NamedTuple):
+    """In the order of the table's columns."""
+
+    id: str
+    tenant: str
+    #: `SERVER/TOOL`.
+    tool: str
+    requester: str
+    run: str | None
+    arguments: str
+    state: str
+    started: int
+    worker: str | None
+    due_at: int | None
+    attempts: int
+    request: str
+    result: str | None = None
+
+
+#: Kinds of claim. Keys outlast a success; a failure gives up every claim.
+KEY, ECHO, TARGET, SLOT = "k", "e", "t", "s"
+
+_THIS = operations.c.id == bindparam("this")
+_READ = Prepared(select(operations).where(_THIS))
+_MOVED = ("state", "worker", "due_at", "attempts", "result", "started")
+_MOVE = Prepared(update(operations).where(_THIS).values({name: bindparam(name) for name in _MOVED}))
+_RELEASE = Prepared(
+    delete(claims).where(claims.c.operation == bindparam("this"), claims.c.name >= bindparam("first"))
+)
+_FIRST_RELEASED = {State.FAILED: "", State.SUCCEEDED: SLOT}
+
+
+def begin(tx: Transaction, operation: Operation, names: Iterable[str]) -> None:
+    tx.insert(operations, [operation])
+    claim(tx, operation, names)
+
+
+def claim(tx: Transaction, operation: Operation, names: Iterable[str]) -> None:
+    tx.insert(claims, [(operation.id, name) for name in names])
+
+
+def release(tx: Transaction, operation: Operation, kind: str) -> None:
+    tx.connection.execute(
+        delete(claims).where(claims.c.operation == operation.id, claims.c.name.startswith(kind))
+    )
+
+
+def current(tx: Transaction, operation_id: str) -> Operation:
+    return Operation(*tx.run(_READ, {"this": operation_id}).fetchone())
+
+
+def move(
+    tx: Transaction,
+    operation: Operation,
+    state: State,
+    *,
+    due_at: int | None = None,
+    worker: str | None = None,
+) -> Operation:
+    """Also stores the `attempts`, `result` and `started` that `operation` has."""
+    moved = operation._replace(state=state.value, worker=worker, due_at=due_at)
+    tx.run(_MOVE, {"this": moved.id, **{name: getattr(moved, name) for name in _MOVED}})
+    if state in _FIRST_RELEASED:
+        tx.run(_RELEASE, {"this": moved.id, "first": _FIRST_RELEASED[state]})
+    return moved
+
+
+def get(connection: Connection, tenant: str, operation_id: str) -> Operation:
+    query = select(operations).where(operations.c.tenant == tenant, operations.c.id == operation_id)
+    row = connection.execute(query).first() if operation_id.isprintable() else None
+    if row is None:
+        raise NotFound("there is no such operation")
+    return Operation(*row)
+
+
+def page(
+    connection: Connection, tenant: str, states: Iterable[State], *, after: str = "", limit: int | None = None
+) -> list[Operation]:
+    query = select(operations).where(
+        operations.c.tenant == tenant,
+        operations.c.state.in_([state.value for state in states]),
+        operations.c.id > after,
+    )
+    return [Operation(*row) for row in connection.execute(query.order_by(operations.c.id).limit(limit))]
+
+
+def due(connection: Connection, now: int, limit: int) -> list[Operation]:
+    query = select(operations).where(operations.c.due_at <= now).order_by(operations.c.due_at).limit(limit)
+    return [Operation(*row) for row in connection.execute(query)]
+
+
+def of_worker(connection: Connection, worker: str) -> list[Operation]:
+    return [
+        Operation(*row) for row in connection.execute(select(operations).where(operations.c.worker == worker))
+    ]
