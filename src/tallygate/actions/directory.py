@@ -12,6 +12,8 @@ from tallygate.switches import Kind, Switchboard
 
 #: How long a list of several servers waits for any one of them.
 PATIENCE_SECONDS = 3
+#: The same, for a server whose last reading failed.
+RETRY_PATIENCE_SECONDS = 0.5
 
 
 def may_use(caller: Caller, server: str, tool: str | None = None) -> bool:
@@ -80,7 +82,7 @@ class Directory:
             await _wait_briefly(link, asked_at)
         links = {offer: self.links.use(offer.server) for offer in await self.reachable(caller, server)}
         for link in links.values():
-            link.left_out = not (link.fresh or link.read_at >= asked_at)
+            link.left_out = not link.covers(asked_at)
         return [offer for offer, link in links.items() if not link.left_out]
 
     async def _reviewed(self, caller: Caller, server: str) -> Offer:
@@ -98,7 +100,6 @@ def no_such_server(name: str) -> NotFound:
 
 async def _wait_briefly(link: Link, asked_at: float) -> None:
     """Patience counts from the start of the reading, so a hung server delays only the first list."""
-    deadline = min(link.tried_at, asked_at) + PATIENCE_SECONDS
-    while not (link.fresh or link.failure or link.read_at >= asked_at) and time.monotonic() < deadline:
-        if reading := link.start_reading():
-            await asyncio.wait([reading], timeout=deadline - time.monotonic())
+    deadline = min(link.tried_at, asked_at) + (RETRY_PATIENCE_SECONDS if link.failure else PATIENCE_SECONDS)
+    while not link.covers(asked_at) and time.monotonic() < deadline and (reading := link.start_reading()):
+        await asyncio.wait([reading], timeout=deadline - time.monotonic())

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from msgspec import DecodeError
 from msgspec.structs import replace
 
 from tallygate.actions.action import Action, Ending, Outcome
@@ -59,7 +58,7 @@ def _drop_reserved_meta(result: Result) -> None:
     if "_meta" in result:
         try:
             meta = jsonio.members(result.pop("_meta"))
-        except (DecodeError, UnicodeDecodeError):
+        except (ValueError, RecursionError):
             return
         if kept := {
             k: v for k, v in meta.items() if k != protocol.SERVER_INFO and not k.startswith("tallygate/")

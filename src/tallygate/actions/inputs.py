@@ -59,11 +59,13 @@ class GuardedClient:
             raise RpcError(METHOD_NOT_FOUND, f"the gateway does not let this server ask for {quoted(method)}")
         if needed == "sampling" and (route := self._route):
             return await self._sample(self._caller, route, params)
-        if needed not in self._client.capabilities:
+        declared = self._client.capabilities.get(needed)
+        features: Json = {"url": {}} if params.get("mode") == "url" else {}
+        if not (isinstance(declared, dict) and features.keys() <= declared.keys()):
             if needed == "roots":
                 return {"roots": []}
-            missing: Json = {"requiredCapabilities": {needed: {}}}
-            raise RpcError(MISSING_CAPABILITY, f"the client does not support {needed}", missing)
+            missing = {"requiredCapabilities": {needed: features}}
+            raise RpcError(MISSING_CAPABILITY, f"the client does not support this kind of {needed}", missing)
         answer = await self._client.ask(method, params)
         # A person may take minutes, and the answer lets the server go on.
         await self._recheck()

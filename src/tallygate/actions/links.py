@@ -11,6 +11,7 @@ from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.jsonio import Json
 from tallygate.registry import Catalog, Server
+from tallygate.switches import Kind, Switchboard
 from tallygate.upstreams.mcp import Pool, Upstream
 
 log = logging.getLogger("tallygate")
@@ -24,7 +25,7 @@ IN_USE_SECONDS = 60
 RETRY_SECONDS = 1
 TICK_SECONDS = 0.25
 
-READ = "read"
+CHANGED = "changed"
 _CHANGES = ("notifications/tools/list_changed", "notifications/prompts/list_changed")
 
 
@@ -32,7 +33,7 @@ class Notice(NamedTuple):
     server: str
     #: Whose session it came on. None for the gateway's own.
     caller: Caller | None
-    #: `READ` after a reading, which may have changed the server's offer.
+    #: The server's own, or `CHANGED` after a reading that may have changed what clients are shown.
     method: str
     params: Json
 
@@ -48,19 +49,23 @@ class Link:
         self.left_out = False
         self.reading: asyncio.Task[None] | None = None
         #: When the latest attempt at a reading began, and the latest good reading.
-        self.tried_at = self.read_at = -float("inf")
+        self.tried_at = self._read_at = -float("inf")
         self._changed_at = self._failed_at = -float("inf")
         self._catalog = catalog
         self._tell = tell
 
     @property
     def fresh(self) -> bool:
-        return self.read_at >= self._oldest_allowed()
+        return self._read_at >= self._oldest_allowed()
+
+    def covers(self, asked_at: float) -> bool:
+        """A reading that began after a request arrived is good for that request, however long it took."""
+        return self.fresh or self._read_at >= asked_at
 
     async def refresh(self) -> None:
         """Returns once there is a reading that was fresh when this was called."""
         oldest = self._oldest_allowed()
-        while self.read_at < oldest:
+        while self._read_at < oldest:
             if reading := self.start_reading():
                 await asyncio.shield(reading)
             if self.failure:
@@ -82,17 +87,20 @@ class Link:
 
     async def _read(self) -> None:
         try:
+            before = await self._catalog.servers(self.server.tenant)
             await self._catalog.observe(self.server, await self.upstream.definitions())
+            news = self.left_out or await self._catalog.servers(self.server.tenant) is not before
         except Refusal as refusal:
             self._fail(refusal)
         except Exception:
             log.exception("reading server %s/%s failed", self.server.tenant, self.server.name)
             self._fail(UpstreamFailed("the server's definitions could not be read"))
         else:
-            self.read_at, self.failure, self.left_out = self.tried_at, None, False
+            self._read_at, self.failure, self.left_out = self.tried_at, None, False
+            if news:
+                self._tell(Notice(self.server.name, None, CHANGED, {}))
         finally:
             self.reading = None
-        self._tell(Notice(self.server.name, None, READ, {}))
 
     def _fail(self, refusal: Refusal) -> None:
         if not self.failure:
@@ -107,8 +115,9 @@ class Link:
 
 
 class Links:
-    def __init__(self, catalog: Catalog, pool: Pool) -> None:
+    def __init__(self, catalog: Catalog, switches: Switchboard, pool: Pool) -> None:
         self._catalog = catalog
+        self._switches = switches
         self._pool = pool
         self._links: dict[tuple[str, str], Link] = {}
         #: By tenant.
@@ -126,7 +135,9 @@ class Links:
             server = link.server
             offer = (await self._catalog.servers(server.tenant)).get(server.name)
             if offer and offer.reviewed and offer.server.digest == server.digest:
-                link.keep_fresh(time.monotonic())
+                stopped = await self._switches.of(server.tenant)
+                if stopped.isdisjoint([(Kind.TENANT, ""), (Kind.SERVER, server.name)]):
+                    link.keep_fresh(time.monotonic())
             elif self._links.get((server.tenant, server.name)) is link:
                 del self._links[server.tenant, server.name]
                 link.upstream.retire()

@@ -21,6 +21,7 @@ from tallygate.upstreams.mcp.sharing import SharedSessions
 
 SESSION_SWEEP_SECONDS = 1
 NOTE_SWEEP_SECONDS = 30
+MAIL_PAUSE_SECONDS = 0.02
 
 
 def assemble(worker: Worker, admission: Admission, broker: Broker, model_calls: models.ModelCalls) -> None:
@@ -28,7 +29,7 @@ def assemble(worker: Worker, admission: Admission, broker: Broker, model_calls: 
     sealer = Sealer(secrets)
     catalog = Catalog(worker.changes, worker.installation.vault)
     pool = Pool(worker.egress, broker, SharedSessions(worker.database, sealer))
-    directory = Directory(catalog, Links(catalog, pool), worker.switches)
+    directory = Directory(catalog, Links(catalog, worker.switches, pool), worker.switches)
     journal = Journal(worker.writer, worker.refusals, worker.tenants, secrets)
     executor = Executor(directory, partial(models.sample, model_calls))
     pipeline, relay = Pipeline(directory, journal, executor), Relay(directory, journal, executor)
@@ -43,7 +44,7 @@ def assemble(worker: Worker, admission: Admission, broker: Broker, model_calls: 
     worker.every(links.TICK_SECONDS, directory.links.keep_fresh)
     worker.every(SESSION_SWEEP_SECONDS, pool.sweep)
     worker.every(NOTE_SWEEP_SECONDS, drop_expired_notes)
-    worker.every(0, door.mail.collect)
+    worker.every(MAIL_PAUSE_SECONDS, door.mail.collect)
     worker.in_background(partial(_when_told_to_stop, door.eras.stop_listening))
     worker.at_exit(directory.links.close)
 

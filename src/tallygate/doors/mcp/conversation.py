@@ -100,9 +100,18 @@ class Conversation(ABC):
 class SessionConversation(Conversation):
     """With a client of the session-based era, which is sent requests and cancels by notification."""
 
-    def join(self, session: Session) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        server: str | None,
+        envelope: Envelope,
+        response: Response,
+        mail: Mail,
+        session: Session,
+    ) -> None:
+        super().__init__(caller, server, envelope, response, mail)
         self.session = session
-        streams = self.response.can_stream
+        streams = response.can_stream
         self.capabilities = session.capabilities if streams else {}
         self.log_level = session.state.log_level if streams else None
 

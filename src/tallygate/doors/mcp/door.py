@@ -93,8 +93,7 @@ class Door:
     async def _without_session(
         self, caller: Caller, server: str | None, envelope: Envelope, exchange: Exchange
     ) -> None:
-        talk = StatelessConversation(caller, server, envelope, Response(exchange), self.mail)
-        talk.begin(self._states)
+        talk = StatelessConversation(caller, server, envelope, Response(exchange), self.mail, self._states)
         try:
             parked = talk.read_inputs()
         except Refusal as refusal:
@@ -116,8 +115,7 @@ class Door:
         if not is_request:
             await self._pass_to_request(caller, session, envelope)
             return await exchange.respond(202, b"", ())
-        talk = SessionConversation(caller, server, envelope, Response(exchange), self.mail)
-        talk.join(session)
+        talk = SessionConversation(caller, server, envelope, Response(exchange), self.mail, session)
         return await talk.hold(self._answer(self._session_based, talk))
 
     async def _pass_to_request(self, caller: Caller, session: Session, envelope: Envelope) -> None:

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from tallygate.actions import Directory, Notice, may_use
-from tallygate.actions.links import READ
+from tallygate.actions.links import CHANGED
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Refusal
+from tallygate.core.errors import OverLimit, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.doors.mcp.conversation import is_logged
 from tallygate.doors.mcp.outlets import KEEP_ALIVE_SECONDS, Response
@@ -18,6 +18,7 @@ from tallygate.upstreams.mcp import RpcError, protocol
 
 #: How often a stream's credential, switches and offers are looked at again.
 REVIEW_SECONDS = 1
+MAX_LISTENERS_PER_TENANT = 2000
 LISTS = ("tools", "prompts", "resources")
 
 
@@ -52,6 +53,9 @@ class Listener:
 
     async def start(self) -> None:
         self._interest = await self._review()
+        if len(self._directory.links.listeners[self._interest.caller.tenant]) >= MAX_LISTENERS_PER_TENANT:
+            message = f"this tenant already has {MAX_LISTENERS_PER_TENANT} streams open for notices"
+            raise OverLimit(message, code="too_many_streams", retry_after=KEEP_ALIVE_SECONDS)
         self._offers = await self._directory.reachable(self._interest.caller, self._server)
         await self._response.open()
 
@@ -121,18 +125,17 @@ class Listener:
 
     async def _keep_subscribed(self) -> None:
         """The subscription may have been made on another worker, or on a session that has since ended."""
-        offers = {offer.server.name: offer for offer in self._offers}
+        caller, reachable = self._interest.caller, {offer.server.name for offer in self._offers}
         for uri, server in self._interest.subscriptions.items():
-            if offer := offers.get(server):
+            if server in reachable:
                 with suppress(Refusal, RpcError):
-                    await self._directory.links.use(offer.server).upstream.subscribe(
-                        self._interest.caller, uri
-                    )
+                    _, link = await self._directory.current(caller, server)
+                    await link.upstream.subscribe(caller, uri)
 
     def _hear(self, notice: Notice) -> None:
         if not any(offer.server.name == notice.server for offer in self._offers):
             return
-        if notice.method == READ:
+        if notice.method == CHANGED:
             self._wake.set()
         elif self._wants(notice):
             self.send(notice.method, notice.params)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from tallygate.core import clock, jsonio
-from tallygate.core.errors import OverLimit, TooLarge
+from tallygate.core.errors import OverLimit, TooLarge, Unavailable
 from tallygate.store import Changes, Transaction
 from tallygate.upstreams.mcp.notes import Notes, Sealer
 
@@ -58,6 +58,12 @@ class Mail:
         """Waits until mail was posted anywhere, and delivers what is for this worker."""
         await self._arrived.wait()
         self._arrived.clear()
+        try:
+            await self._deliver()
+        except Unavailable:
+            self._arrived.set()
+
+    async def _deliver(self) -> None:
         if not (waiting := {_label(address): address for address in self.boxes}):
             return
         tenants = {address[0] for address in waiting.values()}

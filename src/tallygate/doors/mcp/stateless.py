@@ -13,12 +13,14 @@ import msgspec
 from msgspec import Raw, Struct
 
 from tallygate.core import clock, jsonio
+from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.doors.mcp.conversation import ANSWER_SECONDS, Answer, Conversation, wait_for_answer
-from tallygate.doors.mcp.mail import Address, checked_answer
-from tallygate.doors.mcp.outlets import KEEP_ALIVE_SECONDS, Forwarder, Nowhere, Parcel
+from tallygate.doors.mcp.envelope import Envelope
+from tallygate.doors.mcp.mail import Address, Mail, checked_answer
+from tallygate.doors.mcp.outlets import KEEP_ALIVE_SECONDS, Forwarder, Nowhere, Parcel, Response
 from tallygate.doors.mcp.tokens import Tokens
 from tallygate.upstreams.mcp import Result, RpcError, protocol
 from tallygate.upstreams.mcp.notes import Sealer
@@ -66,7 +68,16 @@ def state_tokens(sealer: Sealer) -> Tokens[RequestState]:
 
 
 class StatelessConversation(Conversation):
-    def begin(self, states: Tokens[RequestState]) -> None:
+    def __init__(
+        self,
+        caller: Caller,
+        server: str | None,
+        envelope: Envelope,
+        response: Response,
+        mail: Mail,
+        states: Tokens[RequestState],
+    ) -> None:
+        super().__init__(caller, server, envelope, response, mail)
         self.capabilities = self.envelope.meta[protocol.CAPABILITIES]
         self.log_level = self.envelope.meta.get(protocol.LOG_LEVEL)
         self._states = states
@@ -118,11 +129,10 @@ class StatelessConversation(Conversation):
 
     async def ask(self, method: str, params: Json) -> Result:
         """One question at a time, since the client holds one request."""
-        question = {"method": method, "params": {k: v for k, v in params.items() if k != "elicitationId"}}
         while True:
             while self._away:
                 await asyncio.shield(self._away)
-            self._away = asyncio.create_task(self._park(question))
+            self._away = asyncio.create_task(self._park(_question(method, params)))
             if (answer := await asyncio.shield(self._away)) is not None:
                 return answer
 
@@ -165,14 +175,26 @@ class StatelessConversation(Conversation):
             with suppress(RpcError):
                 await self._away
         self._listen_for_cancel(None)
+        if isinstance(answer, RpcError):
+            answer = self._translated(answer)
         if answer is None:
             await self._outlet.finish(200, b"")
         elif isinstance(answer, RpcError):
-            if answer.code == protocol.RESOURCE_NOT_FOUND:
-                answer = RpcError(protocol.INVALID_PARAMS, answer.message, answer.data)
             await self._outlet.finish(_STATUSES.get(answer.code, 200), protocol.response(self._id, answer))
         else:
             await self._outlet.finish(200, protocol.response(self._id, self._stamped(answer)))
+
+    def _translated(self, error: RpcError) -> Answer:
+        """Two errors belong to the session-based era alone."""
+        match error.code, error.data, self.capabilities:
+            case protocol.RESOURCE_NOT_FOUND, _, _:
+                return RpcError(protocol.INVALID_PARAMS, error.message, error.data)
+            case protocol.URL_ELICITATION_REQUIRED, {"elicitations": [dict(first), *_]}, {
+                "elicitation": {"url": _}
+            }:
+                questions = {_QUESTION: _question("elicitation/create", first)}
+                return {"resultType": "input_required", "inputRequests": questions}
+        return error
 
     def _stamped(self, result: Result) -> Result:
         if needs_input(result):
@@ -204,3 +226,7 @@ class StatelessConversation(Conversation):
         params = self.envelope.params
         request = [self.server, self.envelope.method, params.get("name"), params.get("uri")]
         return hashlib.sha256(jsonio.canonical([*request, params.get("arguments") or {}])).hexdigest()
+
+
+def _question(method: str, params: Json) -> Json:
+    return {"method": method, "params": {k: v for k, v in params.items() if k != "elicitationId"}}

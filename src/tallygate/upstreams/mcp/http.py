@@ -21,6 +21,7 @@ SESSION_ID = "mcp-session-id"
 VERSION = "mcp-protocol-version"
 _POST = {"content-type": "application/json", "accept": "application/json, text/event-stream"}
 _GET = {"accept": "text/event-stream"}
+_MAY_HAVE_ACTED = (302, 303, 408, 499)
 _EVENT_ID = re.compile(rb"^id: ?([\x20-\x7e]+)$", re.MULTILINE)
 
 
@@ -87,12 +88,14 @@ class Http:
             raise Unauthorized(lease)
         body = lease.redact(await reply.read(MAX_MESSAGE_BYTES))
         message = protocol.read(body)
+        unknown_method = message and message.error and message.error.code == protocol.METHOD_NOT_FOUND
         # Servers built on the TypeScript SDK's examples answer 400 where the specification says 404.
-        if SESSION_ID in self.session and (status == 404 or (status == 400 and b"session" in body.lower())):
+        ended = (status == 404 and not unknown_method) or (status == 400 and b"session" in body.lower())
+        if ended and SESSION_ID in self.session:
             raise SessionEnded
         if message and message.id == id and (status == 200 or (message.error and status < 500)):
             return message
-        if 300 <= status < 500 and status != 408:
+        if 300 <= status < 500 and status not in _MAY_HAVE_ACTED:
             raise TurnedAway(f"the server answered with HTTP status {status}")
         raise Lost(f"the server's reply (HTTP status {status}) is not an MCP response", code="bad_reply")
 

@@ -91,7 +91,7 @@ class Pool:
         self._names[session] = (name, time.monotonic())
 
     def _make_room(self, new: Session) -> None:
-        """The session that has been idle longest gives way, but never to another tenant that has more."""
+        """The session that has been idle longest gives way, of the tenant that is over its share."""
         alike = [session for session in self._sessions if bool(session.http) == bool(new.http)]
         own = [session for session in alike if session.target.tenant == new.target.tenant]
         if len(own) >= (MAX_HTTP_SESSIONS_PER_TENANT if new.http else MAX_PROCESSES_PER_TENANT):

@@ -1,5 +1,7 @@
 """The words and messages of MCP, which both sides of the hub use."""
 
+import re
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -7,7 +9,7 @@ import msgspec
 from msgspec import Raw
 
 from tallygate.core import jsonio
-from tallygate.core.errors import UpstreamFailed
+from tallygate.core.errors import Refusal, UpstreamFailed
 
 STATELESS = "2026-07-28"
 #: Newest first.
@@ -31,6 +33,7 @@ RESOURCE_NOT_FOUND = -32002
 HEADER_MISMATCH = -32020
 MISSING_CAPABILITY = -32021
 UNSUPPORTED_VERSION = -32022
+URL_ELICITATION_REQUIRED = -32042
 
 #: The member of `params` that names what a request is about.
 SUBJECTS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"}
@@ -86,20 +89,27 @@ class Message(msgspec.Struct):
 
 
 _decode = msgspec.json.Decoder(Message).decode
+#: An escaped backslash, a surrogate pair, or else half of a pair, which is captured.
+_ESCAPES = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
 
 def read(data: bytes) -> Message | None:
     """None for anything that is not a JSON-RPC message."""
-    try:
+    with suppress(ValueError, RecursionError):
         return _decode(data)
-    except (ValueError, RecursionError):
-        return None
+    # A JavaScript server that shortens a text may cut a character in half.
+    with suppress(ValueError, RecursionError):
+        return _decode(_ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data))
+    return None
 
 
 def member(result: Result, name: str) -> Any:
     """One member of a result, parsed."""
     value = result.get(name)
-    return jsonio.parse(bytes(value), f"the server's {name!r}") if type(value) is Raw else value
+    try:
+        return jsonio.parse(bytes(value), f"the server's {name!r}") if type(value) is Raw else value
+    except Refusal as refusal:
+        raise Lost(refusal.message, code="bad_reply") from None
 
 
 def request(id: Id, method: str, params: jsonio.Json) -> bytes:

@@ -48,7 +48,7 @@ async def walk(method: str, kind: str, send: Callable[[Request], Awaitable[Resul
     for _ in range(MAX_PAGES):
         result = await send(Request(method, params))
         encoded = jsonio.encode(result.get(kind))
-        page, cursor = jsonio.parse(encoded, f"the server's list of {kind}"), member(result, "nextCursor")
+        page, cursor = member(result, kind), member(result, "nextCursor")
         if not (isinstance(page, list) and all(isinstance(item, dict) for item in page)):
             raise UpstreamFailed(f"the server's list of {kind} is not a list of objects", code="bad_reply")
         if page and encoded in pages:

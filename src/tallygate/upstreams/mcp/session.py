@@ -16,7 +16,7 @@ from tallygate.upstreams.mcp.http import Http
 from tallygate.upstreams.mcp.protocol import SESSION_BASED, STATELESS, Lost, Result, RpcError, member
 from tallygate.upstreams.mcp.requests import Request
 from tallygate.upstreams.mcp.stdio import Stdio
-from tallygate.upstreams.mcp.transport import TurnedAway, Unauthorized
+from tallygate.upstreams.mcp.transport import SessionEnded, TurnedAway, Unauthorized
 from tallygate.upstreams.target import Target
 
 #: How long the gateway's own requests may take. A process may first have `npx` fetch a package.
@@ -72,11 +72,12 @@ class Session:
                 self._enter_era(True)
             else:
                 await self._initialize()
-        except (Lost, RpcError) as error:
-            cause = quoted(self._stdio.last_words, 300) if self._stdio and self._stdio.last_words else None
-            raise Unreachable(
-                f"no session could be opened: {quoted(error.message, 200)}", hint=cause
-            ) from None
+        except (Lost, RpcError, SessionEnded) as error:
+            last_words = await self._stop_process()
+            reason = error.message if isinstance(error, Lost) else quoted(error.message, 200)
+            raise Unreachable(f"no session could be opened: {reason}", hint=last_words) from None
+        if self._stdio:
+            self._stdio.on_exit = self._process_ended
 
     async def resume(self, session_headers: dict[str, str]) -> None:
         """Joins an HTTP session that another worker opened."""
@@ -121,16 +122,23 @@ class Session:
         """Without `end`, an HTTP session is left open for other workers."""
         self.usable = False
         self._calls.close()
-        if self._stdio:
-            await self._stdio.close()
-        elif self.http and end and self.http.session:
+        await self._stop_process()
+        if self.http and end and self.http.session:
             with suppress(Refusal):
                 await self.http.end_session(await self.lease())
 
     async def _start_process(self) -> None:
-        self._stdio = Stdio(self.target, await self.lease(), self._calls.hear, self._process_ended)
+        self._stdio = Stdio(self.target, await self.lease(), self._calls.hear)
         self._calls.transport = self._stdio
         await self._stdio.connect()
+
+    async def _stop_process(self) -> str | None:
+        """Returns the last line that it logged, which usually says why a server failed to start."""
+        stdio, self._stdio = self._stdio, None
+        if stdio is None:
+            return None
+        await stdio.close()
+        return quoted(stdio.last_words, 300) if stdio.last_words else None
 
     def _process_ended(self) -> None:
         self.usable = False
@@ -148,8 +156,7 @@ class Session:
         except (RpcError, TurnedAway, Lost):
             # Some servers exit on any message before `initialize`.
             if self._stdio and not self._stdio.running:
-                await self._stdio.close()
-                self.usable = True
+                await self._stop_process()
                 await self._start_process()
             return False
         finally:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from tallygate.egress import Unreachable
@@ -43,16 +43,16 @@ class _Lines(asyncio.Protocol):
 
 
 class Stdio:
-    def __init__(self, target: Target, lease: Lease, hear: Hear, on_exit: Callable[[], None]) -> None:
+    def __init__(self, target: Target, lease: Lease, hear: Hear) -> None:
         self._name = f"{target.tenant}/{target.name}"
         self._redact = lease.redact
         self._hear = hear
-        self._on_exit = on_exit
+        self.on_exit: Callable[[], None] = lambda: None
         self._waiting: dict[Id, asyncio.Future[Message]] = {}
-        self._pipes: list[asyncio.BaseTransport] = []
+        self._input: asyncio.WriteTransport | None = None
+        self._outputs: list[asyncio.BaseTransport] = []
         self._process = Process(target.spec)
         self.running = True
-        #: Usually says why a server that failed to start did so.
         self.last_words = ""
 
     async def connect(self) -> None:
@@ -61,9 +61,8 @@ class Stdio:
             (child.stderr, partial(_Lines, self._log, lambda: None)),
             (child.stdout, partial(_Lines, self._receive, self._ended)),
         ):
-            self._pipes.append((await loop.connect_read_pipe(lines, pipe))[0])
+            self._outputs.append((await loop.connect_read_pipe(lines, pipe))[0])
         self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, child.stdin)
-        self._pipes.append(self._input)
 
     async def exchange(
         self, id: Id, body: bytes, headers: Mapping[str, str], lease: Lease, hear: Hear
@@ -76,7 +75,7 @@ class Stdio:
             del self._waiting[id]
 
     async def send(self, body: bytes, lease: Lease) -> None:
-        if not self.running or self._input.is_closing():
+        if not (self.running and self._input) or self._input.is_closing():
             raise SessionEnded
         if self._input.get_write_buffer_size() > MAX_MESSAGE_BYTES:
             raise Unreachable("the server has stopped reading its input")
@@ -84,19 +83,22 @@ class Stdio:
         self._input.write(body.translate(_BREAKS) + b"\n")
 
     async def close(self) -> None:
-        self._on_exit = lambda: None
         self._ended()
-        for pipe in self._pipes[2:]:
-            pipe.close()
+        if self._input:
+            self._input.close()
         try:
             await self._process.stop()
         finally:
-            for pipe in self._pipes[:2]:
+            for pipe in self._outputs:
                 pipe.close()
 
     def _receive(self, line: bytes) -> None:
         message = protocol.read(self._redact(line))
-        if message is None:
+        if message is None and line.startswith(b"{") and b'"result"' in line:
+            self._fail(
+                (id for id in self._waiting if str(id).encode() in line), "the server's reply is malformed"
+            )
+        elif message is None:
             self._log(line)
         elif message.method:
             self._hear(message)
@@ -110,7 +112,10 @@ class Stdio:
 
     def _ended(self) -> None:
         self.running = False
-        for waiting in self._waiting.values():
-            if not waiting.done():
-                waiting.set_exception(Lost("the server's process ended before it replied"))
-        self._on_exit()
+        self._fail(self._waiting, "the server's process ended before it replied")
+        self.on_exit()
+
+    def _fail(self, ids: Iterable[Id], reason: str) -> None:
+        for id in ids:
+            if not self._waiting[id].done():
+                self._waiting[id].set_exception(Lost(reason))

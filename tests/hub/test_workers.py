@@ -1,0 +1,76 @@
+"""A client whose requests land on different workers."""
+
+import pytest
+
+from tests.hub.tools import ask_once, count, wait
+from tests.support.gateway import Gateway
+from tests.support.mcp_server import Server
+from tests.support.mcp_team import McpTeam, said
+from tests.support.waiting import eventually
+from tests.support.workers import client_for_each_worker
+
+DECLINE = {"action": "decline"}
+
+
+@pytest.fixture(scope="module")
+def workers(tmp_path_factory, new_database):
+    with Gateway(tmp_path_factory.mktemp("workers"), {}, database_url=new_database()) as gateway:
+        gateway.start(workers=2)
+        with client_for_each_worker(gateway, 2) as clients:
+            yield gateway, clients
+    assert "Traceback" not in gateway.log()
+
+
+@pytest.fixture
+def split(workers, host):
+    """Gives one client of `server` twice, once on each worker."""
+    gateway, clients = workers
+
+    def make(server, era):
+        team = McpTeam(gateway, {"app": {"url": host.add(server)}})
+        here, there = (team.wire("/mcp/app", era, capabilities={"elicitation": {}}, http=c) for c in clients)
+        there.headers = here.headers
+        return here, there
+
+    return make
+
+
+def test_a_stateful_server_sees_one_session(split):
+    here, there = split(Server(count), "session")
+    assert [said(wire.call("count")) for wire in (here, there, here, there)] == [1, 2, 3, 4]
+
+
+def test_an_answer_finds_its_question(split):
+    here, there = split(Server(ask_once), "session")
+    with here.stream("tools/call", {"name": "ask_once"}) as messages:
+        assert there.send(id=next(messages)["id"], result=DECLINE).status_code == 202
+        assert [said(message["result"]) for message in messages] == [DECLINE]
+
+
+def test_a_repeated_request_finds_its_parked_call(split):
+    server = Server(ask_once)
+    here, there = split(server, "stateless")
+    asked = here.call("ask_once")
+    repeat = {
+        "requestState": asked["requestState"],
+        "inputResponses": dict.fromkeys(asked["inputRequests"], DECLINE),
+    }
+    assert said(there.result("tools/call", {"name": "ask_once", **repeat})) == DECLINE
+    assert len(server.calls()) == 1
+
+
+def test_a_cancellation_finds_its_call(split):
+    server = Server(wait)
+    here, there = split(server, "session")
+    with here.stream("tools/call", {"name": "wait", "_meta": {"progressToken": 1}}) as messages:
+        next(messages)
+        there.send(method="notifications/cancelled", params={"requestId": here.last_id})
+        assert list(messages) == []
+    eventually(lambda: server.cancelled == ["wait"])
+
+
+def test_a_session_ends_everywhere(split):
+    here, there = split(Server(count), "session")
+    assert there.result("ping") == {}
+    assert here.http.delete(here.path, headers=here.headers).status_code == 200
+    eventually(lambda: there.post("ping").status_code == 404)
