@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from tallygate.api import explain
+from tallygate.api import policy as api
+from tallygate.api.scans import Scans
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Config, ConfigError, Problem
@@ -9,16 +12,21 @@ from tallygate.config.document import Document
 from tallygate.core.errors import Refusal
 from tallygate.doors.admission import Admission
 from tallygate.policy import Policies, versions
-from tallygate.policy.drafts import Draft, tests_beside
+from tallygate.policy.drafts import Draft, prove, tests_beside
 from tallygate.store import Transaction
 
 
 def assemble(worker: Worker, admission: Admission) -> Policies:
+    scans = Scans(worker.database)
+    worker.routers += [
+        api.router(admission, worker.database, scans, worker.payloads),
+        explain.router(admission, scans, worker.payloads),
+    ]
     return Policies(worker.changes)
 
 
 def apply(_installation: Installation, tx: Transaction, config: Config, folder: Path) -> None:
-    """For one tenant, which `config` may no longer declare. A mistake or a failing test raises ConfigError."""
+    """For one tenant, which `config` may no longer declare. A mistake or a failed test is a ConfigError."""
     path = _paths(config, folder).get(tx.tenant)
     versions.declare(tx, Draft.read(path) if path else None)
 
@@ -32,7 +40,7 @@ def check(document: Document, config: Config) -> list[Problem]:
     problems = []
     for tenant, path in _paths(config, document.path.parent).items():
         try:
-            Draft.read(path).prove()
+            prove(Draft.read(path))
         except ConfigError as error:
             problems += error.problems
         except Refusal as refusal:

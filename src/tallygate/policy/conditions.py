@@ -23,6 +23,7 @@ _COUNTS = frozenset({"toMilliseconds", "toSeconds", "toMinutes", "toHours", "toD
 _OPERANDS = frozenset({"left", "right", "arg", "if", "then", "else", "in"})
 _KINDS = {bool: "true or false", str: "text", int: "a number"}
 _CONTEXT = {"Var": "context"}
+_LISTS = 'write ["a", "b"].contains(context.tool), or context.tool like "*a*"'
 
 
 def binary(operator: str, left: Json, right: Json) -> Json:
@@ -111,19 +112,28 @@ class Rewriter:
         self.paths.add((path, whole))
 
     def _check_comparison(self, operator: str, body: Any) -> None:
-        """In Cedar an impossible comparison is false and no error, which would switch a forbid off."""
+        if operator == "in":
+            raise Mistake("`in` is only for the principal and the resource", _LISTS, near="in")
         if operator not in ("==", "!=", "contains", *_ORDERINGS.values()):
             return
-        for one, other in ((body["left"], body["right"]), (body["right"], body["left"])):
-            path = path_of(one)
+        for side, other in (("left", "right"), ("right", "left")):
+            path = path_of(body[side])
             if not path or (word := self._words[path[0]]).kind not in _KINDS:
                 continue
-            for value in (item["Value"] for item in other.get("Set", [other]) if "Value" in item):
-                if type(value) is not word.kind:
-                    raise Mistake(f"context.{path[0]} is {_KINDS[word.kind]}", near=path[0])
-                if word.choices and value not in word.choices:
-                    hint = f"it is one of: {', '.join(word.choices)}"
-                    raise Mistake(f"context.{path[0]} is never {quoted(value)}", hint, near=value)
+            if (operator, side) == ("contains", "left") or (operator != "contains" and "Set" in body[other]):
+                raise Mistake(f"context.{path[0]} is not a list", _LISTS, near=path[0])
+            for item in body[other].get("Set", [body[other]]):
+                if "Value" in item:
+                    _check_possible(path[0], word, item["Value"])
+
+
+def _check_possible(name: str, word: Word, value: object) -> None:
+    """In Cedar an impossible comparison is false and no error, which would switch a forbid off."""
+    if word.kind and type(value) is not word.kind:
+        raise Mistake(f"context.{name} is {_KINDS[word.kind]}", near=name)
+    if word.choices and value not in word.choices:
+        hint = f"it is one of: {', '.join(word.choices)}"
+        raise Mistake(f"context.{name} is never {quoted(value)}", hint, near=str(value))
 
 
 def _literal(operator: str, body: Any) -> Json:

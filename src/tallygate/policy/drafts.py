@@ -13,6 +13,8 @@ from tallygate.policy.engine import Policy
 MAX_BYTES = 2**20
 #: Any tenant's change empties every worker's cache, and the other tenants' policies are then found here.
 MAX_COMPILED = 256
+#: So that a draft can be proven before the transaction that activates it, and hold no lock meanwhile.
+MAX_PROVEN = 16
 
 compiled = lru_cache(MAX_COMPILED)(Policy)
 
@@ -32,16 +34,18 @@ class Draft(NamedTuple):
         tests = tests_beside(path)
         return cls(_read(path), _read(tests) if tests.exists() else "", str(path))
 
-    def prove(self) -> tuple[Policy, int]:
-        """The policy and its number of tests. Raises ConfigError for a mistake, or a test that fails."""
-        tests_file = str(tests_beside(Path(self.file)))
-        for file, text in ((self.file, self.text), (tests_file, self.tests)):
-            _check_size(file, len(text.encode()))
-            if "\0" in text:
-                line = text.count("\n", 0, text.index("\0")) + 1
-                raise ConfigError([Problem(file, line, "", "this has a NUL character")])
-        policy = compiled(self.text, self.file)
-        return policy, cases.run(policy, self.tests, tests_file)
+
+@lru_cache(MAX_PROVEN)
+def prove(draft: Draft) -> tuple[Policy, int]:
+    """The policy and its number of tests. Raises ConfigError for a mistake, or a test that fails."""
+    tests_file = str(tests_beside(Path(draft.file)))
+    for file, text in ((draft.file, draft.text), (tests_file, draft.tests)):
+        _check_size(file, len(text.encode()))
+        if "\0" in text:
+            line = text.count("\n", 0, text.index("\0")) + 1
+            raise ConfigError([Problem(file, line, "", "this has a NUL character")])
+    policy = compiled(draft.text, draft.file)
+    return policy, cases.run(policy, draft.tests, tests_file)
 
 
 def _check_size(file: str, size: int) -> None:

@@ -53,7 +53,7 @@ class Terms(Struct, frozen=True, omit_defaults=True):
 
 
 class Query(Struct, frozen=True, omit_defaults=True):
-    """At a point with no tool and no model: `Query(Point.RUN, caller)`, `Query(Point.OUTPUT, caller, signals)`."""
+    """A point with no tool and no model needs no constructor: `Query(Point.OUTPUT, caller, signals)`."""
 
     point: Point
     caller: Caller

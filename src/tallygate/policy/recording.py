@@ -29,7 +29,8 @@ def encode(query: Query) -> bytes:
 
 def decode(content: bytes) -> Query:
     fields = asdict(msgspec.convert(jsonio.parse(content, "a recorded query", exact=True), _Recorded))
-    return Query(**fields | {"resource": fields["resource"] and Resource(**fields["resource"])})
+    fields["resource"] = fields["resource"] and Resource(**fields["resource"])
+    return Query(**fields)
 
 
 def _shortened(query: Query) -> Query:

@@ -91,7 +91,7 @@ def _syntax_mistake(text: str, cause: str) -> Mistake:
     hint = None
     if re.search(r'(?<![\w".])\d+\.\d', lines[offset]):
         hint = 'write a fraction like decimal("99.50")'
-    elif cause == _UNFINISHED or re.search("`(forbid|permit|@)`", cause):
+    elif cause == _UNFINISHED or len(re.findall(r"\b(?:forbid|permit)\s*\(", text)) > 1:
         hint = "end each rule with a semicolon"
     named = re.match("`([^`]+)`", cause)
     near = named[1] if named else ""

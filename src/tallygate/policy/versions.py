@@ -10,7 +10,7 @@ from tallygate.config import ConfigError
 from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE, CONFIG_FILE, Actor
 from tallygate.core.errors import Conflict, NotFound, Unavailable, quoted
-from tallygate.policy.drafts import Draft, compiled
+from tallygate.policy.drafts import Draft, compiled, prove
 from tallygate.policy.engine import Policy
 from tallygate.policy.tables import policies
 from tallygate.store import Cached, Changes, Transaction
@@ -94,13 +94,18 @@ def activate(tx: Transaction, actor: Actor, draft: Draft, action: str = "policy.
     return in_force if in_force.draft() == _stored(draft) else _add(tx, actor, action, draft)
 
 
-def roll_back(tx: Transaction, actor: Actor, name: str | None) -> Revision:
-    """To the revision before the one in force, unless `name` says which."""
-    number = current(tx.connection, tx.tenant).number
+def earlier(connection: Connection, tenant: str, name: str | None) -> Draft:
+    """The revision before the one in force, unless `name` says which."""
+    number = current(connection, tenant).number
     if name is None and number == 0:
         raise Conflict("there is no earlier policy to go back to")
-    earlier = find(tx.connection, tx.tenant, name or str(number - 1))
-    return activate(tx, actor, earlier.draft(), "policy.rollback")
+    draft = find(connection, tenant, name or str(number - 1)).draft()
+    prove(draft)
+    return draft
+
+
+def roll_back(tx: Transaction, actor: Actor, draft: Draft) -> Revision:
+    return activate(tx, actor, draft, "policy.rollback")
 
 
 def is_declared(tx: Transaction) -> bool:
@@ -112,7 +117,7 @@ def _declared(tx: Transaction) -> Revision:
 
 
 def _add(tx: Transaction, actor: Actor, action: str, draft: Draft) -> Revision:
-    policy, tests = draft.prove()
+    policy, tests = prove(draft)
     before = current(tx.connection, tx.tenant)
     row = {"number": before.number + 1, "version": policy.version, "author": actor.id}
     row |= _stored(draft)._asdict()

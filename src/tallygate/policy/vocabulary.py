@@ -96,7 +96,7 @@ WORDS = {
     "governed": Word(lambda s: s.query.terms.declared or s.query.server != LOCAL, _TOOL),
     "args": Word(_arguments, _CALL, None),
     "amount": Word(lambda s: s.query.amount, _CALL, int),
-    "currency": Word(lambda s: s.query.currency, _CALL, str),
+    "currency": Word(lambda s: (s.query.currency or "").upper(), _CALL, str),
     "object": Word(lambda s: s.query.resource and asdict(s.query.resource), _CALL, None),
     "other_tenant": Word(_other_tenant, _CALL),
     "other_owner": Word(lambda s: s.query.terms.checks_owner and not s.query.owned_by_user, _CALL),
