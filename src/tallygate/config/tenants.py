@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, IPvAnyNetwork
 
 from tallygate.config.approvals import Approvals
+from tallygate.config.builtin_tools import BuiltinTools
 from tallygate.config.contracts import Contract
 from tallygate.config.fields import Amount, Count, Name, Section
 from tallygate.config.flow import Flow
@@ -55,6 +56,8 @@ class TenantSettings(Section):
     """Private networks that the servers it registers through the API may be on."""
     local_tools: dict[str, Contract] = Field(default_factory=dict)
     """Contracts for tools that run in the agent's own process, by name."""
+    builtin_tools: BuiltinTools = Field(default_factory=BuiltinTools)
+    """How far the packs for coding agents' own tools are enforced."""
     run_limits: RunLimits = Field(default_factory=RunLimits)
     """What one run may use."""
     approvals: Approvals = Field(default_factory=Approvals)
