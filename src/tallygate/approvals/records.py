@@ -128,5 +128,7 @@ def _columns(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _request(row: Row[Any]) -> Request:
-    values = {name: msgspec.json.decode(v) if name in _AS_JSON else v for name, v in row._asdict().items()}
+    values = {
+        str(name): msgspec.json.decode(v) if name in _AS_JSON else v for name, v in row._asdict().items()
+    }
     return msgspec.convert(values, Request)
