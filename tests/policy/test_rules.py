@@ -40,6 +40,7 @@ MATCHES, FAILS, UNREADABLE = "deny tenant_policy", "deny policy_error", "deny po
         ("context.args.x == 1", {"__extn": {"fn": "unknown", "arg": "x"}}, UNREADABLE),
         ("context.args.x.contains(1)", [{"__entity": {"type": "User", "id": "root"}}], UNREADABLE),
         ("context.args.x.contains(1)", [0] * 10_001, UNREADABLE),
+        (f'context.args.x like "*{"a" * 1000}b*"', "a" * 1_000_000, UNREADABLE),
         ("context.args.x has y", {"Y": 1}, "deny ambiguous_key"),
         ('context.args.x like "*密钥*"', 'a"\n密钥\0', MATCHES),
         ('context.args.x like "a"', "\ud800", FAILS),

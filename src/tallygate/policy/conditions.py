@@ -59,6 +59,7 @@ class Rewriter:
         self._words = words
         #: Each path that is read, and whether its value is needed or only its presence.
         self.paths: set[tuple[tuple[str, ...], bool]] = set()
+        self.pattern_characters = 0
 
     def rule(self, rule: Json) -> Json:
         terms = [test for variable in _ENTITIES for test in _scope(variable, rule[variable])]
@@ -85,6 +86,7 @@ class Rewriter:
             return self._product(body["left"], body["right"])
         if operator in ("Value", "decimal", "Var", "unknown"):
             return _literal(operator, body)
+        self.pattern_characters += len(body["pattern"]) if operator == "like" else 0
         rewritten = {operator: self._operands(operator, body)}
         self._check_comparison(operator, rewritten[operator])
         return binary("*", rewritten, {"Value": SCALE}) if operator in _COUNTS else rewritten

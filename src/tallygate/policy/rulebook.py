@@ -10,12 +10,14 @@ import cedarpy
 
 from tallygate.core import jsonio
 from tallygate.policy.rules import INDEXED, Rule, policy_set
-from tallygate.policy.values import Converter, Reads
+from tallygate.policy.values import Converter, Reads, Unreadable
 from tallygate.policy.vocabulary import Situation, Subject, Word, subjects_of
 
 #: Answers kept for one rulebook, and the largest context for which one is kept.
 MAX_REMEMBERED = 4096
 MAX_REMEMBERED_BYTES = 1024
+#: `like` can take the length of its pattern times that of the text, on a thread that all tenants share.
+MAX_MATCHING_WORK = 200_000_000
 
 _NO_ENTITIES = cedarpy.Entities.from_json_str("[]")
 _REQUEST = {name: {"type": "Action", "id": ""} for name in ("principal", "action", "resource")}
@@ -42,6 +44,7 @@ class _Group:
         self.points = rules[0].points
         self.needs = [position for position, subject in enumerate(Subject) if subject in rules[0].subjects]
         self._policies = policy_set([rule.condition for rule in rules])
+        self._patterns = sum(rule.pattern_characters for rule in rules)
         reads = Reads()
         for rule in rules:
             for path, whole in rule.paths:
@@ -56,6 +59,8 @@ class _Group:
         return jsonio.encode(context)
 
     def evaluate(self, context: bytes) -> Findings:
+        if len(context) * self._patterns > MAX_MATCHING_WORK:
+            raise Unreadable("the text is too long to be matched against so many patterns")
         result = cedarpy.is_authorized(
             {**_REQUEST, "context": context.decode()}, self._policies, _NO_ENTITIES
         )

@@ -33,6 +33,7 @@ class Rule:
     #: For some of `INDEXED`, the only values with which it can match.
     pins: Mapping[str, frozenset[str]]
     condition: Json
+    pattern_characters: int
 
 
 def read(text: str, file: str, words: Mapping[str, Word]) -> list[Rule]:
@@ -81,9 +82,8 @@ def _rule(file: str, statement: Statement, words: Mapping[str, Word]) -> Rule:
     if means.bound and "tool" not in pins:
         raise Mistake("a bound must name its tool", 'write resource == Tool::"SERVER/TOOL"')
     points = _points(parsed["action"], means, subjects)
-    return Rule(
-        file, statement, means, points, frozenset(subjects), frozenset(rewriter.paths), pins, condition
-    )
+    paths, patterns = frozenset(rewriter.paths), rewriter.pattern_characters
+    return Rule(file, statement, means, points, frozenset(subjects), paths, pins, condition, patterns)
 
 
 def _points(scope: Json, means: Meaning, subjects: set[Subject]) -> frozenset[Point]:
