@@ -1,13 +1,24 @@
 """Wires up approvals."""
 
+from tallygate.alerts import Courier
+from tallygate.api import approvals as api
+from tallygate.api import review
 from tallygate.app.worker import Worker
 from tallygate.approvals import Approvals, Notices, sweep
+from tallygate.approvals.delivery import Delivery
+from tallygate.approvals.notices import OUTBOX
 from tallygate.doors.admission import Admission
 
 
 def assemble(worker: Worker, admission: Admission) -> Approvals:
-    secrets = worker.installation.secrets
+    database, secrets = worker.database, worker.installation.secrets
     notices = Notices(secrets, worker.installation.vault)
     approvals = Approvals(worker.changes, secrets, worker.payloads, notices, worker.public_url)
-    worker.every(sweep.SWEEP_SECONDS, lambda: sweep.sweep(worker.database, notices))
+    worker.routers += [
+        api.router(admission, database, approvals.desk),
+        review.router(admission, database, secrets, approvals.desk),
+    ]
+    delivery = Delivery(database, worker.egress, notices, approvals)
+    worker.in_background(Courier(worker.changes, OUTBOX, delivery.send).run)
+    worker.every(sweep.SWEEP_SECONDS, lambda: sweep.sweep(database, notices))
     return approvals

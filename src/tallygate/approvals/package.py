@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
 
+import msgspec
 from msgspec import Struct
 
 from tallygate.approvals.reasons import in_words
@@ -113,6 +114,11 @@ def undoing(reversible: bool | None) -> str:
 
 def as_text(value: Any) -> str:
     return value if isinstance(value, str) else jsonio.encode(value).decode()
+
+
+def in_full(value: Any) -> list[str]:
+    """The lines of a text, or of any other value as indented JSON."""
+    return (value if isinstance(value, str) else msgspec.json.format(as_text(value))).split("\n")
 
 
 def shortened(text: str, limit: int) -> str:
