@@ -28,7 +28,7 @@ approvals = Table(
     # For a rejected request, when the rejection stops standing.
     Column("expires_at", BigInteger, nullable=False),
     Column("kept_until", BigInteger, nullable=False, index=True),
-    Index(None, "tenant", "binding"),
+    Index(None, "tenant", "binding", "id"),
     Index(None, "tenant", "matter", "id"),
     Index(None, "tenant", "status", "id"),
     Index(None, "status", "expires_at"),

@@ -50,7 +50,9 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_approvals_status_expires_at"), "approvals", ["status", "expires_at"], unique=False
     )
-    op.create_index(op.f("ix_approvals_tenant_binding"), "approvals", ["tenant", "binding"], unique=False)
+    op.create_index(
+        op.f("ix_approvals_tenant_binding_id"), "approvals", ["tenant", "binding", "id"], unique=False
+    )
     op.create_index(
         op.f("ix_approvals_tenant_matter_id"), "approvals", ["tenant", "matter", "id"], unique=False
     )
