@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from tallygate import audit, config
-from tallygate.app import servers
+from tallygate.app import policy, servers
 from tallygate.app.installation import Installation
 from tallygate.budget import reports
 from tallygate.config import Config, Deployment
@@ -66,6 +66,7 @@ def _apply(
     with_deployment: bool,
     with_servers: bool,
 ) -> None:
+    folder = (path or DEFAULT_FILE).absolute().parent
     with installation.database.connect() as connection:
         declared = {tenant.name for tenant in tenants.every(connection) if tenant.in_config}
     with installation.database.transactions([SYSTEM, *declared.union(wanted.tenants)]) as transactions:
@@ -78,9 +79,10 @@ def _apply(
             else:
                 tenants.remove(tx, CONFIG_FILE)
             if with_servers:
-                servers.apply(installation, tx, wanted, (path or DEFAULT_FILE).absolute().parent)
+                servers.apply(installation, tx, wanted, folder)
+                policy.apply(installation, tx, wanted, folder)
         settings.put(system, "config_file", str(path.absolute()) if path else "")
-        settings.put(system, "config_digest", _digest(path) if path and with_servers else "")
+        settings.put(system, "config_digest", _digest(path) if path and with_deployment else "")
 
 
 def _apply_deployment(installation: Installation, tx: Transaction, wanted: Config) -> None:

@@ -10,10 +10,10 @@ from starlette.routing import Route
 
 from tallygate import models
 from tallygate.actions import Directory, Executor, Journal, Links, Pipeline, Relay, links
+from tallygate.app import servers
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 from tallygate.doors.mcp import Door
-from tallygate.registry import Catalog
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import Pool
 from tallygate.upstreams.mcp.notes import Sealer, sweep_notes
@@ -27,7 +27,7 @@ MAIL_PAUSE_SECONDS = 0.02
 def assemble(worker: Worker, admission: Admission, broker: Broker, model_calls: models.ModelCalls) -> None:
     secrets = worker.installation.secrets
     sealer = Sealer(secrets)
-    catalog = Catalog(worker.changes, worker.installation.vault)
+    catalog = servers.assemble(worker, admission, broker)
     pool = Pool(worker.egress, broker, SharedSessions(worker.database, sealer))
     directory = Directory(catalog, Links(catalog, worker.switches, pool), worker.switches)
     journal = Journal(worker.writer, worker.refusals, worker.tenants, secrets)

@@ -18,8 +18,6 @@ def assemble(worker: Worker, admission: Admission) -> ModelCalls:
         worker.changes, lambda connection, _: Routes(installation.deployment(connection)), DEPLOYMENT
     )
     ledger = Ledger(worker.database, worker.writer, worker.presence)
-    worker.every(1, ledger.close_what_is_owed)
-    worker.at_exit(ledger.close_what_is_owed)
     calls = ModelCalls(
         partial(routes.get, None),
         worker.tenants,

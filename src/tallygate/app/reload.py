@@ -7,8 +7,11 @@ from pathlib import Path
 
 from tallygate import audit, config
 from tallygate.alerts import raise_alert
+from tallygate.app import policy
 from tallygate.app.apply import apply, mark_rejected
 from tallygate.app.installation import Installation
+from tallygate.config import Config
+from tallygate.config.document import UnsetVariables
 from tallygate.core.callers import CONFIG_FILE, SYSTEM
 from tallygate.core.errors import Refusal, Unavailable
 
@@ -22,20 +25,22 @@ class Reloader:
         """Make it before the first load, so that an edit in between is not missed."""
         self._installation = installation
         self._path = path
+        self._files = [path]
         self._applied = self._version()
 
-    def start(self) -> None:
+    def start(self, applied: Config) -> None:
+        self._follow(applied)
         threading.Thread(target=self._watch, name="config", daemon=True).start()
 
     def request(self) -> None:
-        self._applied = ()
+        self._applied = []
 
-    def _version(self) -> tuple[int, ...] | None:
-        try:
-            stat = self._path.stat()
-        except OSError:
-            return None
-        return stat.st_ino, stat.st_mtime_ns, stat.st_size
+    def _follow(self, wanted: Config) -> None:
+        """The policy files that it names count as a part of it. A change in that list causes a reload."""
+        self._files = [self._path, *policy.files(wanted, self._path.absolute().parent)]
+
+    def _version(self) -> list[tuple[int, ...]]:
+        return [_stamp(file) for file in self._files]
 
     def _watch(self) -> None:
         seen = self._applied
@@ -57,14 +62,24 @@ class Reloader:
             wanted = config.load(self._path)
             if not wanted.model_fields_set:
                 raise Refusal(f"{self._path} is empty")
+            self._follow(wanted)
             apply(self._installation, wanted, self._path)
         except Unavailable:
             raise
         except Refusal as refusal:
             log.error("the config was not reloaded, and the last good one stays in force:\n%s", refusal)
             with self._installation.database.transaction(SYSTEM) as tx:
-                mark_rejected(tx, self._path)
+                if not isinstance(refusal, UnsetVariables):
+                    mark_rejected(tx, self._path)
                 audit.record(tx, CONFIG_FILE, "config.apply", "denied", reasons=[refusal.code])
                 raise_alert(tx, "config.rejected", f"{self._path.name} has a mistake, and was not reloaded")
         else:
             log.info("reloaded %s", self._path)
+
+
+def _stamp(file: Path) -> tuple[int, ...]:
+    try:
+        stat = file.stat()
+    except OSError:
+        return ()
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size

@@ -47,6 +47,7 @@ class Worker:
         self.every(presence.BEAT_SECONDS, self.presence.round)
         self.every(60, self.payloads.delete_expired)
         self.at_exit(self.egress.close)
+        self.at_exit(self.presence.close_what_is_owed)
         self.at_exit(self.refusals.end_window)
 
     async def deployment(self) -> Deployment:

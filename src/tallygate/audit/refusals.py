@@ -1,13 +1,14 @@
 """Records refusals, and counts a flood of them so that it cannot fill the database."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from tallygate.audit.chain import record
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Unavailable
-from tallygate.store import Writer
+from tallygate.store import Transaction, Writer
 
 WINDOW_SECONDS = 5
 #: In each window, this many refusals of one credential for one reason get an event each.
@@ -32,18 +33,24 @@ class Refusals:
         resource: str | None = None,
         run: str | None = None,
     ) -> None:
+        await self.record_as(
+            tenant,
+            actor,
+            action,
+            reason,
+            lambda tx: record(tx, actor, action, "denied", resource=resource, run=run, reasons=[reason]),
+        )
+
+    async def record_as(
+        self, tenant: str, actor: Actor, action: str, reason: str, write: Callable[[Transaction], None]
+    ) -> None:
         """Never fails: a refusal stands whether or not it can be written, and is counted if it cannot."""
         # Without the user and agent, which a caller may be free to vary.
         kind = (tenant, Actor(actor.type, actor.id), action, reason)
         if self._written[kind] < WRITTEN_PER_WINDOW and reason != "store_unavailable":
             self._written[kind] += 1
             with suppress(Unavailable):
-                return await self._writer.submit(
-                    tenant,
-                    lambda tx: record(
-                        tx, actor, action, "denied", resource=resource, run=run, reasons=[reason]
-                    ),
-                )
+                return await self._writer.submit(tenant, write)
         self._counted[kind] += 1
         return None
 

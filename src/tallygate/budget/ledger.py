@@ -15,10 +15,11 @@ from tallygate.budget import holds, settlement, tables
 from tallygate.budget.accounts import TENANT, Accounts
 from tallygate.budget.holds import Ask, CapReached
 from tallygate.budget.rate import Traffic, take_turn
-from tallygate.budget.settlement import AlreadyClosed, Call, Outcome
+from tallygate.budget.settlement import Call, Outcome
 from tallygate.core import clock
 from tallygate.core.errors import OverLimit, Unavailable
 from tallygate.store import Database, Transaction, Writer
+from tallygate.store.owed import Owed
 from tallygate.store.presence import Presence, Work
 
 #: A hold waits this long for others to settle, and again each time one does, up to the maximum.
@@ -38,14 +39,11 @@ class _Crowded(NamedTuple):
 
 class Ledger:
     def __init__(self, database: Database, writer: Writer, presence: Presence) -> None:
-        #: Ids of this worker's holds that are, or may be, in the database.
-        self.open: set[str] = set()
         self._database = database
         self._writer = writer
         self._worker = presence.worker
-        presence.kinds.append(Work(tables.holds.c.worker, self.open, self._charge_abandoned))
-        #: How to close each hold that an outage left open.
-        self._owed: dict[str, tuple[str, Callable[[Transaction], None]]] = {}
+        self._owed = Owed(writer)
+        presence.kinds.append(Work(tables.holds.c.worker, self._owed, self._charge_abandoned))
 
     async def hold(self, call: Call, ask: Ask, *, counts_as_request: bool = True) -> Hold:
         """Returns once the hold is committed. Raises `OverLimit` if the rate or a cap does not allow it."""
@@ -65,19 +63,13 @@ class Ledger:
             for write in also:
                 write(tx)
 
-        await self._close(hold.call.id, hold.call.tenant, close)
+        await self._owed.close(hold.call.id, hold.call.tenant, close)
 
     def settle_later(self, hold: Hold, outcome: Outcome) -> None:
         """For a call that cannot wait, because it was cancelled or has hit a fault."""
-        if hold.call.id in self.open:
+        if hold.call.id in self._owed.open:
             close = partial(settlement.settle, call=hold.call, held=hold.amount, outcome=outcome)
-            self._owed.setdefault(hold.call.id, (hold.call.tenant, close))
-
-    async def close_what_is_owed(self) -> None:
-        owed, self._owed = self._owed, {}
-        await asyncio.gather(
-            *(self._close(call, *rest) for call, rest in owed.items()), return_exceptions=True
-        )
+            self._owed.close_later(hold.call.id, hold.call.tenant, close)
 
     async def _charge_abandoned(self, worker: str) -> None:
         """Charges a dead worker's holds in full, since nobody knows what their calls cost."""
@@ -87,16 +79,6 @@ class Ledger:
         await asyncio.gather(
             *(self.settle(hold, Outcome("abandoned", cost=hold.amount, estimated=True)) for hold in left)
         )
-
-    async def _close(self, call_id: str, tenant: str, close: Callable[[Transaction], None]) -> None:
-        try:
-            await self._writer.submit(tenant, close)
-        except AlreadyClosed:
-            pass
-        except (Unavailable, asyncio.CancelledError):
-            self._owed[call_id] = (tenant, close)
-            raise
-        self.open.discard(call_id)
 
     async def _wait_for_room(self, call: Call, ask: Ask, crowded: _Crowded) -> Hold | OverLimit | _Crowded:
         started = progressed = time.monotonic()
@@ -136,11 +118,10 @@ class Ledger:
             result = await self._writer.submit(call.tenant, place)
         except (Unavailable, asyncio.CancelledError):
             # The hold may yet commit, for a call that will not be made.
-            self._owed[call.id] = (call.tenant, undo)
-            self.open.add(call.id)
+            self._owed.close_later(call.id, call.tenant, undo)
             raise
         if type(result) is Hold:
-            self.open.add(call.id)
+            self._owed.open.add(call.id)
         return result
 
 

@@ -12,6 +12,7 @@ from tallygate.core import clock
 from tallygate.core.callers import Actor
 from tallygate.core.money import to_text
 from tallygate.store import Transaction
+from tallygate.store.owed import AlreadyClosed
 
 WARN_AT_PERCENT = 80
 
@@ -58,10 +59,6 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     #: The provider did not say what the call used.
     estimated: bool = False
     http_status: int | None = None
-
-
-class AlreadyClosed(Exception):
-    """Rolls the transaction back, which is what makes a hold settle only once."""
 
 
 class _Books:

@@ -52,6 +52,8 @@ def main() -> None:
         app(prog_name="tallygate")
     except Refusal as refusal:
         fail(refusal)
+    except UnicodeEncodeError:
+        fail(Refusal("an argument is not valid UTF-8"))
     except OSError as error:
         fail(
             Refusal(f"{error.filename}: {error.strerror}" if error.filename else str(error), code="os_error")

@@ -48,7 +48,7 @@ def serve(
     else:
         typer.echo(_welcome((wanted.public_url or local_url).rstrip("/"), installation, path, wanted, key))
     if reloader:
-        reloader.start()
+        reloader.start(wanted)
         signal.signal(signal.SIGHUP, lambda *_: reloader.request())
     server.run(listener, url, workers)
 

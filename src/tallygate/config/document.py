@@ -43,6 +43,10 @@ class ConfigError(Refusal):
         self.problems = problems
 
 
+class UnsetVariables(ConfigError):
+    """The file itself may be sound, and work in another environment."""
+
+
 class Document:
     def __init__(self, path: Path, environ: Mapping[str, str] | None, skip: Collection[str] = ()) -> None:
         """`skip` names settings, at the top or in a tenant, to leave out along with their variables.
@@ -54,6 +58,7 @@ class Document:
         self._skip = skip
         self._lines: dict[Where, int] = {(): 1}
         self._problems: list[Problem] = []
+        self._unset: list[Problem] = []
         try:
             root = self._compose()
             self.value = None if root is None else self._read(root, ())
@@ -61,8 +66,8 @@ class Document:
             raise ConfigError(
                 [self.problem((), "the file is nested too deeply, or refers to itself")]
             ) from None
-        if self._problems:
-            raise ConfigError(self._problems)
+        if self._problems or self._unset:
+            raise (ConfigError if self._problems else UnsetVariables)(self._problems + self._unset)
 
     def has(self, where: Where) -> bool:
         return where in self._lines
@@ -123,7 +128,7 @@ class Document:
         value = self._environ.get(name)
         if not value and not has_default:
             hint = f"export it, or give a default: ${{{name}:-value}}"
-            self._problems.append(self.problem(where, f"the environment variable {name} is not set", hint))
+            self._unset.append(self.problem(where, f"the environment variable {name} is not set", hint))
         return value or default
 
 

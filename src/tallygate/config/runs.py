@@ -27,4 +27,4 @@ class RunLimits(Section):
     depth: int = Field(default=5, ge=0, le=5)
     """Levels of delegation. A deeper run is refused."""
     on_limit: Literal["read_only", "rules_only", "human", "stop"] = "read_only"
-    """What a run can do past a limit: read, also make writes that a rule bounds, ask a reviewer, or nothing."""
+    """What a run can do past a limit: read, also write within a bound, ask a reviewer, or nothing."""

@@ -3,7 +3,7 @@
 from decimal import Decimal
 from typing import Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from tallygate.config.fields import Name, Section, Url, mistake
 from tallygate.config.models import Provider, Route
@@ -17,7 +17,7 @@ from tallygate.core.errors import did_you_mean
 class Deployment(Section):
     """The settings that belong to no tenant."""
 
-    currency: str = Field(default="USD", pattern="^[A-Z]{3}$")
+    currency: str = "USD"
     """The one currency of all prices and budgets. It cannot change once money is recorded."""
     usd_rate: Decimal | None = Field(default=None, gt=0, le=10**6)
     """Units of `currency` to one US dollar. With another currency, bundled prices need it."""
@@ -31,6 +31,13 @@ class Deployment(Section):
     """Model providers, by name."""
     models: dict[str, Route] = Field(default_factory=dict)
     """Routes, by the model name that clients send."""
+
+    @field_validator("currency")
+    @classmethod
+    def _is_a_code(cls, value: str) -> str:
+        if not (len(value) == 3 and value.isascii() and value.isalpha()):
+            raise mistake("this is not a currency code", hint="use three letters, like USD or CNY")
+        return value.upper()
 
     @model_validator(mode="after")
     def _routes_lead_somewhere(self) -> Self:

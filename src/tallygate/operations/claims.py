@@ -6,10 +6,14 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
 
+from tallygate.core import clock
 from tallygate.operations.records import UNSETTLED, Operation, State
 from tallygate.operations.tables import claims, operations
 from tallygate.store import Prepared, Transaction
 from tallygate.store.tables import heartbeats
+
+#: This long after a lost write is found to have happened, the same call is taken for a new one.
+ECHO_LASTS = clock.DAY
 
 _HOLDERS = Prepared(
     select(operations, heartbeats.c.beat)
@@ -43,7 +47,6 @@ class Claims(NamedTuple):
     requester: str
     arguments: str
     keys: list[str]
-    #: Taken when the outcome becomes unknown, so that the caller's own retry is known for what it is.
     echo: str
     targets: list[str]
     slot: str | None = None
@@ -55,8 +58,11 @@ class Claims(NamedTuple):
 
     def same(self, tx: Transaction) -> Prior | None:
         """The operation that this call repeats."""
-        for name in (*self.keys, self.echo):
+        for name in self.keys:
             for operation, _ in _holders(tx, name):
+                return self.repeats(operation)
+        for operation, _ in _holders(tx, self.echo) if self.echo else ():
+            if operation.state != State.SUCCEEDED or tx.now < operation.since + ECHO_LASTS:
                 return self.repeats(operation)
         return None
 
@@ -73,7 +79,7 @@ class Claims(NamedTuple):
             for operation, beat in _holders(tx, name, skip=worker):
                 if operation.state in UNSETTLED:
                     return Prior(Obstacle.BLOCKED, operation)
-                if operation.worker and operation.started < arrived and (beat or 0) <= arrived:
+                if operation.worker and operation.since < arrived and (beat or 0) <= arrived:
                     return Prior(Obstacle.BUSY, operation)
         if self.slot:
             running = [

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from hashlib import blake2b
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, delete, select, update
 
+from tallygate.core import jsonio
 from tallygate.core.errors import NotFound
 from tallygate.operations.tables import claims, operations
 from tallygate.store import Prepared, Transaction
@@ -32,10 +34,14 @@ class Operation(NamedTuple):
     #: `SERVER/TOOL`.
     tool: str
     requester: str
+    #: The key or sign-in behind the call.
+    credential: str
     run: str | None
+    #: A fingerprint. It is empty for a read, which has an operation only to hold a slot.
     arguments: str
     state: str
-    started: int
+    #: When it entered its state.
+    since: int
     worker: str | None
     due_at: int | None
     attempts: int
@@ -48,7 +54,7 @@ KEY, ECHO, TARGET, SLOT = "k", "e", "t", "s"
 
 _THIS = operations.c.id == bindparam("this")
 _READ = Prepared(select(operations).where(_THIS))
-_MOVED = ("state", "worker", "due_at", "attempts", "result", "started")
+_MOVED = ("state", "worker", "due_at", "attempts", "result", "since")
 _MOVE = Prepared(update(operations).where(_THIS).values({name: bindparam(name) for name in _MOVED}))
 _RELEASE = Prepared(
     delete(claims).where(claims.c.operation == bindparam("this"), claims.c.name >= bindparam("first"))
@@ -56,23 +62,38 @@ _RELEASE = Prepared(
 _FIRST_RELEASED = {State.FAILED: "", State.SUCCEEDED: SLOT}
 
 
+def echo(tenant: str, tool: str, requester: str, arguments: str) -> str:
+    """The claim by which a caller's own retry of a lost write is known, although it has no key."""
+    return ECHO + blake2b(jsonio.encode((tenant, tool, requester, arguments)), digest_size=16).hexdigest()
+
+
 def begin(tx: Transaction, operation: Operation, names: Iterable[str]) -> None:
     tx.insert(operations, [operation])
-    claim(tx, operation, names)
-
-
-def claim(tx: Transaction, operation: Operation, names: Iterable[str]) -> None:
     tx.insert(claims, [(operation.id, name) for name in names])
 
 
-def release(tx: Transaction, operation: Operation, kind: str) -> None:
-    tx.connection.execute(
-        delete(claims).where(claims.c.operation == operation.id, claims.c.name.startswith(kind))
+def lose(tx: Transaction, operation: Operation) -> None:
+    """Its outcome is unknown. A read needs no finding out."""
+    if not operation.arguments:
+        move(tx, operation, State.FAILED)
+        return
+    move(tx, operation, State.UNKNOWN, due_at=tx.now)
+    tx.upsert(
+        claims,
+        operation=operation.id,
+        name=echo(tx.tenant, operation.tool, operation.requester, operation.arguments),
     )
 
 
-def current(tx: Transaction, operation_id: str) -> Operation:
-    return Operation(*tx.run(_READ, {"this": operation_id}).fetchone())
+def drop_echo(tx: Transaction, operation: Operation) -> None:
+    tx.connection.execute(
+        delete(claims).where(claims.c.operation == operation.id, claims.c.name.startswith(ECHO))
+    )
+
+
+def current(tx: Transaction, operation_id: str) -> Operation | None:
+    row = tx.run(_READ, {"this": operation_id}).fetchone()
+    return Operation(*row) if row else None
 
 
 def move(
@@ -83,8 +104,8 @@ def move(
     due_at: int | None = None,
     worker: str | None = None,
 ) -> Operation:
-    """Also stores the `attempts`, `result` and `started` that `operation` has."""
-    moved = operation._replace(state=state.value, worker=worker, due_at=due_at)
+    """Also stores the `attempts` and `result` that `operation` has."""
+    moved = operation._replace(state=state.value, worker=worker, due_at=due_at, since=tx.now)
     tx.run(_MOVE, {"this": moved.id, **{name: getattr(moved, name) for name in _MOVED}})
     if state in _FIRST_RELEASED:
         tx.run(_RELEASE, {"this": moved.id, "first": _FIRST_RELEASED[state]})

@@ -16,10 +16,11 @@ operations = Table(
     Column("tool", Text, nullable=False),
     # The user's fingerprint, or the key where there is no user.
     Column("requester", Text, nullable=False),
+    Column("credential", Text, nullable=False),
     Column("run", Text),
     Column("arguments", Text, nullable=False),
     Column("state", Text, nullable=False),
-    Column("started", BigInteger, nullable=False),
+    Column("since", BigInteger, nullable=False),
     # Set only while a worker is sending it.
     Column("worker", Text),
     # When to look at it next, while it is open.

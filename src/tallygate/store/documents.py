@@ -25,7 +25,7 @@ def document_table(name: str) -> Table:
 
 
 class Documents(dict[str, D]):
-    """A `Part` that holds the records that a transaction has touched, by subject. A new one is all defaults."""
+    """A `Part` with the records that a transaction has touched, by subject. A new one is all defaults."""
 
     table: ClassVar[Table]
     shape: type[D]

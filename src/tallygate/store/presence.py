@@ -1,7 +1,7 @@
 """Finds workers that died with work in progress, so that another can finish it."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sized
+from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from sqlalchemy import Column, Connection, select
@@ -9,6 +9,7 @@ from sqlalchemy import Column, Connection, select
 from tallygate.core.callers import SYSTEM
 from tallygate.core.ids import new_id
 from tallygate.store.database import Database
+from tallygate.store.owed import Owed
 from tallygate.store.tables import heartbeats
 from tallygate.store.transaction import Transaction
 from tallygate.store.writer import Writer
@@ -22,7 +23,7 @@ class Work(NamedTuple):
     #: Holds the worker's id in each row of work in progress, and is null or has no row otherwise.
     owner: Column[str]
     #: This worker's own.
-    in_progress: Sized
+    mine: Owed
     take_over: Callable[[str], Awaitable[None]]
 
 
@@ -35,8 +36,9 @@ class Presence:
         self._unchanged: Counter[tuple[str, int | None]] = Counter()
 
     async def round(self) -> None:
+        await self.close_what_is_owed()
         others = await self._database.read(self._others)
-        busy = any(kind.in_progress for kind in self.kinds)
+        busy = any(kind.mine.open for kind in self.kinds)
         if busy or others:
             # Getting past this shows that the others could have written their beats too.
             await self._writer.submit(SYSTEM, self._beat if busy else lambda tx: None)
@@ -44,6 +46,10 @@ class Presence:
         for (worker, _), rounds in self._unchanged.items():
             if rounds > MISSED_BEATS:
                 await self._take_over(worker)
+
+    async def close_what_is_owed(self) -> None:
+        for kind in self.kinds:
+            await kind.mine.retry()
 
     def _beat(self, tx: Transaction) -> None:
         tx.upsert(heartbeats, id=self.worker, beat=tx.now)
