@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from tallygate.budget import Hold, Outcome, Tokens
 from tallygate.core.errors import Refusal, UpstreamFailed, UpstreamTimeout
 from tallygate.egress import Egress, Reply, Unreachable
+from tallygate.guard import Screen
 from tallygate.models.dialects import Dialect
 from tallygate.models.quote import Quote
 from tallygate.models.request import Request
@@ -49,13 +50,22 @@ class Answer(NamedTuple):
 
 
 class Attempt:
-    def __init__(self, dialect: Dialect, request: Request, route: Route, quote: Quote, hold: Hold) -> None:
+    def __init__(
+        self,
+        dialect: Dialect,
+        request: Request,
+        route: Route,
+        quote: Quote,
+        hold: Hold,
+        screen: Screen | None = None,
+    ) -> None:
         self.reading = dialect.reading(request)
         self._dialect = dialect
         self._request = request
         self._route = route
         self._quote = quote
         self._hold = hold
+        self._screen = screen
         self._began = time.monotonic()
         self._status: int | None = None
         self._sorter: Sorter | None = None
@@ -81,6 +91,11 @@ class Attempt:
     @property
     def client_left(self) -> bool:
         return self._ending == "left"
+
+    @property
+    def findings(self) -> dict[str, int]:
+        """What the screen found in the reply: counts by kind."""
+        return self._screen.findings if self._screen else {}
 
     def outcome(self) -> Outcome:
         status = "interrupted" if self.client_left else self._ending

@@ -1,0 +1,85 @@
+"""Guards an MCP result. A clean one is only read as bytes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from tallygate import scan
+from tallygate.config.guard import Channel, Guard
+from tallygate.core import jsonio
+from tallygate.core.errors import Forbidden
+from tallygate.core.jsonio import Json
+from tallygate.core.labels import DataClass
+from tallygate.guard import fields
+from tallygate.guard.channels import data_checks
+from tallygate.guard.screen import Screen
+
+#: Beside a `mimeType` these hold Base64, in which any shape turns up by chance.
+_BINARY = ("data", "blob")
+_escaped = re.compile(rb"\\u|\\/").search
+
+
+class Guarded(NamedTuple):
+    result: Json
+    injection: bool
+    #: Counts by kind.
+    findings: dict[str, int]
+
+
+def guarded(
+    settings: Guard, channel: Channel, data_class: DataClass, result: Json, mask_fields: Sequence[str]
+) -> Guarded:
+    if mask_fields:
+        result = fields.changed(_parsed(jsonio.encode(result)), fields.masked, mask_fields)
+    if channel.public and data_class.rank >= DataClass.CONFIDENTIAL.rank:
+        result = _for_the_public(channel, data_class, result)
+    if not settings.detectors:
+        return Guarded(result, False, {})
+    text = plainly_spelled(jsonio.encode(result))
+    findings = injection_findings(text) if settings.injection else {}
+    injection = bool(findings)
+    checks = [check for check in data_checks(channel, channel.results) if any(check.finder.find(text))]
+    if checks:
+        screen = Screen(checks)
+        screened = _screened(_parsed(text), screen)
+        if screen.blocked:
+            raise Forbidden("the result holds data that this agent may not get", code="result_blocked")
+        findings |= screen.findings
+        if screen.findings and any(check.handling == "mask" for check in checks):
+            result = screened
+    return Guarded(result, injection, findings)
+
+
+def injection_findings(text: bytes) -> dict[str, int]:
+    return {f"injection.{kind}": 1 for kind in scan.signs_of_injection(text)}
+
+
+def plainly_spelled(encoded: bytes) -> bytes:
+    """The same JSON with no escape that it can do without."""
+    return jsonio.encode(_parsed(encoded)) if b"\\"[0] in encoded and _escaped(encoded) else encoded
+
+
+def _parsed(encoded: bytes) -> Any:
+    return jsonio.parse(encoded, "the result", exact=True)
+
+
+def _for_the_public(channel: Channel, data_class: DataClass, result: Json) -> Json:
+    if data_class is DataClass.RESTRICTED or not channel.public_fields:
+        raise Forbidden(
+            f"the result is {data_class}, and this agent's channel is public", code="result_blocked"
+        )
+    kept = fields.changed(_parsed(jsonio.encode(result)), fields.projected, channel.public_fields)
+    return {name: value for name, value in kept.items() if name != "_meta"}
+
+
+def _screened(value: Any, screen: Screen) -> Any:
+    if isinstance(value, str):
+        return screen.whole(value)
+    if isinstance(value, list):
+        return [_screened(item, screen) for item in value]
+    if isinstance(value, dict):
+        binary = _BINARY if "mimeType" in value else ()
+        return {screen.whole(k): v if k in binary else _screened(v, screen) for k, v in value.items()}
+    if type(value) is int and (text := screen.whole(str(value))) != str(value):
+        return text
+    return value

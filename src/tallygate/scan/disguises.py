@@ -1,0 +1,105 @@
+"""Undoes the common ways to hide text from a reader or a pattern. The result is only for detection."""
+
+import base64
+import html
+import re
+import string
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+from tallygate.scan.sieve import Pattern
+
+#: How much text on each side of a disguised stretch is read with it.
+CONTEXT_BYTES = 200
+_READ_AT_ONCE = 4096
+
+_INVISIBLE = "\u00ad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufe00-\ufe0f\ufeff"
+_STYLED = "\uff21-\uff3a\uff41-\uff5a\U0001d400-\U0001d7ff\u24b6-\u24e9"
+_LOOK_ALIKES = "аеорсухіѕјԁАВЕКМНОРСТХІοαειονρτυΑΒΕΙΚΜΝΟΡΤ", "aeopcyxisjdABEKMHOPCTXIoaeiovptuABEIKMNOPT"
+_TAGS = range(0xE0020, 0xE007F)
+_PLAIN = str.maketrans(*_LOOK_ALIKES) | {tag: tag - 0xE0000 for tag in _TAGS}
+_DIGITS_AS_LETTERS = bytes.maketrans(b"013457@$", b"oieastas")
+_LETTERS = string.ascii_lowercase.encode()
+_ROT13 = bytes.maketrans(_LETTERS, _LETTERS[13:] + _LETTERS[:13])
+
+#: Four characters of Base64 that stand for three printable ones, or for one Chinese one. A hash or an image
+#: seldom has five such in a row.
+_TEXT_QUAD = (
+    r"(?:[I-Za-f][C-HS-Xi-nyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589]|[56][I-Lo-rY-b4-7][\w+/-])[\w+/-]"
+)
+
+
+class Disguise(NamedTuple):
+    pattern: Pattern
+    undo: Callable[[bytes], bytes]
+    #: It is mixed into plain text, so what stands around it is read too.
+    mixed: bool = True
+
+    def revealed(self, text: bytes) -> bytes:
+        stretches = self._surroundings(text) if self.mixed else self._matches(text)
+        return b" . ".join(map(self.undo, stretches))
+
+    def _matches(self, text: bytes) -> Iterable[bytes]:
+        return (match.group() for match in self.pattern.finditer(text, 0))
+
+    def _surroundings(self, text: bytes) -> Iterable[bytes]:
+        end = 0
+        while match := next(self.pattern.finditer(text, end), None):
+            start, end = match.span()
+            end += _READ_AT_ONCE
+            yield text[max(start - CONTEXT_BYTES, 0) : end + CONTEXT_BYTES]
+
+
+def _plain_letters(text: bytes) -> bytes:
+    visible = re.sub(f"[{_INVISIBLE}]", "", text.decode(errors="ignore"))
+    return unicodedata.normalize("NFKC", visible).translate(_PLAIN).encode()
+
+
+def _unescaped(text: bytes) -> bytes:
+    ascii_only = text.decode(errors="ignore").encode("raw_unicode_escape").replace(b"\\\\u", b"\\u")
+    halves = ascii_only.decode("raw_unicode_escape", "ignore")
+    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").encode()
+
+
+def _from_base64(run: bytes) -> bytes:
+    whole = re.sub(rb"\\+[nr]|\s", b"", run)
+    return base64.urlsafe_b64decode((whole[:-1] if len(whole) % 4 == 1 else whole) + b"==")
+
+
+def _from_hex(run: bytes) -> bytes:
+    return bytes.fromhex(re.sub(rb"\\+x", b"", run).decode())
+
+
+def _unspaced(run: bytes) -> bytes:
+    return re.sub(rb"(\w)[ .-]", rb"\1", run)
+
+
+DISGUISES = (
+    Disguise(
+        Pattern(
+            f"[\\w\u4e00-\u9fff ][{_INVISIBLE}]|[{_STYLED}\U000e0020-\U000e007e]|\\w[\u00a0\u2000-\u200a\u3000]\\w"
+            f"|[A-Za-z][{_LOOK_ALIKES[0]}]|[{_LOOK_ALIKES[0]}][A-Za-z]"
+        ),
+        _plain_letters,
+    ),
+    Disguise(Pattern(r"\\u[0-9a-fA-F]{4}"), _unescaped),
+    Disguise(Pattern(r"%20\w+%20|(?:%[0-9a-fA-F]{2}){3}|%[4-7][0-9a-fA-F]\w"), unquote_to_bytes),
+    Disguise(
+        Pattern(r"&#(?:[6-9]\d|\d{3,5}|[xX][0-9a-fA-F]{2,4});|\w&nbsp;\w"),
+        lambda text: html.unescape(re.sub(r"&#\d{8,}", "", text.decode(errors="ignore"))).encode(),
+    ),
+    Disguise(
+        Pattern(r"(?i)\b(?:1gn[o0]r[e3]|ign0r[e3]|[i1]n[s5][t7]ruc[t7](?:1[o0]|i0)n|pr0mp[t7])"),
+        lambda text: text.translate(_DIGITS_AS_LETTERS),
+    ),
+    # "ignore", "instruction" and "prompt".
+    Disguise(Pattern("(?i)vtaber|vafgehpgvba|cebzcg"), lambda text: text.lower().translate(_ROT13)),
+    Disguise(Pattern("(?i)erongi|noitcurtsni|tpmorp"), lambda text: text[::-1]),
+    Disguise(Pattern(r"\b(?:[A-Za-z][ .-]){5}(?:[A-Za-z][ .-]+)*[A-Za-z]?"), _unspaced, mixed=False),
+    Disguise(
+        Pattern(rf"(?:{_TEXT_QUAD}){{5}}[\w+/-]*(?:(?:\r?\n|\\n)[\w+/-]{{16,}})*"), _from_base64, mixed=False
+    ),
+    Disguise(Pattern(r"(?:(?:\\+x| )?[2-7][0-9a-fA-F]){16,}"), _from_hex, mixed=False),
+)
