@@ -1,10 +1,12 @@
 """A tenant's MCP servers, for its admin: registering them, reviewing them and pinning what was shown."""
 
 import asyncio
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import Field
+from sqlalchemy import Connection
 
 from tallygate.api.access import require
 from tallygate.api.changes import commit
@@ -12,9 +14,10 @@ from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.config.fields import Name, Section
 from tallygate.config.servers import Server
 from tallygate.core.callers import Caller, Scope
-from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
-from tallygate.registry import records, registration, reports, review
+from tallygate.registry import drafts, records, registration, reports, review
+from tallygate.registry.acceptance import Acceptance
+from tallygate.registry.records import Record
 from tallygate.registry.reports import Review, Summary
 from tallygate.store import Database, Transaction, Vault
 
@@ -33,21 +36,25 @@ class Approval(Section):
     """The `digest` of the review that this credential was last shown."""
     tools: list[str] | None = Field(default=None, max_length=10_000)
     """Only these tools, beside what is pinned already. Default: everything in the review."""
+    accept: Acceptance | None = None
+    """The contracts to accept for them. Default: none."""
 
 
 def router(admission: Admission, database: Database, vault: Vault, read: review.Reader) -> APIRouter:
     routes = APIRouter(prefix="/servers", tags=["servers"])
     admin = require(admission, Scope.ADMIN)
 
+    def summary(connection: Connection, record: Record) -> Summary:
+        return reports.summary(record, records.peers(connection, vault, record.server.tenant))
+
+    async def change(caller: Caller, work: Callable[[Transaction], Record]) -> Summary:
+        return await commit(database, caller.tenant, lambda tx: summary(tx.connection, work(tx)))
+
     @routes.post("", status_code=201)
     async def register_server(caller: Annotated[Caller, admin], wanted: NewServer) -> Summary:
         """Adds an HTTP server. It offers nothing until it is reviewed and approved."""
-        return reports.summary(
-            await commit(
-                database,
-                caller.tenant,
-                lambda tx: registration.register(tx, vault, caller.actor, wanted.name, wanted),
-            )
+        return await change(
+            caller, lambda tx: registration.register(tx, vault, caller.actor, wanted.name, wanted)
         )
 
     @routes.get("")
@@ -57,23 +64,18 @@ def router(admission: Admission, database: Database, vault: Vault, read: review.
         """In name order, with those that the operator declared or shared."""
         found = await database.read(lambda connection: records.every(connection, vault, caller.tenant))
         later = [record for name, record in found.items() if name > (cursor or "")]
-        return page_of([reports.summary(record) for record in later[:limit]], limit, lambda last: last.name)
+        summaries = [reports.summary(record, found.get) for record in later[:limit]]
+        return page_of(summaries, limit, lambda last: last.name)
 
     @routes.get("/{name}")
     async def read_server(caller: Annotated[Caller, admin], name: str) -> Summary:
         """What it offers, as of the last reading. Its settings hold secrets, and cannot be read back."""
-        return reports.summary(await database.read(lambda c: records.get(c, vault, caller.tenant, name)))
+        return await database.read(lambda c: summary(c, records.get(c, vault, caller.tenant, name)))
 
     @routes.put("/{name}")
     async def replace_server(caller: Annotated[Caller, admin], name: str, wanted: Server) -> Summary:
         """Replaces a registered server's settings. A new URL needs a new review; a new secret does not."""
-        return reports.summary(
-            await commit(
-                database,
-                caller.tenant,
-                lambda tx: registration.replace(tx, vault, caller.actor, name, wanted),
-            )
-        )
+        return await change(caller, lambda tx: registration.replace(tx, vault, caller.actor, name, wanted))
 
     @routes.delete("/{name}", status_code=204, response_class=Response)
     async def remove_server(caller: Annotated[Caller, admin], name: str) -> None:
@@ -84,39 +86,39 @@ def router(admission: Admission, database: Database, vault: Vault, read: review.
 
     @routes.post("/{name}/review")
     async def review_server(caller: Annotated[Caller, admin], name: str) -> Review:
-        """Reads the server's definitions, and shows how they differ from the pins."""
+        """Reads the server's definitions, shows how they differ from the pins, and drafts contracts."""
         record = await database.read(lambda connection: records.get(connection, vault, caller.tenant, name))
         definitions = await read(record.server)
-
-        def show(tx: Transaction) -> Json:
-            content = review.take_reading(tx, vault, record.server, definitions)
-            review.show(tx, caller.actor, record, content)
-            return content
-
-        return await asyncio.to_thread(reports.review, record, await database.write(caller.tenant, show))
+        reading = await database.write(
+            caller.tenant, lambda tx: review.take_reading(tx, vault, record.server, definitions)
+        )
+        content = await asyncio.to_thread(drafts.with_drafts, reading, record.server.spec)
+        await database.write(caller.tenant, lambda tx: review.show(tx, caller.actor, record, content))
+        peers = await database.read(lambda connection: records.every(connection, vault, caller.tenant))
+        return await asyncio.to_thread(reports.review, record, content, peers.get)
 
     @routes.post("/{name}/approve")
     async def approve_server(caller: Annotated[Caller, admin], name: str, approval: Approval) -> Summary:
         """Pins what the review showed. Anything that has changed upstream since then stays withheld."""
 
-        def approve(tx: Transaction) -> Summary:
+        def approve(tx: Transaction) -> Record:
             record = records.get(tx.connection, vault, tx.tenant, name)
             content = review.check_digest(
                 review.last_shown(tx.connection, caller.actor, record), approval.digest
             )
-            return reports.summary(review.approve(tx, vault, caller.actor, name, content, approval.tools))
+            return review.approve(tx, vault, caller.actor, name, content, approval.tools, approval.accept)
 
-        return await commit(database, caller.tenant, approve)
+        return await change(caller, approve)
 
     @routes.post("/{name}/withdraw")
     async def withdraw_server(
-        caller: Annotated[Caller, admin], name: str, tool: Annotated[list[str] | None, Query()] = None
+        caller: Annotated[Caller, admin],
+        name: str,
+        tool: Annotated[list[str] | None, Query()] = None,
+        contracts: bool = False,
     ) -> Summary:
-        """Unpins each `tool`, or with none the whole server."""
-        return reports.summary(
-            await commit(
-                database, caller.tenant, lambda tx: review.withdraw(tx, vault, caller.actor, name, tool)
-            )
-        )
+        """Unpins each `tool`, or with none the whole server. With `contracts`, takes back only those."""
+        withdraw = review.withdraw_contracts if contracts else review.withdraw
+        return await change(caller, lambda tx: withdraw(tx, vault, caller.actor, name, tool))
 
     return routes

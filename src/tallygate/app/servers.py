@@ -15,7 +15,7 @@ from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.egress import Egress
-from tallygate.registry import Catalog, Server, registration, review
+from tallygate.registry import Catalog, Server, drafts, registration, review
 from tallygate.store import Transaction
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import read_definitions
@@ -45,9 +45,10 @@ async def read_all(installation: Installation, servers: Sequence[Server]) -> lis
     async def reading(server: Server) -> Json | Refusal:
         try:
             found = await read(server)
-            return await installation.database.write(
+            content = await installation.database.write(
                 server.tenant, lambda tx: review.take_reading(tx, installation.vault, server, found)
             )
+            return drafts.with_drafts(content, server.spec)
         except Refusal as refusal:
             return refusal
 

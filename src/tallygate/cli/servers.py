@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -9,16 +10,19 @@ import typer
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
 from tallygate.app.servers import read_all
+from tallygate.cli.drafts import ask_about_drafts, read_contracts
 from tallygate.cli.output import AsJson, note, print_json, print_table, visible
 from tallygate.cli.questions import Yes, confirm
-from tallygate.cli.reviews import print_review, print_state
+from tallygate.cli.reviews import print_next_steps, print_review, print_state
 from tallygate.cli.store import changing
+from tallygate.config.loader import checked
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
 from tallygate.core.jsonio import Json
 from tallygate.identity import tenants
 from tallygate.registry import records, reports, review
-from tallygate.registry.records import Record
+from tallygate.registry.acceptance import Acceptance
+from tallygate.registry.records import Peers, Record
 
 group = typer.Typer()
 
@@ -35,11 +39,11 @@ def list_servers(
     with installation.database.connect() as connection:
         chosen = [tenants.get(connection, tenant)] if tenant else tenants.every(connection)
         found = [records.every(connection, installation.vault, one.name) for one in chosen]
-    summaries = [reports.summary(record) for some in found for record in some.values()]
+    summaries = [reports.summary(record, some.get) for some in found for record in some.values()]
     if as_json:
         return print_json({"items": summaries})
     return print_table(
-        ("server", "transport", "from", "state", "tools", "withheld"),
+        ("server", "transport", "from", "state", "tools", "no contract", "withheld"),
         [
             (
                 f"{s.tenant}/{s.name}",
@@ -47,7 +51,8 @@ def list_servers(
                 "config" if s.in_config else "api",
                 s.state,
                 len(s.tools),
-                len(s.withheld),
+                len(s.without_contract),
+                len(s.withheld) + len(s.faults),
             )
             for s in summaries
         ],
@@ -59,9 +64,12 @@ def list_servers(
 def review_server(
     which: Which,
     everything: Annotated[bool, typer.Option("--all", help="Show unchanged definitions too.")] = False,
+    as_yaml: Annotated[bool, typer.Option("--yaml", help="Print the draft contracts, to edit.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Read a server's definitions, and show how they differ from what is pinned."""
+    """Read a server's definitions, show how they differ from what is pinned, and draft contracts."""
+    if as_yaml and (as_json or "/" not in which):
+        raise Refusal("--yaml needs one server, and does not go with --json", hint="name it as TENANT/SERVER")
     installation = _open()
     results = []
     failures = {}
@@ -69,49 +77,86 @@ def review_server(
         if isinstance(content, Refusal):
             failures[record.server.name] = content
             continue
-        report = reports.review(record, content)
+        report = reports.review(record, content, _peers(installation, record))
         with installation.database.transaction(record.server.tenant) as tx:
             review.show(tx, COMMAND_LINE, record, content)
         results.append(report)
         if not as_json:
-            print_review(report, everything=everything)
+            print_review(report, everything=everything, to_stderr=as_yaml)
+            print_next_steps(report)
+        if as_yaml:
+            typer.echo(report.yaml, nl=False)
     _finish(which, results, failures, as_json)
-    note(f"To pin what was shown: tallygate server approve {visible(which)} --yes")
+    note(f"To pin what was shown, and accept no contract: tallygate server approve {visible(which)} --yes")
 
 
 @group.command()
 def approve(
     which: Which,
+    *,
     tools: Tools = None,
     digest: Annotated[str | None, typer.Option(help="Approve only if the review has this digest.")] = None,
+    reads: Annotated[bool, typer.Option("--reads", help="Accept every draft that is a read.")] = False,
+    pack: Annotated[str | None, typer.Option(help="Accept the drafts from this pack.")] = None,
+    scratch: Annotated[
+        bool, typer.Option("--scratch", help="With --pack: let agents write freely in the server's folders.")
+    ] = False,
+    drafts: Annotated[
+        list[str] | None, typer.Option("--accept", help="Accept this tool's draft. Can be repeated.")
+    ] = None,
+    file: Annotated[Path | None, typer.Option("--contracts", help="Accept those in this YAML file.")] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Pin what was shown, so that agents can use it.
 
     With --yes that is your last review, if there is one. Otherwise the server is shown now.
+    --yes alone accepts no contract.
     """
-    if (tools or digest) and "/" not in which:
-        raise Refusal("--tool and --digest need one server", hint="name it as TENANT/SERVER")
+    if (tools or digest or pack or drafts or file) and "/" not in which:
+        raise Refusal("of these options, only --reads can do several servers", hint="name TENANT/SERVER")
+    contracts = read_contracts(file) if file else None
+    choices = {"reads": reads, "pack": pack, "scratch": scratch, "drafts": drafts, "contracts": contracts}
+    accept = checked(Acceptance, choices) if file or any(choices.values()) else None
     installation = _open()
     results = []
     failures = {}
     for record, current in _read(installation, _select(installation, which)):
         try:
-            results.append(_approve(installation, record, current, tools, digest, yes=yes, as_json=as_json))
+            results.append(
+                _approve(
+                    installation,
+                    record,
+                    current,
+                    tools,
+                    accept=accept,
+                    digest=digest,
+                    yes=yes,
+                    as_json=as_json,
+                )
+            )
         except Refusal as refusal:
             failures[record.server.name] = refusal
     _finish(which, results, failures, as_json)
 
 
 @group.command()
-def withdraw(which: Which, tools: Tools = None, as_json: AsJson = False) -> None:
+def withdraw(
+    which: Which,
+    tools: Tools = None,
+    contracts: Annotated[
+        bool, typer.Option("--contracts", help="Keep the pins, and take back only the accepted contracts.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Unpin a server or some of its tools. Agents lose them at once."""
     installation = _open()
     chosen = _select(installation, which)
+    take_back = review.withdraw_contracts if contracts else review.withdraw
     with changing(installation, chosen[0].server.tenant) as tx:
-        after = [review.withdraw(tx, installation.vault, COMMAND_LINE, r.server.name, tools) for r in chosen]
-    summaries = [reports.summary(record) for record in after]
+        after = [take_back(tx, installation.vault, COMMAND_LINE, r.server.name, tools) for r in chosen]
+    peers = _peers(installation, chosen[0])
+    summaries = [reports.summary(record, peers) for record in after]
     if not as_json:
         for summary in summaries:
             print_state(summary)
@@ -123,8 +168,9 @@ def _approve(
     record: Record,
     current: Json | Refusal,
     tools: list[str] | None,
-    digest: str | None,
     *,
+    accept: Acceptance | None,
+    digest: str | None,
     yes: bool,
     as_json: bool,
 ) -> Json:
@@ -135,20 +181,23 @@ def _approve(
         raise content
     if digest:
         review.check_digest(content, digest)
-    report = reports.review(record, content)
+    report = reports.review(record, content, _peers(installation, record))
     name = f"{report.tenant}/{report.name}"
     if not earlier and not (yes and as_json):
         print_review(report, to_stderr=as_json)
     confirm(f"Pin {visible(', '.join(tools)) if tools else 'all'} of {name}?", yes=yes)
+    if not yes and accept is None:
+        accept = ask_about_drafts(report, tools)
     with changing(installation, report.tenant) as tx:
-        after = review.approve(tx, installation.vault, COMMAND_LINE, report.name, content, tools)
+        after = review.approve(tx, installation.vault, COMMAND_LINE, report.name, content, tools, accept)
     if isinstance(current, Refusal):
         note(f"{name} was pinned as it was reviewed, but could not be read just now: {visible(str(current))}")
     elif current != content:
         note(f"{name} has changed since its review. What changed was not pinned: review it again.")
-    summary = reports.summary(after)
+    summary = reports.summary(after, _peers(installation, after))
     if not as_json:
         print_state(summary)
+        print_next_steps(report, summary.without_contract)
     return {**vars(summary), "review": report}
 
 
@@ -169,6 +218,11 @@ def _select(installation: Installation, which: str) -> list[Record]:
     if not found:
         raise NotFound(f"{tenant!r} has no servers", hint=f"see: tallygate import FILE --tenant {tenant}")
     return [found[name]] if one else list(found.values())
+
+
+def _peers(installation: Installation, record: Record) -> Peers:
+    with installation.database.connect() as connection:
+        return records.every(connection, installation.vault, record.server.tenant).get
 
 
 def _read(installation: Installation, chosen: list[Record]) -> list[tuple[Record, Json | Refusal]]:

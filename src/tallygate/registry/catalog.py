@@ -9,7 +9,7 @@ from tallygate.config.contracts import Contract
 from tallygate.core.definitions import Definitions
 from tallygate.core.jsonio import Json
 from tallygate.identity import tenants
-from tallygate.registry import drift, items, records
+from tallygate.registry import drift, faults, items, records
 from tallygate.registry.items import Digests
 from tallygate.registry.records import TOPIC, Record, Server
 from tallygate.store import Cached, Changes, Vault
@@ -19,12 +19,13 @@ from tallygate.store import Cached, Changes, Vault
 class Pinned:
     definition: Json
     digest: str
+    #: The one in force: from the server's settings, or else accepted at review.
     contract: Contract | None
 
 
 @dataclass(frozen=True, eq=False)
 class Offer:
-    """Only what is pinned and unchanged upstream. The object stays the same until its content changes."""
+    """Only what is pinned, unchanged upstream and free of faults. One object, until its content changes."""
 
     server: Server
     reviewed: bool
@@ -80,11 +81,12 @@ class Catalog:
                 for name, reading in view.readings.items()
                 if name in current and _same_review(view.records[name], current[name])
             }
-            offers = {
-                name: view.offers[name] if record is view.records.get(name) else _offer(record, view)
-                for name, record in current.items()
-            }
+            same = len(current) == len(view.records) and all(
+                record is view.records.get(name) for name, record in current.items()
+            )
             view.records = current
+            # A change to one server can mend or break a look-up in another's contracts.
+            offers = view.offers if same else {name: _offer(record, view) for name, record in current.items()}
             if offers != view.offers:
                 view.offers = offers
         return view
@@ -102,11 +104,12 @@ def _offer(record: Record, view: _View) -> Offer:
         for key, digest in record.pinned.items()
         if all(seen.get(key) == digest for seen in readings)
     }
+    faulty = faults.of_pins(record, view.records.get)
     listed: dict[str, dict[str, Pinned]] = {items.TOOL: {}, items.PROMPT: {}}
     for key, digest in intact.items():
         kind, name = items.kind_and_name(key)
-        if kind in listed:
-            contract = server.spec.tools.get(name) if kind == items.TOOL else None
+        if kind in listed and not (kind == items.TOOL and name in faulty):
+            contract = record.contracts.get(name) if kind == items.TOOL else None
             listed[kind][name] = Pinned(record.pins[key], digest, contract)
     instructions = record.pins[items.INSTRUCTIONS] if items.INSTRUCTIONS in intact else None
     offer = Offer(server, record.approval is not None, listed[items.TOOL], listed[items.PROMPT], instructions)

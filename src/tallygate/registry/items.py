@@ -51,6 +51,12 @@ def is_duplicate(item: object) -> bool:
     return isinstance(item, list)
 
 
+def tools_in(items: Items) -> dict[str, Any]:
+    """The definitions by name, without those that are listed twice."""
+    named = {name: items[key_of(TOOL, name)] for name in names(TOOL, items)}
+    return {name: tool for name, tool in named.items() if not is_duplicate(tool)}
+
+
 def digests_of(items: Items) -> Digests:
     return {key: digest_of(item) for key, item in items.items()}
 

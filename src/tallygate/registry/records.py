@@ -1,7 +1,8 @@
 """Reads what is stored about a server: its settings, its pins, and what it last said."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from hashlib import sha256
 from typing import Any
 
@@ -9,9 +10,11 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, Row, and_, select, update
 
 from tallygate.config import servers as settings
+from tallygate.config.contracts import Contract
 from tallygate.core import jsonio
 from tallygate.core.errors import NotFound, quoted
 from tallygate.core.ids import new_id
+from tallygate.core.jsonio import Json
 from tallygate.egress import ANYWHERE, Reach
 from tallygate.identity import tenants
 from tallygate.registry import items
@@ -65,9 +68,36 @@ class Record:
     def pinned(self) -> Digests:
         return items.digests_of(self.pins)
 
+    @cached_property
+    def contracts(self) -> dict[str, Contract]:
+        """Those in force, by tool."""
+        return self.contracts_for(self.pinned)
+
+    def contracts_for(self, digests: Digests) -> dict[str, Contract]:
+        """Those that would be in force with these pins. The server's settings come first."""
+        accepted = {name: Contract.model_validate(data) for name, data in self.accepted_for(digests).items()}
+        return accepted | self.server.spec.tools
+
+    def accepted_for(self, digests: Digests) -> Json:
+        """A contract was accepted for one definition, and lapses with it."""
+        accepted = self.approval.content.get("contracts", {}) if self.approval else {}
+        return {
+            name: contract
+            for name, contract in accepted.items()
+            if digests.get(key := items.key_of(items.TOOL, name)) == self.pinned[key]
+        }
+
     @property
     def drift(self) -> dict[str, items.Change]:
         return items.differences(self.pinned, self.seen) if self.approval and self.seen is not None else {}
+
+
+#: Finds another server of the same tenant, where a contract's look-up may be.
+Peers = Callable[[str], Record | None]
+
+
+def peers(connection: Connection, vault: Vault, tenant: str) -> Peers:
+    return cache(lambda name: find(connection, vault, tenant, name))
 
 
 def artifact_of(tenant: str, name: str) -> Artifact:

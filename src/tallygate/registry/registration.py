@@ -17,6 +17,9 @@ from tallygate.registry.records import TOPIC, Record
 from tallygate.registry.tables import servers
 from tallygate.registry.vetting import vet
 from tallygate.store import Transaction, Vault
+from tallygate.store.tables import sealed as sealed_values
+from tallygate.upstreams.credentials import tokens
+from tallygate.upstreams.credentials.static import secrets_of
 
 MAX_REGISTERED = 200
 
@@ -68,6 +71,8 @@ def _save_for_tenant(tx: Transaction, vault: Vault, actor: Actor, name: str, spe
 
 
 def _save(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settings.Server, origin: str) -> None:
+    # Too many secrets are refused now, and not at the first call.
+    secrets_of(spec)
     in_config = actor == CONFIG_FILE
     values = spec.model_dump(mode="json", include=set(settings.Server.model_fields), exclude_defaults=True)
     sealed = jsonio.canonical({"spec": values, "origin": origin, "in_config": in_config})
@@ -94,8 +99,19 @@ def _save(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settings
 def _remove(tx: Transaction, vault: Vault, actor: Actor, name: str) -> None:
     tx.connection.execute(delete(servers).where(records.named(tx.tenant, name)))
     vault.delete(tx, records.vault_name(name))
+    _forget_tokens(tx, vault, name)
     audit.record(tx, actor, "server.remove", resource=name)
     tx.changed(TOPIC)
+
+
+def _forget_tokens(tx: Transaction, vault: Vault, name: str) -> None:
+    """Whoever registers this name next must not inherit the accounts that users connected."""
+    prefix, stored = f"token/{name}/", sealed_values.c
+    # Not LIKE, which on SQLite ignores letter case.
+    its_own = func.substr(stored.name, 1, len(prefix)) == prefix
+    for token in tx.connection.scalars(select(stored.name).where(stored.tenant == tx.tenant, its_own)).all():
+        vault.delete(tx, token)
+    tx.changed(tokens.TOPIC)
 
 
 def _registered(tx: Transaction) -> int:

@@ -3,16 +3,22 @@
 import difflib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from io import StringIO
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+from ruamel.yaml import YAML
+
+from tallygate.config.contracts import Contract
 from tallygate.core import clock
+from tallygate.core.errors import did_you_mean, quoted
 from tallygate.core.jsonio import Json
-from tallygate.registry import items
+from tallygate.registry import faults, items
 from tallygate.registry.artifacts import digest_of
+from tallygate.registry.drafts import plain
 from tallygate.registry.items import Change
-from tallygate.registry.records import Record
+from tallygate.registry.records import Peers, Record
 
 #: Letters and marks that draw nothing, though Unicode calls them printable.
 _BLANK = re.compile(
@@ -36,6 +42,12 @@ class Summary:
     prompts: list[str]
     #: Items that the upstream has, or had, and that are not on offer.
     withheld: dict[str, Change]
+    #: Those in force, for the tools on offer.
+    contracts: dict[str, Json]
+    #: On offer, but treated as writes with no target, which ask a person.
+    without_contract: list[str]
+    #: Pinned tools that are not on offer until their contracts are mended.
+    faults: dict[str, list[str]]
     version: int | None
     approved_by: str | None
     approved_at: str | None
@@ -52,6 +64,19 @@ class Entry:
     #: The definition, each line marked ' ', '+' or '-' against the pin, with nothing invisible.
     lines: list[str]
     invisible_characters: int
+    #: What would be in force for a tool if the review were approved as it is.
+    contract: Json | None = None
+    #: For a tool with no such contract: one to accept, from the review's pack or guessed.
+    draft: Json | None = None
+    from_pack: bool = False
+
+
+@dataclass(frozen=True)
+class Pack:
+    name: str
+    note: str
+    #: The server's own, which some of the pack's contracts allow.
+    folders: list[str]
 
 
 @dataclass(frozen=True)
@@ -61,11 +86,17 @@ class Review:
     #: Names exactly this content, for approving it.
     digest: str
     items: list[Entry]
+    pack: Pack | None
+    #: The drafts, to edit or to paste into the server's settings.
+    yaml: str
+    warnings: list[str]
 
 
-def summary(record: Record) -> Summary:
+def summary(record: Record, peers: Peers) -> Summary:
     server, approval, withheld = record.server, record.approval, record.drift
     offered = [key for key in record.pins if key not in withheld]
+    faulty, contracts = faults.of_pins(record, peers), record.contracts
+    tools = [name for name in items.names(items.TOOL, offered) if name not in faulty]
     return Summary(
         tenant=server.tenant,
         name=server.name,
@@ -73,23 +104,71 @@ def summary(record: Record) -> Summary:
         host=None if record.in_config else urlsplit(server.spec.url or "").netloc,
         in_config=record.in_config,
         state="unreviewed" if approval is None else "drifted" if withheld else "approved",
-        tools=items.names(items.TOOL, offered),
+        tools=tools,
         prompts=items.names(items.PROMPT, offered),
         withheld=withheld,
+        contracts={name: plain(contracts[name]) for name in tools if name in contracts},
+        without_contract=[name for name in tools if name not in contracts],
+        faults=faulty,
         version=approval.number if approval else None,
         approved_by=approval.reviewer if approval else None,
         approved_at=clock.iso(approval.time) if approval else None,
     )
 
 
-def review(record: Record, content: Json) -> Review:
-    found = content["items"]
-    changes = items.differences(record.pinned, items.digests_of(found))
+def review(record: Record, content: Json, peers: Peers) -> Review:
+    found, server = content["items"], record.server
+    digests = items.digests_of(found)
+    changes, contracts = items.differences(record.pinned, digests), record.contracts_for(digests)
     entries = [
-        _entry(key, record.pins.get(key), found.get(key), changes.get(key))
+        _with_contract(
+            _entry(key, record.pins.get(key), found.get(key), changes.get(key)), contracts, content
+        )
         for key in {**found, **record.pins}
     ]
-    return Review(record.server.tenant, record.server.name, digest_of(content), entries)
+    pack = Pack(**content["pack"]) if content.get("pack") else None
+    warnings = _warnings(record, items.tools_in(found), contracts, peers)
+    return Review(server.tenant, server.name, digest_of(content), entries, pack, as_yaml(entries), warnings)
+
+
+def _with_contract(entry: Entry, contracts: dict[str, Contract], content: Json) -> Entry:
+    draft = content.get("drafts", {}).get(entry.name)
+    if entry.kind != items.TOOL or draft is None:
+        return entry
+    if entry.name in contracts:
+        return replace(entry, contract=plain(contracts[entry.name]))
+    return replace(entry, draft=draft["contract"], from_pack=draft.get("packed", False))
+
+
+def _warnings(record: Record, tools: Json, contracts: dict[str, Contract], peers: Peers) -> list[str]:
+    warnings = []
+    for name in sorted(contracts.keys() - tools.keys()):
+        hint = did_you_mean(name, tools)
+        warnings.append(
+            f"{quoted(name)} has a contract, but is no tool here" + (f" ({hint})" if hint else "")
+        )
+    for name, found in faults.find(record.server.name, tools, contracts, peers).items():
+        warnings += [f"{quoted(name)} cannot be called until its contract is mended: {one}" for one in found]
+    lapsed = (record.contracts.keys() & tools.keys()) - contracts.keys()
+    return warnings + [f"{quoted(name)} has changed, so its contract lapses" for name in sorted(lapsed)]
+
+
+def as_yaml(entries: list[Entry]) -> str:
+    """In ASCII and one line a tool, whatever the upstream calls its tools and arguments."""
+    writer = YAML(typ="safe", pure=True)
+    writer.default_flow_style, writer.allow_unicode, writer.width = True, False, 2**30
+    writer.representer.sort_base_mapping_type_on_output = False
+
+    def flow(value: object) -> str:
+        writer.dump(value, text := StringIO())
+        return text.getvalue().strip()
+
+    lines = [
+        f"  {flow([entry.name])[1:-1]}: {flow(entry.draft)}  # {'pack' if entry.from_pack else 'guess'}\n"
+        for entry in entries
+        if entry.draft
+    ]
+    return "tools:\n" + "".join(lines)
 
 
 def _entry(key: str, pinned: Any, found: Any, change: Change | None) -> Entry:

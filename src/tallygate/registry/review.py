@@ -10,7 +10,8 @@ from tallygate.core.callers import Actor
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Conflict, NotFound, Refusal, did_you_mean, quoted
 from tallygate.core.jsonio import Json
-from tallygate.registry import drift, items, records
+from tallygate.registry import acceptance, drift, faults, items, records
+from tallygate.registry.acceptance import Acceptance
 from tallygate.registry.artifacts import digest_of
 from tallygate.registry.items import Items
 from tallygate.registry.records import Record, Server
@@ -60,8 +61,12 @@ def approve(
     name: str,
     content: Json,
     tools: Collection[str] | None = None,
+    accept: Acceptance | None = None,
 ) -> Record:
-    """Pins all of `content`, or only `tools`, in which case the other pins stay as they are."""
+    """Pins all of `content`, or only `tools`, in which case the other pins stay as they are.
+
+    No contract is accepted unless `accept` asks for it.
+    """
     record = records.get(tx.connection, vault, tx.tenant, name)
     if content["origin"] != record.origin:
         raise Conflict(
@@ -77,10 +82,17 @@ def approve(
         pins = {**record.pins, **{key: shown[key] for key in _tool_keys(tools, shown, "in the review")}}
         if any(map(items.is_duplicate, pins.values())):
             raise Refusal("a name that the server lists twice cannot be approved")
+    kept = record.accepted_for(items.digests_of(pins))
+    new = acceptance.chosen(accept, record, content, tools or items.tools_in(pins), kept) if accept else {}
     # What the reviewer saw and left out is their choice, and not drift.
     left_out = drift.marks(items.digests_of(pins), items.digests_of(shown))
-    detail = {"reviewed": digest_of(content), "left_out": len(left_out)}
-    return _pin(tx, vault, actor, "server.approve", record, pins, left_out.values(), detail)
+    effects = {drift.printable(tool): contract["effect"] for tool, contract in new.items()}
+    detail = {"reviewed": digest_of(content), "left_out": len(left_out), "contracts": effects}
+    after = _pin(tx, vault, actor, "server.approve", record, pins, kept | new, left_out.values(), detail)
+    for tool, found in faults.of_pins(after, records.peers(tx.connection, vault, tx.tenant)).items():
+        if tool in new:
+            raise Refusal(f"the contract for {quoted(tool)}: {found[0]}", code="faulty_contract")
+    return after
 
 
 def withdraw(
@@ -97,7 +109,25 @@ def withdraw(
     pins = {key: item for key, item in record.pins.items() if key not in keys}
     known = drift.marks(items.digests_of(pins), record.seen or {})
     detail = {"tools": sorted(map(drift.printable, tools))}
-    return _pin(tx, vault, actor, "server.withdraw", record, pins, known.values(), detail)
+    kept = record.accepted_for(items.digests_of(pins))
+    return _pin(tx, vault, actor, "server.withdraw", record, pins, kept, known.values(), detail)
+
+
+def withdraw_contracts(
+    tx: Transaction, vault: Vault, actor: Actor, name: str, tools: Collection[str] | None = None
+) -> Record:
+    """Takes back the contracts that were accepted for `tools`, or with None for all. The pins stay."""
+    record = records.get(tx.connection, vault, tx.tenant, name)
+    accepted = record.accepted_for(record.pinned)
+    if tools is not None:
+        keys = {items.key_of(items.TOOL, tool): contract for tool, contract in accepted.items()}
+        _tool_keys(tools, keys, "under an accepted contract")
+    if not accepted:
+        return record
+    dropped = set(tools or accepted)
+    kept = {tool: contract for tool, contract in accepted.items() if tool not in dropped}
+    detail = {"contracts": sorted(map(drift.printable, dropped))}
+    return _pin(tx, vault, actor, "server.withdraw", record, record.pins, kept, (), detail)
 
 
 def _tool_keys(tools: Collection[str], among: Items, where: str) -> list[str]:
@@ -117,16 +147,19 @@ def _pin(
     action: str,
     record: Record,
     pins: Items,
-    accepted: Iterable[str],
+    contracts: Json,
+    not_drift: Iterable[str],
     detail: Json,
 ) -> Record:
     name = record.server.name
-    version = record.artifact.approve(tx, actor, {"origin": record.origin, "items": pins})
+    version = record.artifact.approve(
+        tx, actor, {"origin": record.origin, "items": pins, "contracts": contracts}
+    )
     detail = {"version": version.number, "digest": version.digest, "pinned": len(pins), **detail}
     audit.record(tx, actor, action, resource=name, detail=detail)
     # The upstream may have moved on since the review, which is drift from the new pins.
     seen = items.digests_of(pins) if record.seen is None else record.seen
     still_open = set(drift.marks(items.digests_of(pins), seen).values()).intersection(record.noted)
-    pinned = replace(record, approval=version, noted=[*still_open.union(accepted)])
+    pinned = replace(record, approval=version, noted=[*still_open.union(not_drift)])
     records.change(tx, name, noted=drift.note(tx, pinned, seen))
     return records.get(tx.connection, vault, tx.tenant, name)

@@ -1,0 +1,95 @@
+"""The arguments that a tool's input schema declares. As in a contract, a path passes through lists."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from tallygate.core.jsonio import Json
+
+#: An upstream writes the schema, which may refer to itself or be huge.
+MAX_DEPTH = 6
+MAX_ARGUMENTS = 500
+MAX_BRANCHES = 50
+
+
+class Shape:
+    """One place in the arguments, with every schema that may describe it."""
+
+    def __init__(self, root: Any, schemas: list[Any]) -> None:
+        self._root = root
+        self.schemas: list[Json] = []
+        waiting = list(schemas)
+        while waiting and len(self.schemas) < MAX_BRANCHES:
+            schema = waiting.pop()
+            if isinstance(schema, dict) and not any(schema is seen for seen in self.schemas):
+                self.schemas.append(schema)
+                waiting += [schema.get("items"), self._referred(schema.get("$ref"))]
+                for keyword in ("anyOf", "oneOf", "allOf", "prefixItems"):
+                    waiting += (
+                        branches[:MAX_BRANCHES] if isinstance(branches := schema.get(keyword), list) else []
+                    )
+
+    @classmethod
+    def of(cls, tool: Json) -> "Shape":
+        return cls(tool.get("inputSchema"), [tool.get("inputSchema")])
+
+    def names(self) -> list[str]:
+        every = (name for members in self._members() for name in members)
+        return list(dict.fromkeys(islice(every, MAX_ARGUMENTS)))
+
+    def says(self, keyword: str) -> set[str]:
+        """Every word that it has under a keyword such as `type` or `format`."""
+        values = [schema.get(keyword) for schema in self.schemas]
+        flat = (one for value in values for one in (value if isinstance(value, list) else [value]))
+        return {word for word in flat if isinstance(word, str)}
+
+    def may_have(self, path: str) -> bool:
+        """An object that declares no members may have any."""
+        if not path or self._has(path):
+            return True
+        name, _, rest = path.partition(".")
+        if name == "*" and self.names():
+            return any(self._member(member).may_have(rest) for member in self.names())
+        if self._has(name):
+            return self._member(name).may_have(rest)
+        return not self.names() and self._is_open()
+
+    def leaves(self) -> dict[str, "Shape"]:
+        """By path. One whose own members were too deep or too many to list still has `names`."""
+        found: dict[str, Shape] = {}
+        level = list(self._children(""))
+        for depth in range(1, MAX_DEPTH + 1):
+            deeper: list[tuple[str, Shape]] = []
+            for path, shape in level:
+                room = MAX_ARGUMENTS - len(found) - len(level) - len(deeper)
+                if depth < MAX_DEPTH and 0 < len(shape.names()) <= room:
+                    deeper += shape._children(f"{path}.")
+                else:
+                    found[path] = shape
+            level = deeper
+        return found
+
+    def _children(self, prefix: str) -> Iterator[tuple[str, "Shape"]]:
+        return ((prefix + name, self._member(name)) for name in self.names())
+
+    def _has(self, name: str) -> bool:
+        return any(name in members for members in self._members())
+
+    def _member(self, name: str) -> "Shape":
+        return Shape(self._root, [members.get(name) for members in self._members()])
+
+    def _members(self) -> list[Json]:
+        return [members for s in self.schemas if isinstance(members := s.get("properties"), dict)]
+
+    def _is_open(self) -> bool:
+        others = [schema.get("additionalProperties", "properties" not in schema) for schema in self.schemas]
+        types = self.says("type") - {"array", "null"}
+        return False not in others and (not types or "object" in types)
+
+    def _referred(self, reference: Any) -> Any:
+        if not (isinstance(reference, str) and reference.startswith("#")):
+            return None
+        found = self._root
+        for step in reference.split("/")[1:]:
+            found = found.get(step) if isinstance(found, dict) else None
+        return found
