@@ -8,14 +8,14 @@ import json5
 import pytest
 
 from tallygate.clients import json_edit
-from tests.support.gateway import Gateway
+from tests.registry.commands import Commands
 
 URL = "https://gate.example"
 
 
 @pytest.fixture
 def gateway(tmp_path):
-    return Gateway(tmp_path, env={"TALLYGATE_URL": URL, "TALLYGATE_KEY": "ak_" + "0" * 48})
+    return Commands(tmp_path, env={"TALLYGATE_URL": URL, "TALLYGATE_KEY": "ak_" + "0" * 48})
 
 
 def test_printing_writes_nothing_and_shows_no_key(gateway):

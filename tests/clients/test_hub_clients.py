@@ -10,6 +10,7 @@ from tallygate.clients.bridge import Bridge
 from tallygate.clients.hub import Hub
 from tallygate.egress import Egress
 from tallygate.store import let_workers_catch_up
+from tests.registry.commands import Commands
 from tests.registry.upstream import Upstreams, tool
 from tests.support.gateway import TALLYGATE, Gateway
 from tests.support.loopback import serving
@@ -31,7 +32,7 @@ def gateway(tmp_path_factory, upstream_url):
     with Gateway(
         tmp_path_factory.mktemp("hub"), {"tenants": {"acme": {"servers": {"s": server}}}}
     ) as gateway:
-        gateway.cli("server", "approve", "acme", "--yes")
+        Commands(gateway.folder).cli("server", "approve", "acme", "--yes")
         yield gateway.start()
 
 
@@ -92,7 +93,7 @@ def test_a_key_lists_and_calls_tools_and_output_cannot_drive_the_terminal(gatewa
 def test_moving_in_and_trying_a_tool_need_no_running_gateway(tmp_path, upstream_url):
     (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"s": {"url": upstream_url}}}))
     with Gateway(tmp_path) as gateway:
-        gateway.cli("import", "mcp.json", "--tenant", "acme", "--yes")
+        Commands(tmp_path).cli("import", "mcp.json", "--tenant", "acme", "--yes")
         gateway.cli("server", "approve", "acme", "--yes")
         listed = gateway.cli("tool", "list", "--tenant", "acme", "--server", "s")
         assert [one["name"] for one in listed["items"]] == ["echo"]

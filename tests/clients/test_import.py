@@ -11,7 +11,7 @@ from tallygate import config
 from tallygate.clients import plan as planning
 from tallygate.clients.files import Edit
 from tallygate.core.errors import Refusal
-from tests.support.gateway import Gateway
+from tests.registry.commands import Commands
 
 SAMPLES = Path(__file__).with_name("samples")
 
@@ -183,7 +183,7 @@ def test_the_command_asks_runs_nothing_and_replaces_nothing(tmp_path):
     source, target = tmp_path / "mcp.json", tmp_path / "tallygate.yaml"
     server = {"command": "touch", "args": [str(tmp_path / "ran")], "env": {"MY_TOKEN": "HUSH"}}
     source.write_text(json.dumps({"mcpServers": {"s": server}}))
-    gateway = Gateway(tmp_path)
+    gateway = Commands(tmp_path)
     asked = gateway.run("import", source, "--tenant", "acme")
     assert (asked.returncode, target.exists()) == (1, False)
     assert "MY_TOKEN: ${MY_TOKEN}" in asked.stdout

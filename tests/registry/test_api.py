@@ -2,7 +2,9 @@
 
 import pytest
 
-from tests.registry.upstream import tool
+from tallygate.upstreams.credentials.static import MAX_SECRETS
+from tallygate.upstreams.credentials.tokens import Place
+from tests.registry.upstream import taking, tool
 from tests.support.gateway import Gateway, bearer
 
 
@@ -103,3 +105,38 @@ def test_another_tenants_server_is_a_missing_one(admin):
     ]:
         theirs, missing = (admin(method, f"/{name}{path}", body) for name in ("declared", "absent"))
         assert (theirs.status_code, theirs.text) == (404, missing.text.replace("absent", "declared"))
+
+
+def test_contracts_are_accepted_from_the_drafts_that_were_shown(gateway, tenant, admin, upstreams):
+    script = upstreams.new(tools=[taking("get_page", "url"), taking("send", "to")])
+    admin("POST", "", {"name": "crm", "url": script.url})
+    shown = admin("POST", "/crm/review").json()
+    script.tools = [script.tools[0], taking("send", "to", "bcc")]
+
+    def approve(**accept):
+        return admin("POST", "/crm/approve", {"digest": shown["digest"], "accept": accept})
+
+    assert approve(contracts={"send": {"targets": ["bcc"]}}).json()["error"]["code"] == "faulty_contract"
+    assert admin("GET", "/crm").json()["state"] == "unreviewed"
+    assert gateway.events(tenant, "server.approve") == []
+    drafts = {item["name"]: item["draft"] for item in shown["items"]}
+    assert approve(reads=True, drafts=["send"]).json()["contracts"] == drafts
+    assert admin("POST", "/crm/withdraw?contracts=true").json()["without_contract"] == ["get_page", "send"]
+
+
+def test_removing_a_server_forgets_its_tokens_and_no_others(gateway, tenant, admin, upstreams):
+    database, vault = gateway.installation.database, gateway.installation.vault
+    names = [Place(tenant, server, "owner", "").name for server in ("c_m", "C_M", "crm", "c_m2")]
+    admin("POST", "", {"name": "c_m", "url": upstreams.url})
+    with database.transaction(tenant) as tx:
+        for name in names:
+            vault.put(tx, name, b"token")
+    admin("DELETE", "/c_m")
+    with database.connect() as connection:
+        assert [name for name in names if vault.get(connection, tenant, name)] == names[1:]
+
+
+def test_too_many_secrets_are_refused_at_registration(admin, upstreams):
+    headers = {f"X-Token-{number}": f"secret-value-{number}" for number in range(MAX_SECRETS + 1)}
+    assert admin("POST", "", {"name": "crm", "url": upstreams.url, "headers": headers}).status_code == 413
+    assert admin("GET").json()["items"] == []

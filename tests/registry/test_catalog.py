@@ -15,6 +15,7 @@ from tallygate.core.errors import Conflict
 from tallygate.egress import ANYWHERE
 from tallygate.identity import tenants
 from tallygate.registry import Catalog, records, registration, review
+from tallygate.registry.acceptance import Acceptance
 from tallygate.store import Changes
 from tests.registry.upstream import tool
 from tests.support.gateway import Gateway
@@ -45,9 +46,9 @@ class Team:
             server = records.get(tx.connection, self.vault, self.name, "s").server
             return review.take_reading(tx, self.vault, server, definitions)
 
-    def approve(self, content, tools=None):
+    def approve(self, content, tools=None, accept=None):
         with self.database.transaction(self.name) as tx:
-            review.approve(tx, self.vault, COMMAND_LINE, "s", content, tools)
+            review.approve(tx, self.vault, COMMAND_LINE, "s", content, tools, accept)
 
     async def offer(self, worker=None):
         await self.changes.refresh()
@@ -224,3 +225,24 @@ async def test_reach_follows_who_wrote_the_url(team):
     assert (await team.offer(worker)).server.reach == ANYWHERE
     reach = (await worker.servers(team.name))["own"].server.reach
     assert (reach.anywhere, reach.networks) == (False, (network,))
+
+
+async def test_an_accepted_contract_is_in_force_until_the_file_declares_one(team):
+    team.approve(team.show(REVIEWED), accept=Acceptance(contracts={"read": {"effect": "read"}}))
+    assert (await team.offer()).tools["read"].contract.effect == "read"
+    team.declare(url=URL, tools={"read": {"effect": "write"}})
+    assert (await team.offer()).tools["read"].contract.effect == "write"
+
+
+async def test_a_tool_is_withheld_until_its_look_up_on_another_server_is_a_read(team):
+    worker = team.worker()
+    team.declare(url=URL, tools={"send": {"reconcile": {"tool": "other/read"}}})
+    team.approve(team.show(REVIEWED))
+    with team.database.transaction(team.name) as tx:
+        server = registration.register(tx, team.vault, COMMAND_LINE, "other", Server(url=URL)).server
+        shown = review.take_reading(tx, team.vault, server, REVIEWED)
+    for effect, offered in [("write", ["read"]), ("read", ["read", "send"])]:
+        with team.database.transaction(team.name) as tx:
+            accept = Acceptance(contracts={"read": {"effect": effect}})
+            review.approve(tx, team.vault, COMMAND_LINE, "other", shown, accept=accept)
+        assert list((await team.offer(worker)).tools) == offered

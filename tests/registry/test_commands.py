@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from tests.registry.commands import Commands
 from tests.registry.upstream import tool
-from tests.support.gateway import Gateway
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def script(upstreams):
 def gateway(tmp_path, script):
     server = {"url": script.url, "headers": {"Authorization": "Bearer ${TOKEN}"}}
     config = {"tenants": {"acme": {"servers": {"mail": server}}}}
-    with Gateway(tmp_path, config, env={"TOKEN": "s3cret-token"}) as gateway:
+    with Commands(tmp_path, config, env={"TOKEN": "s3cret-token"}) as gateway:
         yield gateway
 
 

@@ -9,6 +9,11 @@ def tool(name, description="Does a thing.", **more):
     return {"name": name, "description": description, "inputSchema": {"type": "object"}, **more}
 
 
+def taking(name, *arguments, **more):
+    properties = {argument: {"type": "string"} for argument in arguments}
+    return tool(name, inputSchema={"type": "object", "properties": properties}, **more)
+
+
 @dataclass
 class Script:
     url: str
