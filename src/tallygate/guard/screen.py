@@ -72,7 +72,8 @@ class Screen:
 
 def edited(text: bytes, start: int, end: int, edits: Iterable[Edit]) -> bytes:
     """That stretch of the text. A mask goes into the stretch in which its finding starts."""
-    parts, done = [], start
+    parts: list[bytes] = []
+    done = start
     for edit in edits:
         if edit.start >= end:
             break

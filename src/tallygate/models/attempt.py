@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from msgspec.structs import replace
 
 from tallygate.budget import Hold, Outcome, Tokens
+from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, UpstreamFailed, UpstreamTimeout
 from tallygate.egress import Egress, Reply, Unreachable
 from tallygate.guard import Screen
@@ -16,7 +17,9 @@ from tallygate.models.dialects import Dialect
 from tallygate.models.quote import Quote
 from tallygate.models.request import Request
 from tallygate.models.routes import Route
+from tallygate.models.screening import Screener, screened
 from tallygate.models.stream import Sorter
+from tallygate.models.wording import WORDINGS
 from tallygate.upstreams.providers import Misconfigured, headers_for_caller
 
 Headers = list[tuple[bytes, bytes]]
@@ -27,6 +30,11 @@ ESTIMATED_TOKENS_PER_SECOND = 150
 #: A connection that breaks sooner than this, with no reply, was stale and never reached a model.
 _STALE_SECONDS = 1
 _STREAM_HEADERS = [(b"cache-control", b"no-cache"), (b"x-accel-buffering", b"no")]
+
+
+class Blocked(Refusal):
+    status = 422
+    code = "reply_blocked"
 
 
 class Client(Protocol):
@@ -135,33 +143,50 @@ class Attempt:
             body = await reply.read()
         self._reply_bytes = len(body)
         self.reading.whole(body)
-        return Answer(reply.status, headers, body)
+        if self._screen:
+            body = screened(body, self._screen, WORDINGS[self._dialect.name])
+        return self._withheld(None) or Answer(reply.status, headers, body)
 
     async def _relay_stream(self, reply: Reply, client: Client, headers: Headers) -> Answer:
-        sorter = self._sorter = Sorter(self.reading)
+        screener = Screener(self._screen, WORDINGS[self._dialect.name]) if self._screen else None
+        sorter = self._sorter = Sorter(self.reading, screener)
         watch = asyncio.create_task(self._close_when_left(client, reply))
-        last_write = time.monotonic()
+        read, feed, write = reply.chunk, sorter.feed, client.write
+        silent_since = None
         try:
-            while chunk := await reply.chunk():
-                ready = sorter.feed(chunk)
-                if sorter.held and not ready and time.monotonic() > last_write + KEEP_ALIVE_SECONDS:
-                    ready = self._dialect.keep_alive
+            while chunk := await read():
+                ready = feed(chunk)
+                if not ready and sorter.busy:
+                    silent_since = silent_since or time.monotonic()
+                    if time.monotonic() > silent_since + KEEP_ALIVE_SECONDS:
+                        ready = self._dialect.keep_alive
                 if ready:
                     if not client.started:
                         await client.start(reply.status, headers)
-                    await client.write(ready)
-                    last_write = time.monotonic()
+                    await write(ready)
+                    silent_since = None
                 if sorter.ended:
                     await _read_to_end(reply)
                     break
         finally:
             watch.cancel()
+        rest = sorter.finish()
         if not (sorter.ended or self.reading.finished):
             raise UpstreamFailed("the provider's stream ended before the reply was complete")
-        held = bytes(sorter.held)
-        return Answer(
-            reply.status, headers, self._route.endpoint.without_secrets(held) if self.reading.failed else held
-        )
+        if self.reading.failed:
+            rest = self._route.endpoint.without_secrets(rest)
+        return self._withheld(client) or Answer(reply.status, headers, rest)
+
+    def _withheld(self, client: Client | None) -> Answer | None:
+        """A blocked reply has been read to its end, so that it is charged as the provider counted it."""
+        if not (self._screen and self._screen.blocked):
+            return None
+        self.reading.calls.clear()
+        refusal = Blocked("the model's reply was withheld by this team's output checks")
+        if client and client.started:
+            return Answer(refusal.status, [], self._dialect.error_event(refusal))
+        headers = [(b"content-type", b"application/json"), (b"x-tallygate-call", self._hold.call.id.encode())]
+        return Answer(refusal.status, headers, jsonio.encode(self._dialect.error(refusal)))
 
     async def _close_when_left(self, client: Client, reply: Reply) -> None:
         await client.hung_up()
