@@ -1,5 +1,6 @@
 """What a reviewer declares about a tool. A *path* names an argument or a result field; dots nest."""
 
+from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -125,6 +126,17 @@ class ToolLimits(Section):
     """Further tries after a failure, where the effect and the failure make that safe."""
 
 
+class Extraction(Section):
+    """A set of values so narrow that it does not matter who chose one. A value must fit one of its parts."""
+
+    one_of: list[str | int | bool] = Field(default_factory=list)
+    """These values."""
+    between: tuple[Decimal, Decimal] | None = None
+    """Any number from the first to the second."""
+    date: bool = False
+    """Any ISO 8601 date, with or without a time."""
+
+
 class Contract(Section):
     """What a tool does. A tool with no contract is a write whose result is untrusted."""
 
@@ -144,6 +156,24 @@ class Contract(Section):
     """`untrusted`, `verified`, or the fields that no outsider can set: a list of paths, or path: kind."""
     data_class: DataClass = DataClass.INTERNAL
     """How closely its results are held."""
+    extract: dict[str, Extraction] = Field(default_factory=dict)
+    """Targets that may be taken from untrusted text, if they fit a type. Each is a target, listed or not."""
+    creates: list[str] = Field(default_factory=list)
+    """The result fields that name an object which the call made. Default, for a write: a verified `id`."""
+    outbound: bool | None = None
+    """Whether others can read its arguments. Default: yes for a write, and for a read that is given a URL."""
+    clearance: DataClass = DataClass.CONFIDENTIAL
+    """The most closely held data that a run may have read, for an outbound call to be no leak."""
+    purpose: str | None = None
+    """What an outbound call is for. Default: the agent's purpose."""
+    purposes: list[str] | None = None
+    """What its results may leave the run for. Default: anything."""
+    destinations: list[str] | None = None
+    """The only places that its results may go: `SERVER/TOOL`, or targets written like `allow`."""
+    expires_after: Seconds | None = None
+    """Seconds after which its results no longer vouch for anything, and may no longer leave the run."""
+    public_fields: list[str] = Field(default_factory=list)
+    """The result fields that an agent gets if it is not cleared for `data_class`. The rest is masked."""
     bind: dict[str, Literal["user", "tenant", "agent", "run"]] = Field(default_factory=dict)
     """Arguments that the gateway fills from the caller's identity."""
     amount: Annotated[Money | None, BeforeValidator(_by_argument)] = None

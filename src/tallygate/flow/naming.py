@@ -1,0 +1,117 @@
+"""The values that a trusted text names. An address, link or path is one token: no part of it counts."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+from tallygate.flow import finding
+from tallygate.flow.values import PUNCTUATION, UNSPACED, Shape, Value, canonical, word
+
+#: Of one text, this much is read for names and phrases, half from each end.
+MAX_PHRASE_CHARACTERS = 8000
+#: And this much for addresses, accounts and links.
+MAX_CHARACTERS = 200_000
+MAX_PHRASE_TOKENS = 8
+
+_PLAIN = rf"[^\s<>\"'`()\[\]{{}},;|{UNSPACED}{PUNCTUATION}]"
+_TOKEN = re.compile(
+    rf"(?P<account>{finding.IBAN})"
+    rf"|(?P<link>[A-Za-z]{{2,16}}://[^\s<>\"`{UNSPACED}{PUNCTUATION}]++)"
+    rf"|\+?\(?[0-9]{{1,4}}(?:[ ()-]{{1,2}}[0-9]{{2,4}}){{2,5}}(?!{_PLAIN}{{2}}|[0-9])"
+    rf"|[{UNSPACED}]|{_PLAIN}(?:{_PLAIN}|(?<=\w)'(?=\w)|(?<=[0-9]),(?=[0-9]{{3}}\b))*+"
+)
+_QUOTED = re.compile(r"(?<![A-Za-z0-9])[\"'`“‘「《]([^\"`“”‘’「」《》\n]{1,200}?)[\"'`”’」》](?![A-Za-z0-9])")
+_SENTENCE_END = re.compile(r"[\n。！？；，]|[.!?;] ")
+_NAME_PARTS = re.compile(r"[A-Z]?[a-z]+")
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+
+_FILLER = frozenset(
+    re.findall(
+        r"\w+",
+        "a all an and any are as at be by can do for from i if in is it me my no not of on or our please so "
+        "that the their them then there this to us we what with yes you your",
+    )
+)
+#: Words that say "the next number names something" without saying what.
+_NUMBER_MARKS = frozenset({"id", "ids", "no", "nr", "number", "num", "号", "单"})
+_CURRENCIES = frozenset({"dollar", "dollars", "euro", "euros", "usd", "eur", "gbp", "元"})
+_ANY_OBJECT = "#"
+
+
+class _Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+
+def named(text: str, *, only_distinctive: bool = False) -> list[Value]:
+    """`only_distinctive` is for long standing instructions, where most ordinary words occur by chance."""
+    head = _ends(text, MAX_PHRASE_CHARACTERS)
+    quoted = (canonical(found) for found in _QUOTED.findall(head))
+    sentences = (_in_sentence(sentence, only_distinctive) for sentence in _SENTENCE_END.split(head))
+    found = chain(finding.destinations(_ends(text, MAX_CHARACTERS)), quoted, *sentences)
+    return [value for value in dict.fromkeys(found) if not value.is_short_number]
+
+
+def numbered(value: Value, *names: str) -> list[Value]:
+    """How a user names a short number for an argument or tool with these names: `order 7`, or `#7`."""
+    nouns = {part.lower().removesuffix("s") for name in names for part in _NAME_PARTS.findall(name)}
+    return [_numbered(noun, value.text) for noun in (_ANY_OBJECT, *nouns - _NUMBER_MARKS - _FILLER)]
+
+
+def _numbered(noun: str, number: str) -> Value:
+    return Value(Shape.WORD, f"{noun}\n{number}")
+
+
+def _ends(text: str, size: int) -> str:
+    """Cuts at line ends or spaces, so that no part of a value is left to stand as a whole one."""
+    if len(text) <= size:
+        return text
+    head, tail = text[: size // 2], text[-size // 2 :]
+    return re.sub(r"^\S*", "", head[::-1])[::-1] + "\n" + re.sub(r"^\S*", "", tail)
+
+
+def _in_sentence(sentence: str, only_distinctive: bool) -> Iterator[Value]:
+    tokens = [token for found in _TOKEN.finditer(sentence) if (token := _token(found)).text]
+    yield from _numbers(tokens)
+    edges = [
+        token.text.lower() not in _FILLER and not (only_distinctive and _is_ordinary(token.text))
+        for token in tokens
+    ]
+    for index, first in enumerate(tokens):
+        if edges[index] and not _UNSPACED.match(first.text):
+            yield canonical(first.text)
+            yield canonical(first.text.removesuffix("'s"))
+        if edges[index] or first.text[0].isupper():
+            for last in range(index + 1, min(index + MAX_PHRASE_TOKENS, len(tokens))):
+                if edges[last] or len(tokens[last].text) == 1:
+                    yield word(sentence[first.start : tokens[last].end].removesuffix("'s"))
+
+
+def _is_ordinary(token: str) -> bool:
+    return token.isalpha() and not token[0].isupper()
+
+
+def _token(found: re.Match[str]) -> _Token:
+    text = finding.account_in(found[0]) if found["account"] else finding.trimmed(found[0])
+    bare = text.lstrip("*")
+    return _Token(bare, found.start() + len(text) - len(bare), found.start() + len(text))
+
+
+def _numbers(tokens: list[_Token]) -> Iterator[Value]:
+    """Each short number with what stands before it. In `orders 7, 8 and 9` that holds for all three."""
+    noun, marked = "", False
+    texts = [token.text.lower() for token in tokens]
+    for text, following in zip(texts, [*texts[1:], ""], strict=False):
+        number = word(text.lstrip("$€£¥"))
+        if not number.is_short_number:
+            if text not in ("and", "or", "with", "is", "和"):
+                marked = text in _NUMBER_MARKS
+                noun = noun if marked else text.removesuffix("s")
+        elif text[0] in "$€£¥" or following in _CURRENCIES:
+            yield _numbered("amount", canonical(float(number.text)).text)
+        else:
+            yield _numbered(noun, number.text)
+            if marked or text[0] == "#":
+                yield _numbered(_ANY_OBJECT, number.text)

@@ -1,0 +1,162 @@
+"""What the pipeline and the model call ask of flow.
+
+Methods that take a transaction run on the writer's thread and only look up and store. The others do the
+parsing and hashing.
+"""
+
+from collections.abc import Mapping
+from functools import lru_cache, partial
+
+from sqlalchemy import Connection
+
+from tallygate.config.contracts import Contract
+from tallygate.config.flow import Flow as Rules
+from tallygate.config.tenants import TenantSettings
+from tallygate.core import clock
+from tallygate.core.callers import Caller
+from tallygate.core.jsonio import Json
+from tallygate.core.labels import DataClass, Trust
+from tallygate.flow import observation, opening, projection, tasks, vouching
+from tallygate.flow import targets as finder
+from tallygate.flow.evidence import Batch, Evidence, Grade, Hasher
+from tallygate.flow.hearing import Heard
+from tallygate.flow.labels import Label, Labels, source_name
+from tallygate.flow.observation import Observation
+from tallygate.flow.targets import Targets
+from tallygate.flow.tasks import Task, Tasks
+from tallygate.flow.vouching import Assessment
+from tallygate.runs import records
+from tallygate.store import Database, Secrets, Transaction, Vault
+
+#: How long a caller with no run is taken to hold the closely held data that it last read.
+RUNLESS_MEMORY = clock.HOUR
+
+_NO_CONTRACT = Contract()
+_UNSEEN = Label(opening.UNKNOWN, Trust.UNTRUSTED)
+_NOTHING = Labels()
+
+
+class Flow:
+    def __init__(self, database: Database, secrets: Secrets, vault: Vault) -> None:
+        self._database = database
+        self._vault = vault
+        self._hasher = lru_cache(maxsize=4096)(partial(Hasher, secrets))
+
+    def targets(
+        self,
+        caller: Caller,
+        settings: TenantSettings,
+        contract: Contract | None,
+        arguments: Json,
+        tool: str = "",
+    ) -> Targets:
+        """`tool` is `SERVER/TOOL`, or a local tool's name."""
+        hasher, in_run = self._hasher(caller.tenant), caller.run is not None
+        return finder.find(
+            hasher, settings.flow, contract or _NO_CONTRACT, source_name(tool), arguments, in_run=in_run
+        )
+
+    def assess(self, tx: Transaction, caller: Caller, targets: Targets) -> Assessment:
+        audience = targets.rules.audience(caller.agent)
+        if caller.run is None:
+            held = self._held_without_run(tx, caller) if targets.outbound else None
+            labels = Labels([_UNSEEN, *(held.labels.entries if held else ())])
+            return vouching.assess(targets, labels, {}, audience, tx.now)
+        task = self._task(tx, caller.run, targets.rules)
+        return vouching.assess(
+            targets, task.labels, task.evidence(vouching.keys_of(targets)), audience, tx.now
+        )
+
+    def dispatched(self, tx: Transaction, caller: Caller, targets: Targets, approved: bool) -> None:
+        """Call this in the transaction of the intent, before any read can return what the call writes."""
+        if caller.run is None:
+            return
+        task = self._task(tx, caller.run, targets.rules)
+        if targets.contract.effect != "read" and not (targets.written and task.keep(targets.written)):
+            task.labels.saturated = True
+        for target in targets.items if approved else ():
+            grade = Grade.APPROVED_TO_READ if target.read_only else Grade.APPROVED
+            task.keep(Batch(Evidence(grade, targets.tool, target.kinds), {target.key: target.key}))
+
+    def release(
+        self, caller: Caller, settings: TenantSettings, contract: Contract | None, result: Json
+    ) -> Json:
+        """The result as this caller's agent may have it. Give `observe` what this returns."""
+        if contract is None or not projection.applies(settings.flow.audience(caller.agent), contract):
+            return result
+        return projection.project(contract, result)
+
+    def observe(
+        self,
+        caller: Caller,
+        settings: TenantSettings,
+        contract: Contract | None,
+        source: str,
+        arguments: Json,
+        result: Json | None,
+        *,
+        injection: bool = False,
+    ) -> Observation:
+        """`result` is None for a protocol error, whose message is the server's text too."""
+        rules, contract = settings.flow, contract or _NO_CONTRACT
+        if caller.run is None and not _restricts(contract):
+            return Observation(rules)
+        label = observation.label_of(contract, source_name(source), result, injection)
+        if caller.run is None:
+            return Observation(rules, label, observation.lifetime_of(contract))
+        hasher = self._hasher(caller.tenant)
+        return observation.observe(hasher, rules, contract, label, arguments, result, relayed=True)
+
+    def absorb(self, tx: Transaction, caller: Caller, observed: Observation) -> None:
+        if observed.label is None:
+            return
+        if caller.run is not None:
+            observed.apply(self._task(tx, caller.run, observed.rules))
+            return
+        hasher = self._hasher(tx.tenant)
+        task = self._held_without_run(tx, caller) or tx.part(Tasks).begin(
+            hasher, opening.stand_in(hasher, caller)
+        )
+        task.expires_at = tx.now + RUNLESS_MEMORY
+        observed.apply(task)
+
+    async def read_request(
+        self,
+        caller: Caller,
+        settings: TenantSettings,
+        dialect: str,
+        body: Json,
+        headers: Mapping[bytes, bytes],
+    ) -> Heard:
+        """With no run this reads nothing yet: call `Heard.prepare` before `hear`."""
+        hasher = self._hasher(caller.tenant)
+        if caller.run is None:
+            return Heard(hasher, caller, settings, dialect, body, headers, _NOTHING)
+        labels = await self._database.read(partial(self.labels, tenant=caller.tenant, run_id=caller.run))
+        return Heard(hasher, caller, settings, dialect, body, headers, labels).prepare()
+
+    def hear(self, tx: Transaction, caller: Caller, heard: Heard, *, injection: bool = False) -> None:
+        if caller.run is not None:
+            heard.apply(self._task(tx, caller.run, heard.settings.flow, hearing=True), injection)
+
+    def labels(self, connection: Connection, tenant: str, run_id: str) -> Labels:
+        """A child that has made no call yet has the labels of the runs above it."""
+        labels = tasks.read(connection, tenant, run_id)
+        if labels is None and (run := records.find(connection, tenant, run_id)) and run.parent:
+            return self.labels(connection, tenant, run.parent)
+        return labels or Labels()
+
+    def _task(self, tx: Transaction, run_id: str, rules: Rules, *, hearing: bool = False) -> Task:
+        return opening.task_of(tx, self._vault, self._hasher(tx.tenant), rules, run_id, hearing=hearing)
+
+    def _held_without_run(self, tx: Transaction, caller: Caller) -> Task | None:
+        hasher = self._hasher(tx.tenant)
+        task = tx.part(Tasks).find(hasher, opening.stand_in(hasher, caller))
+        if task and task.expires_at <= tx.now:
+            task.labels.entries.clear()
+        return task
+
+
+def _restricts(contract: Contract) -> bool:
+    limits = (contract.purposes, contract.destinations, contract.expires_after)
+    return contract.data_class.rank > DataClass.INTERNAL.rank or limits != (None, None, None)

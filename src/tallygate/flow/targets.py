@@ -1,0 +1,158 @@
+"""The values in a call that pick who or what it affects."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from msgspec import Struct
+
+from tallygate.config.contracts import Contract
+from tallygate.config.flow import Flow as Rules
+from tallygate.core.jsonio import Json
+from tallygate.core.paths import as_text, values_at
+from tallygate.flow import allowing, echoes, finding, naming
+from tallygate.flow.evidence import Batch, Grade, Hasher, kinds_of
+from tallygate.flow.values import MAX_VALUE_CHARACTERS, Shape, Value, canonical, leaves, several
+
+#: A call with more has one further target, which nothing vouches for.
+MAX_TARGETS = 1000
+
+LISTED = "the allow-list, by name"
+ALLOWED = "the allow-list"
+TYPED = "the type that the contract gives it"
+
+
+class Target(Struct, frozen=True):
+    argument: str
+    #: As the call spells it.
+    spelling: str
+    value: Value
+    kinds: int
+    #: False for a link or an address that was found in an argument which the contract does not list.
+    declared: bool
+    #: It is only fetched or linked to.
+    read_only: bool
+    #: Why it needs no evidence, if so.
+    accepted: str | None
+    key: int
+    named_keys: Sequence[int]
+    host_key: int | None
+
+
+class Targets(Struct, frozen=True):
+    rules: Rules
+    contract: Contract
+    tool: str
+    items: Sequence[Target]
+    #: There are more than `items` holds.
+    overflowed: bool
+    outbound: bool
+    #: What a write supplies, or None if that is too much to remember.
+    written: Batch | None
+
+    @property
+    def canonical(self) -> list[tuple[str, str]]:
+        """Each declared target's argument and value, the same however the call spells or orders them."""
+        return sorted({(target.argument, target.value.text) for target in self.items if target.declared})
+
+
+def find(
+    hasher: Hasher, rules: Rules, contract: Contract, tool: str, arguments: Json, *, in_run: bool
+) -> Targets:
+    reads = contract.effect == "read"
+    allow = [*contract.allow, *rules.allow]
+
+    def target(path: str, raw: Any, value: Value, kind: str | None, read_only: bool) -> Target:
+        accepted = None
+        if kind and path in contract.extract and allowing.fits(contract.extract[path], raw):
+            accepted = TYPED
+        elif allowing.covers(allow, value):
+            accepted = LISTED if allowing.lists(allow, value) else ALLOWED
+        host = hasher.host(value) if value.shape is Shape.URL else None
+        keys = (hasher.key(*value), named_keys(hasher, value, path, tool), host)
+        kinds = kinds_of(value, kind or "auto")
+        return Target(path, as_text(raw), value, kinds, bool(kind), read_only, accepted, *keys)
+
+    listed = list(islice(_declared(contract, arguments), MAX_TARGETS + 1))
+    overflowed = len(listed) > MAX_TARGETS
+    found = {(path, value): target(path, raw, value, kind, reads) for path, kind, raw, value in listed}
+    declared = {value for _, value in found}
+    for path, value, is_link in _undeclared(contract, arguments, declared):
+        if value not in declared and (path, value) not in found:
+            if len(found) >= MAX_TARGETS:
+                overflowed = True
+                break
+            found[path, value] = target(path, value.text, value, None, reads or is_link)
+    outbound = contract.outbound
+    if outbound is None:
+        outbound = not reads or any(value.shape is Shape.URL for _, value in found)
+    written = _written(hasher, tool, arguments) if in_run and not reads else None
+    return Targets(rules, contract, tool, list(found.values()), overflowed, outbound, written)
+
+
+def named_keys(hasher: Hasher, value: Value, argument: str, tool: str) -> list[int]:
+    spellings = [value]
+    if value.is_short_number:
+        spellings = naming.numbered(value, argument)
+        if len(spellings) == 1:
+            spellings = naming.numbered(value, tool.rpartition("/")[2])
+    return [hasher.key(*spelling) for spelling in spellings]
+
+
+def _declared(contract: Contract, arguments: Json) -> Iterator[tuple[str, str, Any, Value]]:
+    for path, kind in {**dict.fromkeys(contract.extract, "auto"), **contract.targets}.items():
+        for found in () if kind == "text" else values_at(arguments, path):
+            for leaf in leaves(_without_display_name(found)):
+                values = several(leaf, kind)
+                yield from ((path, kind, leaf if len(values) == 1 else v.text, v) for v in values)
+
+
+def _without_display_name(found: Any) -> Any:
+    if isinstance(found, dict) and any(
+        isinstance(address := found.get(name), str) and canonical(address).shape is Shape.ADDRESS
+        for name in ("email", "address")
+    ):
+        return {name: value for name, value in found.items() if name != "name"}
+    return found
+
+
+def _undeclared(
+    contract: Contract, arguments: Json, declared: set[Value]
+) -> Iterator[tuple[str, Value, bool]]:
+    """Links in text; a URL that a read is given; and a recipient in an argument such as an unlisted `bcc`."""
+    prose = [path for path, kind in contract.targets.items() if kind == "text"]
+    for path in prose:
+        for text in _strings(list(values_at(arguments, path))):
+            yield from ((path, link, True) for link in finding.links(text))
+    if contract.outbound is False:
+        return
+    unasked = contract.approval == "never"
+    if contract.effect != "read" and unasked and all(value.shape is Shape.PATH for value in declared):
+        return
+    for name, argument in arguments.items():
+        for text in () if name in prose else _strings(argument):
+            if contract.effect == "read":
+                yield from ((name, link, True) for link in _fetched(text))
+                continue
+            whole = several(text) if len(text) <= MAX_VALUE_CHARACTERS else []
+            if not whole or not declared.issuperset(whole):
+                yield from ((name, v, False) for v in whole if v.is_destination and not unasked)
+                yield from ((name, link, True) for link in finding.links(text))
+
+
+def _fetched(text: str) -> Iterator[Value]:
+    if text[:64].lstrip().lower().startswith(("http:", "https:", "www.")):
+        yield canonical(text, "url")
+
+
+def _strings(value: Any) -> Iterator[str]:
+    return (leaf for leaf in leaves(value) if isinstance(leaf, str))
+
+
+def _written(hasher: Hasher, tool: str, arguments: Json) -> Batch | None:
+    """Short numbers are left out: an amount of 7 must not discredit the object whose id is 7."""
+    traces = echoes.traces(arguments)
+    if traces is None:
+        return None
+    marks = (mark for mark in traces if not Value(Shape.WORD, mark).is_short_number)
+    return hasher.batch(Grade.WRITTEN, tool, (("trace", mark) for mark in marks))
