@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import ColumnElement, delete, select, union_all
 
 from tallygate.approvals import records
 from tallygate.approvals.notices import Event, Notices
@@ -21,8 +21,9 @@ async def sweep(database: Database, outbox: Notices) -> None:
     now = clock.now()
     overdue = approvals.c.status.in_(OPEN) & (approvals.c.expires_at <= now)
     old = approvals.c.kept_until <= now
-    query = select(approvals.c.tenant).where(overdue | old).distinct()
-    for tenant in await database.read(lambda connection: connection.scalars(query).all()):
+    # With OR and DISTINCT, SQLite reads the whole table.
+    query = union_all(*(select(approvals.c.tenant).where(due) for due in (overdue, old)))
+    for tenant in await database.read(lambda connection: set(connection.scalars(query))):
         await database.write(tenant, partial(_sweep, outbox, overdue, old))
 
 
