@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tallygate.config.contracts import Contract
+from tallygate.config.packs.local import local_contract
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import results
 from tallygate.core.callers import Caller
@@ -62,7 +63,7 @@ class Heard:
     @property
     def data_class(self) -> DataClass:
         """The most closely held data in the run or in this conversation."""
-        if not self.settings.local_tools:
+        if self._caller.run is None and not self.settings.local_tools:
             return self._labels.data_class
         answered = (self._tool_of(index, part)[1] for index, part in self._new if part.role is Role.RESULT)
         return highest(self._labels.data_class, *(contract.data_class for contract in answered))
@@ -209,7 +210,7 @@ class Heard:
             observed = observation.observe(hasher, rules, contract, label, arguments, result, relayed=False)
         else:
             observed = Observation(rules, label, observation.lifetime_of(contract), from_tool=True)
-        if contract is not _NO_CONTRACT:
+        if call and call.tool in self.settings.local_tools:
             return _Read(observed, part.text if label.trust is Trust.UNTRUSTED else "")
         return _Read(
             observed, part.text, tuple(hasher.key(*observation.receipt(t)) for t in _unwrapped(part.text))
@@ -217,7 +218,8 @@ class Heard:
 
     def _tool_of(self, index: int, result: Part) -> tuple[Part | None, Contract]:
         call = self._transcript.call_of(index, result)
-        return call, self.settings.local_tools.get(call.tool, _NO_CONTRACT) if call else _NO_CONTRACT
+        local = local_contract(self.settings, call.tool) if call else None
+        return call, local.contract if local else _NO_CONTRACT
 
     def _untrusted(self, source: str, text: str = "") -> _Read:
         return _Read(opening.untrusted(self._hasher, self.settings.flow, source, text), text)

@@ -16,7 +16,7 @@ from tallygate.core import clock
 from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass, Trust
-from tallygate.flow import observation, opening, projection, tasks, vouching
+from tallygate.flow import observation, opening, tasks, vouching
 from tallygate.flow import targets as finder
 from tallygate.flow.evidence import Batch, Evidence, Grade, Hasher
 from tallygate.flow.hearing import Heard
@@ -78,13 +78,9 @@ class Flow:
             grade = Grade.APPROVED_TO_READ if target.read_only else Grade.APPROVED
             task.keep(Batch(Evidence(grade, targets.tool, target.kinds), {target.key: target.key}))
 
-    def release(
-        self, caller: Caller, settings: TenantSettings, contract: Contract | None, result: Json
-    ) -> Json:
-        """The result as this caller's agent may have it. Give `observe` what this returns."""
-        if contract is None or not projection.applies(settings.flow.audience(caller.agent), contract):
-            return result
-        return projection.project(contract, result)
+    def reads_results_of(self, contract: Contract | None) -> bool:
+        """For a caller with no run: whether `release` and `observe` have anything to do."""
+        return contract is not None and _restricts(contract)
 
     def observe(
         self,
@@ -97,7 +93,7 @@ class Flow:
         *,
         injection: bool = False,
     ) -> Observation:
-        """`result` is None for a protocol error, whose message is the server's text too."""
+        """`result` is what the client gets, or None for a protocol error, which is the server's text too."""
         rules, contract = settings.flow, contract or _NO_CONTRACT
         if caller.run is None and not _restricts(contract):
             return Observation(rules)
