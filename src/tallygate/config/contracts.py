@@ -172,6 +172,8 @@ class Contract(Section):
     """The only places that its results may go: `SERVER/TOOL`, or targets written like `allow`."""
     expires_after: Seconds | None = None
     """Seconds after which its results no longer vouch for anything, and may no longer leave the run."""
+    public_fields: list[str] = Field(default_factory=list)
+    """The result fields that an agent gets if it is not cleared for `data_class`. The rest is masked."""
     bind: dict[str, Literal["user", "tenant", "agent", "run"]] = Field(default_factory=dict)
     """Arguments that the gateway fills from the caller's identity."""
     amount: Annotated[Money | None, BeforeValidator(_by_argument)] = None

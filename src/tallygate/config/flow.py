@@ -6,6 +6,7 @@ from pydantic import Field
 
 from tallygate.config.fields import Section
 from tallygate.core import wildcards
+from tallygate.core.labels import DataClass
 
 
 class Audience(Section):
@@ -13,6 +14,8 @@ class Audience(Section):
 
     public_input: bool = False
     """Its requests come from the public (tickets, mail), so they are untrusted and vouch for nothing."""
+    clearance: DataClass | None = None
+    """Results above this are cut down to `public_fields`. Default: `internal` with public input, else all."""
     purpose: str | None = None
     """What its work is for, where a tool's contract names no purpose."""
 

@@ -16,7 +16,7 @@ from tallygate.core import clock
 from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass, Trust
-from tallygate.flow import observation, opening, tasks, vouching
+from tallygate.flow import observation, opening, projection, tasks, vouching
 from tallygate.flow import targets as finder
 from tallygate.flow.evidence import Batch, Evidence, Grade, Hasher
 from tallygate.flow.hearing import Heard
@@ -82,6 +82,14 @@ class Flow:
         """For a caller with no run: whether `release` and `observe` have anything to do."""
         return contract is not None and _restricts(contract)
 
+    def release(
+        self, caller: Caller, settings: TenantSettings, contract: Contract | None, result: Json
+    ) -> Json:
+        """The result as this caller's agent may have it. Give `observe` what this returns."""
+        if contract is None or not projection.applies(settings.flow.audience(caller.agent), contract):
+            return result
+        return projection.project(contract, result)
+
     def observe(
         self,
         caller: Caller,
@@ -98,6 +106,8 @@ class Flow:
         if caller.run is None and not _restricts(contract):
             return Observation(rules)
         label = observation.label_of(contract, source_name(source), result, injection)
+        if result is not None and projection.applies(rules.audience(caller.agent), contract):
+            label.data_class = DataClass.PUBLIC
         if caller.run is None:
             return Observation(rules, label, observation.lifetime_of(contract))
         hasher = self._hasher(caller.tenant)
