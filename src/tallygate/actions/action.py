@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Raw, Struct
 
+from tallygate.core import jsonio
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.jsonio import Json
@@ -17,7 +18,7 @@ class Action(Struct, frozen=True, kw_only=True):
     #: Empty where the name that was called stands for no server's tool.
     server: str
     tool: str
-    #: What the checks read. Integers are exact, and other numbers are floats.
+    #: Integers are exact, and other numbers are floats. The checks read `encoded` again, exactly.
     arguments: Json
     #: The bytes that `arguments` were parsed from, and that the server gets.
     encoded: Raw
@@ -25,6 +26,9 @@ class Action(Struct, frozen=True, kw_only=True):
     meta: Json
     inputs: Json
     client: Client
+    #: The caller's idempotency key, and the id of its trace.
+    key: object = None
+    trace: str | None = None
 
 
 class Ending(StrEnum):
@@ -37,6 +41,8 @@ class Ending(StrEnum):
     NOT_DELIVERED = "not_delivered"
     #: The server may have acted.
     UNKNOWN = "outcome_unknown"
+    #: Its reply was lost, and the contract's reconcile tool found that it acted.
+    RECONCILED = "reconciled"
 
 
 class Outcome(Struct, frozen=True):
@@ -45,23 +51,15 @@ class Outcome(Struct, frozen=True):
     answer: Result | RpcError | Refusal
 
 
+CANCELLED = Outcome(Ending.UNKNOWN, Refusal("the client cancelled", code="cancelled"))
+
+
 def explain(refusal: Refusal) -> str:
     """The hint on a server's failure is for the operator: it may name paths of this machine."""
     return refusal.message if isinstance(refusal, UpstreamFailed) else str(refusal)
 
 
-def denied(refusal: Refusal) -> Result:
-    return _no_result("denied", f"The call did not run: {explain(refusal)}.", refusal)
-
-
-def unknown(refusal: Refusal) -> Result:
-    sentence = f"The call may or may not have run: {explain(refusal)}. Check before trying it again."
-    return _no_result("outcome_unknown", sentence, refusal)
-
-
-def _no_result(status: str, sentence: str, refusal: Refusal) -> Result:
-    return {
-        "content": [{"type": "text", "text": sentence}],
-        "isError": True,
-        "_meta": {OUTCOME: {"status": status, "reason_codes": [refusal.code]}},
-    }
+def parsed(result: Result) -> Json:
+    """A result's members are kept as the server's bytes until something needs to look inside."""
+    content: Json = jsonio.parse(jsonio.encode(result), "the result", exact=True)
+    return content

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 
 from tallygate.actions.links import Link, Links
+from tallygate.config.contracts import Contract
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden, NotFound, quoted
 from tallygate.registry import Catalog, Offer
@@ -31,6 +32,12 @@ class Directory:
     async def known(self, caller: Caller) -> Mapping[str, Offer]:
         """Every server of the tenant, as last read. It is for finding names, and allows nothing."""
         return await self._catalog.servers(caller.tenant)
+
+    async def contract(self, caller: Caller, server: str, tool: str) -> Contract | None:
+        offer = (await self.known(caller)).get(server)
+        if offer is None:
+            return None
+        return offer.tools[tool].contract if tool in offer.tools else offer.server.spec.tools.get(tool)
 
     async def check_switches(self, caller: Caller, server: str, *, writes: bool = False) -> None:
         if stopped := await self._switches.of(caller.tenant):

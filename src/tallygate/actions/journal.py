@@ -1,12 +1,12 @@
-"""The record of requests to servers: an intent before each, and an outcome after."""
+"""The record of requests that have no effect: an intent before each, and an outcome after."""
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
 from tallygate import audit, budget
-from tallygate.actions.action import Ending, Outcome
+from tallygate.actions.action import CANCELLED, Outcome
 from tallygate.core import jsonio
 from tallygate.core.callers import Caller
 from tallygate.core.errors import OverLimit, Refusal, Unavailable
@@ -14,14 +14,12 @@ from tallygate.core.ids import new_id
 from tallygate.identity import Tenants
 from tallygate.store import Secrets, Transaction, Writer
 
-_CANCELLED = Outcome(Ending.UNKNOWN, Refusal("the client cancelled", code="cancelled"))
-
 
 class Intent(NamedTuple):
     #: Our own, since clients reuse theirs. The two events of one request share it.
     id: str
     caller: Caller
-    #: The action of the outcome's event, such as `tool.call`.
+    #: The action of the outcome's event, such as `resource.read`.
     action: str
     resource: str
 
@@ -41,19 +39,17 @@ class Journal:
         )
 
     async def intend(
-        self, caller: Caller, action: str, resource: str, arguments: object, pin: str | None = None
+        self, caller: Caller, action: str, resource: str, arguments: object, *, rated: bool = True
     ) -> Intent:
         """Takes a turn from the rate limit and records the intent, in one commit. Raises if either fails."""
         payers = budget.payers(await self._tenants.active(caller.tenant), caller)
         intent = Intent(new_id("call"), caller, action, resource)
         fingerprint = self._secrets.fingerprint(caller.tenant, jsonio.canonical(arguments))
         detail = {"call": intent.id, "arguments": fingerprint}
-        if pin:
-            detail["pin"] = pin
         name = f"{action.partition('.')[0]}.intent"
 
         def commit(tx: Transaction) -> OverLimit | None:
-            if over := budget.take_turn(tx, payers, budget.Traffic.TOOL):
+            if rated and (over := budget.take_turn(tx, payers, budget.Traffic.TOOL)):
                 return over
             audit.record(tx, caller.actor, name, "allowed", resource=resource, run=caller.run, detail=detail)
             return None
@@ -68,22 +64,28 @@ class Journal:
             return await execution
         except asyncio.CancelledError:
             with suppress(Unavailable):
-                await self.conclude(intent, _CANCELLED)
+                await self.conclude(intent, CANCELLED)
             raise
 
-    def conclude(self, intent: Intent, outcome: Outcome) -> Awaitable[None]:
-        caller = intent.caller
+    def conclude(
+        self, intent: Intent, outcome: Outcome, also: Callable[[Transaction], None] | None = None
+    ) -> Awaitable[None]:
+        caller, ending = intent.caller, outcome.ending.value
         reasons = [outcome.answer.code] if isinstance(outcome.answer, Refusal) else []
-        return self._writer.submit(
-            caller.tenant,
-            lambda tx: audit.record(
+
+        def commit(tx: Transaction) -> None:
+            if also:
+                also(tx)
+            detail = {"call": intent.id}
+            audit.record(
                 tx,
                 caller.actor,
                 intent.action,
-                outcome.ending.value,
+                ending,
                 resource=intent.resource,
                 run=caller.run,
                 reasons=reasons,
-                detail={"call": intent.id},
-            ),
-        )
+                detail=detail,
+            )
+
+        return self._writer.submit(caller.tenant, commit)

@@ -1,87 +1,149 @@
 """The one way that a tool gets called."""
 
-from tallygate.actions.action import Action, Ending, Outcome, denied, unknown
-from tallygate.actions.directory import Directory, may_use
-from tallygate.actions.executor import Executor
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from tallygate.actions import arguments, replies
+from tallygate.actions.action import CANCELLED, Action, Ending, Outcome
+from tallygate.actions.claims import claims_of
+from tallygate.actions.conclusion import Conclusion
+from tallygate.actions.delivery import Delivery
 from tallygate.actions.journal import Journal
-from tallygate.core import jsonio
-from tallygate.core.errors import Forbidden, NotFound, Refusal, Unavailable, quoted
-from tallygate.registry import Offer, Pinned
-from tallygate.upstreams.mcp import Result, RpcError
+from tallygate.actions.judgement import Judge, Stop, Visit
+from tallygate.actions.lookups import Lookups
+from tallygate.actions.proposal import Proposal, Ticket, Tool
+from tallygate.actions.stops import CALL, Stops
+from tallygate.actions.toolbox import Toolbox
+from tallygate.actions.valves import Valves
+from tallygate.actions.waiting import Waiting
+from tallygate.core import clock, jsonio
+from tallygate.core.errors import Refusal, Unavailable
+from tallygate.core.ids import new_id
+from tallygate.flow import Flow
+from tallygate.guard import Guard
+from tallygate.identity import Tenants
+from tallygate.operations import Obstacle
+from tallygate.store import Secrets, Transaction, Writer
+from tallygate.upstreams.mcp import Result
 
-CALL = "tool.call"
 
-
+@dataclass(frozen=True)
 class Pipeline:
-    def __init__(self, directory: Directory, journal: Journal, executor: Executor) -> None:
-        self._directory = directory
-        self._journal = journal
-        self._executor = executor
+    tenants: Tenants
+    toolbox: Toolbox
+    flow: Flow
+    guard: Guard
+    lookups: Lookups
+    valves: Valves
+    judge: Judge
+    waiting: Waiting
+    delivery: Delivery
+    conclusion: Conclusion
+    stops: Stops
+    journal: Journal
+    writer: Writer
+    secrets: Secrets
 
-    async def run(self, action: Action) -> Result:
-        """A refusal is a result too. Raises only the server's own `RpcError`."""
-        caller, directory, journal = action.caller, self._directory, self._journal
-        resource = None
+    async def run(self, action: Action, tool: Tool | None = None) -> Result:
+        """`tool` is given for one that is not a hub server's. A refusal is a result too.
+
+        Raises only the server's own `RpcError`.
+        """
+        visit = Visit(new_id("call"), clock.now())
         try:
-            known = (await directory.known(caller)).get(action.server)
-            if known is None:
-                raise _not_offered(action)
-            resource, writes = _resource(action, known), _writes(action, known)
-            await directory.check_switches(caller, action.server, writes=writes)
-            _check_limit(action)
-            offer, link = await directory.current(caller, action.server)
-            tool = _pinned(action, offer)
-            intent = await journal.intend(caller, CALL, resource, action.arguments, tool.digest)
+            while True:
+                with self.valves.bulkhead(action):
+                    proposal = await self._propose(action, tool)
+                    verdict = await self._intend(proposal, visit)
+                    if isinstance(verdict, Ticket):
+                        return await self._carry_out(verdict)
+                    if verdict.prior and verdict.prior.obstacle is Obstacle.DONE:
+                        return await self.conclusion.replay(proposal, verdict.prior.operation)
+                    if not await self.waiting.for_change(proposal, verdict, visit):
+                        return await self.stops.answer(proposal, verdict)
+                # Anything may have changed during the wait, so everything is checked again.
+                visit = replace(visit, rated=True, awaited=verdict.repeated or visit.awaited)
         except Refusal as refusal:
-            await journal.refuse(caller, CALL, refusal, resource)
-            return denied(refusal)
-        outcome = await journal.attend(intent, self._executor.call(link, tool, action, writes=writes))
+            await self.journal.refuse(
+                action.caller, CALL, refusal, await self.toolbox.recorded_name(action, tool)
+            )
+            return replies.denied(refusal)
+
+    async def _propose(self, action: Action, given: Tool | None) -> Proposal:
+        """Switches, pin, identity binding, schema and the resource: all that needs no lock."""
+        caller = action.caller
+        tenant = await self.tenants.active(caller.tenant)
+        tool, policy = await self.toolbox.open(action, tenant, given)
+        contract = tool.contract
+        action = arguments.bound(action, contract)
+        exact = arguments.validated(action, tool.pinned, contract)
+        amount, currency = arguments.money(contract, exact)
+        self.guard.arguments(tenant.settings, contract, bytes(action.encoded))
+        digest = partial(self.secrets.fingerprint, caller.tenant)
+        fingerprint = digest(jsonio.canonical(exact))
+        targets = self.flow.targets(
+            caller, tenant.settings, contract, exact, f"{action.server}/{action.tool}"
+        )
+        proposal = Proposal(
+            action=action,
+            tool=tool,
+            tenant=tenant,
+            policy=policy,
+            arguments=exact,
+            fingerprint=fingerprint,
+            amount=amount,
+            currency=currency,
+            targets=targets,
+            claims=claims_of(
+                action, contract, exact, fingerprint, (value for _, value in targets.canonical), digest
+            ),
+        )
+        self.valves.check_circuit(action)
+        if contract.resource is None:
+            return proposal
+        return replace(
+            proposal, found=await self.lookups.resource(caller, action.server, contract.resource, exact)
+        )
+
+    async def _intend(self, proposal: Proposal, visit: Visit) -> Ticket | Stop:
+        """Flow, policy, approval, idempotency, limits and the intent, in one commit."""
+        tenant, owed = proposal.tenant.name, self.conclusion.owed
+        latest: list[Ticket | Stop] = []
+
+        def judge(tx: Transaction) -> Ticket | Stop:
+            latest[:] = [self.judge.judge(tx, proposal, visit)]
+            return latest[0]
+
+        def withdraw(tx: Transaction) -> None:
+            if latest and isinstance(ticket := latest[0], Ticket):
+                never_sent = Outcome(
+                    Ending.UNKNOWN if ticket.again else Ending.NOT_DELIVERED, CANCELLED.answer
+                )
+                self.conclusion.commit(ticket, never_sent, None, tx)
+
         try:
-            await journal.conclude(intent, outcome)
-        except Unavailable as outage:
-            # The tool has run, so this is no denial, but a result that is not on record is not released.
-            if outcome.ending is not Ending.NOT_DELIVERED:
-                return unknown(outage)
-        return _release(outcome)
+            verdict = await self.writer.submit(tenant, judge)
+        except (Unavailable, asyncio.CancelledError):
+            # The intent may yet commit, for a call that will not be made.
+            owed.close_later(visit.id, tenant, withdraw)
+            raise
+        if isinstance(verdict, Ticket) and verdict.operation:
+            owed.open.add(visit.id)
+        return verdict
 
-
-def _resource(action: Action, offer: Offer) -> str:
-    """Only names that the gateway knows go on the record."""
-    named = action.tool in offer.tools or action.tool in offer.server.spec.tools
-    return f"{action.server}/{action.tool}" if named else action.server
-
-
-def _writes(action: Action, offer: Offer) -> bool:
-    contract = offer.server.spec.tools.get(action.tool)
-    return not (contract and contract.effect == "read")
-
-
-def _check_limit(action: Action) -> None:
-    if not may_use(action.caller, action.server, action.tool):
-        raise Forbidden(f"this credential may not use {quoted(action.tool)}", code="tool_not_allowed")
-
-
-def _pinned(action: Action, offer: Offer) -> Pinned:
-    tool = offer.tools.get(action.tool)
-    if tool is None:
-        raise _not_offered(action)
-    schema = tool.definition.get("inputSchema")
-    if isinstance(schema, dict) and isinstance(properties := schema.get("properties"), dict):
-        jsonio.refuse_lookalike_keys(action.arguments, properties.keys())
-    return tool
-
-
-def _not_offered(action: Action) -> NotFound:
-    return NotFound(
-        f"there is no reviewed tool {quoted(action.tool)}",
-        code="tool_not_pinned",
-        hint="a tool that is new or has changed needs a review",
-    )
-
-
-def _release(outcome: Outcome) -> Result:
-    if isinstance(outcome.answer, RpcError):
-        raise outcome.answer
-    if isinstance(outcome.answer, Refusal):
-        return unknown(outcome.answer) if outcome.ending is Ending.UNKNOWN else denied(outcome.answer)
-    return outcome.answer
+    async def _carry_out(self, ticket: Ticket) -> Result:
+        """Execution, the final state, the guard, and the outcome with its labels. Only then the result."""
+        try:
+            outcome = await self.delivery.deliver(ticket)
+            screened = await self.conclusion.screen(ticket, outcome)
+        except BaseException:
+            # The caller never learns the outcome, so a write is left as unknown.
+            close = partial(self.conclusion.commit, ticket, CANCELLED, None)
+            with suppress(Unavailable):
+                await self.conclusion.owed.close(ticket.id, ticket.proposal.tenant.name, close)
+            raise
+        return await self.conclusion.conclude(ticket, outcome, screened)

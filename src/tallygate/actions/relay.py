@@ -1,14 +1,17 @@
 """The gate for what a server offers besides tools: resources, prompts and completions."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 
 from tallygate.actions.action import OUTCOME, Ending, Outcome, explain
 from tallygate.actions.directory import Directory, may_use
 from tallygate.actions.executor import Executor
 from tallygate.actions.journal import Journal
 from tallygate.actions.links import Link
+from tallygate.actions.screening import Origin, Screening
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
+from tallygate.identity import Tenants
 from tallygate.upstreams.mcp import Request, Result, RpcError
 from tallygate.upstreams.mcp.protocol import INVALID_PARAMS
 
@@ -22,20 +25,22 @@ _ACTIONS = {
 }
 
 
+@dataclass(frozen=True)
 class Relay:
     """Every refusal is recorded here, and leaves as an `RpcError`."""
 
-    def __init__(self, directory: Directory, journal: Journal, executor: Executor) -> None:
-        self._directory = directory
-        self._journal = journal
-        self._executor = executor
+    directory: Directory
+    journal: Journal
+    executor: Executor
+    screening: Screening
+    tenants: Tenants
 
     async def request(
         self, caller: Caller, server: str, request: Request, prompt: str | None = None
     ) -> Result:
         """`prompt` names the prompt that the request is about, which must be pinned."""
         return await self._run(
-            caller, server, request, prompt, lambda link: self._executor.send(link, caller, request)
+            caller, server, request, prompt, lambda link: self.executor.send(link, caller, request)
         )
 
     async def subscribe(self, caller: Caller, server: str, uri: str) -> None:
@@ -56,26 +61,28 @@ class Relay:
         prompt: str | None,
         execute: Callable[[Link], Awaitable[Outcome]],
     ) -> Result:
-        action, journal = _ACTIONS[request.method], self._journal
+        action, journal = _ACTIONS[request.method], self.journal
         try:
-            await self._directory.check_switches(caller, server)
+            await self.directory.check_switches(caller, server)
             if not may_use(caller, server):
                 raise Forbidden(f"this credential may not use all of {server!r}", code="server_not_allowed")
-            offer, link = await self._directory.current(caller, server)
+            offer, link = await self.directory.current(caller, server)
             if prompt is not None and prompt not in offer.prompts:
                 raise no_such_prompt(prompt)
             resource = server if prompt is None else f"{server}/{prompt}"
+            settings = (await self.tenants.active(caller.tenant)).settings
             intent = await journal.intend(caller, action, resource, request.params)
         except Refusal as refusal:
             await journal.refuse(caller, action, refusal, server)
             raise rpc_error(refusal) from None
         outcome = await journal.attend(intent, execute(link))
-        await journal.conclude(intent, outcome)
-        if isinstance(outcome.answer, Refusal):
-            raise rpc_error(outcome.answer)
-        if isinstance(outcome.answer, RpcError):
-            raise outcome.answer
-        return outcome.answer
+        screened = await self.screening.screen(Origin(caller, settings, resource), outcome)
+        await journal.conclude(intent, outcome, lambda tx: self.screening.commit(tx, screened))
+        if isinstance(screened.answer, Refusal):
+            raise rpc_error(screened.answer)
+        if isinstance(screened.answer, RpcError):
+            raise screened.answer
+        return screened.answer
 
 
 def no_such_prompt(name: str) -> NotFound:

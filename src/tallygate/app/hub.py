@@ -8,32 +8,27 @@ from types import FrameType
 
 from starlette.routing import Route
 
-from tallygate import models
-from tallygate.actions import Directory, Executor, Journal, Links, Pipeline, Relay, links
-from tallygate.app import servers
+from tallygate.app.gate import Gate
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 from tallygate.doors.mcp import Door
-from tallygate.upstreams.credentials import Broker
-from tallygate.upstreams.mcp import Pool
 from tallygate.upstreams.mcp.notes import Sealer, sweep_notes
-from tallygate.upstreams.mcp.sharing import SharedSessions
 
-SESSION_SWEEP_SECONDS = 1
 NOTE_SWEEP_SECONDS = 30
 MAIL_PAUSE_SECONDS = 0.02
 
 
-def assemble(worker: Worker, admission: Admission, broker: Broker, model_calls: models.ModelCalls) -> None:
-    secrets = worker.installation.secrets
-    sealer = Sealer(secrets)
-    catalog = servers.assemble(worker, admission, broker)
-    pool = Pool(worker.egress, broker, SharedSessions(worker.database, sealer))
-    directory = Directory(catalog, Links(catalog, worker.switches, pool), worker.switches)
-    journal = Journal(worker.writer, worker.refusals, worker.tenants, secrets)
-    executor = Executor(directory, partial(models.sample, model_calls))
-    pipeline, relay = Pipeline(directory, journal, executor), Relay(directory, journal, executor)
-    door = Door(admission, directory, pipeline, relay, journal, worker.changes, sealer)
+def assemble(worker: Worker, admission: Admission, gate: Gate) -> None:
+    directory = gate.directory
+    door = Door(
+        admission,
+        directory,
+        gate.pipeline,
+        gate.relay,
+        gate.pipeline.journal,
+        worker.changes,
+        Sealer(worker.installation.secrets),
+    )
     worker.doors += [
         Route(path, door, methods=["POST", "GET", "DELETE"]) for path in ("/mcp/{server}", "/mcp")
     ]
@@ -41,12 +36,9 @@ def assemble(worker: Worker, admission: Admission, broker: Broker, model_calls: 
     async def drop_expired_notes() -> None:
         await sweep_notes(worker.database)
 
-    worker.every(links.TICK_SECONDS, directory.links.keep_fresh)
-    worker.every(SESSION_SWEEP_SECONDS, pool.sweep)
     worker.every(NOTE_SWEEP_SECONDS, drop_expired_notes)
     worker.every(MAIL_PAUSE_SECONDS, door.mail.collect)
     worker.in_background(partial(_when_told_to_stop, door.eras.stop_listening))
-    worker.at_exit(directory.links.close)
 
 
 async def _when_told_to_stop(callback: Callable[[], None]) -> None:

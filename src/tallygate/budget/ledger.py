@@ -17,7 +17,8 @@ from tallygate.budget.holds import Ask, CapReached
 from tallygate.budget.rate import Traffic, take_turn
 from tallygate.budget.settlement import Call, Outcome
 from tallygate.core import clock
-from tallygate.core.errors import OverLimit, Unavailable
+from tallygate.core.errors import Refusal, Unavailable
+from tallygate.core.jsonio import Json
 from tallygate.store import Database, Transaction, Writer
 from tallygate.store.owed import Owed
 from tallygate.store.presence import Presence, Work
@@ -25,6 +26,8 @@ from tallygate.store.presence import Presence, Work
 #: A hold waits this long for others to settle, and again each time one does, up to the maximum.
 WAIT_SECONDS = 3
 MAX_WAIT_SECONDS = 20
+
+Admit = Callable[[Transaction], Refusal | None]
 
 
 class Hold(NamedTuple):
@@ -45,25 +48,27 @@ class Ledger:
         self._owed = Owed(writer)
         presence.kinds.append(Work(tables.holds.c.worker, self._owed, self._charge_abandoned))
 
-    async def hold(self, call: Call, ask: Ask, *, counts_as_request: bool = True) -> Hold:
-        """Returns once the hold is committed. Raises `OverLimit` if the rate or a cap does not allow it."""
-        result = await self._try(call, ask, counts_as_request, True)
-        if type(result) is _Crowded:
+    async def hold(self, call: Call, ask: Ask, admit: Admit | None) -> Hold:
+        """Returns once the hold is committed. Raises if the rate, `admit` or a cap does not allow it.
+
+        `admit` is given for a request's first attempt, which is the one that counts against the rate.
+        """
+        result = await self._try(call, ask, admit, True)
+        if isinstance(result, _Crowded):
             result = await self._wait_for_room(call, ask, result)
-        if type(result) is Hold:
-            return result
-        assert isinstance(result, OverLimit)  # noqa: S101 - only an attempt that may wait is crowded
-        raise result
+        if isinstance(result, Refusal):
+            raise result
+        return result
 
-    async def settle(self, hold: Hold, outcome: Outcome, *also: Callable[[Transaction], None]) -> None:
-        """Returns once the cost, the usage row, the audit event and whatever `also` writes are committed."""
-
-        def close(tx: Transaction) -> None:
-            settlement.settle(tx, hold.call, hold.amount, outcome)
-            for write in also:
-                write(tx)
-
-        await self._owed.close(hold.call.id, hold.call.tenant, close)
+    async def settle(
+        self, hold: Hold, outcome: Outcome, also: Callable[[Transaction], Json] | None = None
+    ) -> None:
+        """Commits the cost, the usage row and the audit event. `also` writes more, and adds to the event."""
+        await self._owed.close(
+            hold.call.id,
+            hold.call.tenant,
+            lambda tx: settlement.settle(tx, hold.call, hold.amount, outcome, also(tx) if also else None),
+        )
 
     def settle_later(self, hold: Hold, outcome: Outcome) -> None:
         """For a call that cannot wait, because it was cancelled or has hit a fault."""
@@ -80,24 +85,26 @@ class Ledger:
             *(self.settle(hold, Outcome("abandoned", cost=hold.amount, estimated=True)) for hold in left)
         )
 
-    async def _wait_for_room(self, call: Call, ask: Ask, crowded: _Crowded) -> Hold | OverLimit | _Crowded:
+    async def _wait_for_room(self, call: Call, ask: Ask, crowded: _Crowded) -> Hold | Refusal:
         started = progressed = time.monotonic()
         while True:
             # Other workers settle too, so there is no local event to wait on. Jitter spreads the attempts.
             await asyncio.sleep(random.uniform(0.02, 0.1))  # noqa: S311
             now = time.monotonic()
             patient = now < progressed + WAIT_SECONDS and now < started + MAX_WAIT_SECONDS
-            result = await self._try(call, ask, False, patient)
-            if type(result) is not _Crowded:
+            result = await self._try(call, ask, None, patient)
+            if not isinstance(result, _Crowded):
                 return result
             if result != crowded:
                 crowded, progressed = result, now
 
-    async def _try(self, call: Call, ask: Ask, rated: bool, may_wait: bool) -> Hold | OverLimit | _Crowded:
+    async def _try(
+        self, call: Call, ask: Ask, admit: Admit | None, may_wait: bool
+    ) -> Hold | Refusal | _Crowded:
         amounts: list[int] = []
 
-        def place(tx: Transaction) -> Hold | OverLimit | _Crowded:
-            if rated and (refusal := take_turn(tx, call.payers, Traffic.MODEL)):
+        def place(tx: Transaction) -> Hold | Refusal | _Crowded:
+            if admit and (refusal := take_turn(tx, call.payers, Traffic.MODEL) or admit(tx)):
                 return refusal
             accounts = tx.part(Accounts)
             limit = holds.fit(ask, holds.rooms(call.payers, accounts), tx.now, may_wait)

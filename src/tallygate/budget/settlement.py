@@ -10,6 +10,7 @@ from tallygate.budget.accounts import Account, Accounts, Payer
 from tallygate.budget.tables import holds, usage
 from tallygate.core import clock
 from tallygate.core.callers import Actor
+from tallygate.core.jsonio import Json
 from tallygate.core.money import to_text
 from tallygate.store import Transaction
 from tallygate.store.owed import AlreadyClosed
@@ -90,7 +91,7 @@ def release(tx: Transaction, call: Call, held: int) -> None:
     tx.part(_Books).closed.append(call.id)
 
 
-def settle(tx: Transaction, call: Call, held: int, outcome: Outcome) -> None:
+def settle(tx: Transaction, call: Call, held: int, outcome: Outcome, more: Json | None = None) -> None:
     release(tx, call, held)
     cost, tokens = outcome.cost, outcome.tokens
     accounts = tx.part(Accounts)
@@ -118,7 +119,13 @@ def settle(tx: Transaction, call: Call, held: int, outcome: Outcome) -> None:
             *(cost, outcome.estimated, max(tx.now - call.started, 0), outcome.status, outcome.http_status),
         )
     )
-    detail = {"call": call.id, "cost_nano": cost, "model": call.model, "provider": call.provider}
+    detail = {
+        "call": call.id,
+        "cost_nano": cost,
+        "model": call.model,
+        "provider": call.provider,
+        **(more or {}),
+    }
     reasons = ("estimated",) if outcome.estimated else ()
     audit.record(
         tx,

@@ -1,27 +1,28 @@
-"""The model call: switches, route, ownership, rate and hold, relay, settlement."""
+"""The model call: switches, route, policy and flow, rate and hold, relay, settlement."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from msgspec.structs import replace
 
-from tallygate import budget
-from tallygate.budget import Call, Ledger
+from tallygate import audit, budget
+from tallygate.budget import Call, Hold, Ledger
 from tallygate.core import clock
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Conflict, Refusal, UpstreamFailed
+from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.ids import new_id
+from tallygate.core.jsonio import Json
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
-from tallygate.models import ownership
+from tallygate.models import affinity, ownership
 from tallygate.models.attempt import Answer, Attempt, Client
 from tallygate.models.dialects import Dialect
+from tallygate.models.oversight import Denied, Oversight, Watch
 from tallygate.models.planning import Planner
 from tallygate.models.quote import Quote, quote
 from tallygate.models.request import Request
 from tallygate.models.routes import Route, Routes
-from tallygate.runs import Runs
 from tallygate.store import Database, Secrets, Transaction
 from tallygate.switches import Kind, Switchboard
 
@@ -34,8 +35,9 @@ class ModelCalls:
     routes: Callable[[], Awaitable[Routes]]
     tenants: Tenants
     switches: Switchboard
+    oversight: Oversight
     ledger: Ledger
-    runs: Runs
+    refusals: audit.Refusals
     database: Database
     secrets: Secrets
     egress: Egress
@@ -45,118 +47,101 @@ class ModelCalls:
         stopped.check(Kind.TENANT)
         return Planner(await self.routes(), caller, await self.tenants.active(caller.tenant), stopped)
 
-    async def call(
-        self,
-        caller: Caller,
-        dialect: Dialect,
-        request: Request,
-        client: Client | None = None,
-        feature: str | None = None,
-    ) -> Answer:
-        """Streams to `client` as the reply arrives, and returns the rest once it is on the record."""
+    async def plan(self, caller: Caller, dialect: Dialect, request: Request) -> tuple[Watch, list[Route]]:
+        """The routes that this request and its data may take, in order."""
         planner = await self.planner(caller)
-        routes = await self.routes_for(caller, planner, dialect, request)
-        if caller.run is None and request.answers:
-            caller = await self.runs.continuing(caller, request.answers)
-        payers = budget.payers(planner.tenant, caller)
-        result: Answer | UpstreamFailed | None = None
-        for route in routes:
-            call = _call(caller, payers, dialect, route, feature)
-            try:
-                priced = quote(request, route)
-            except Refusal:
-                if result is None:
-                    raise
-                continue
-            result, final = await self._attempt(
-                caller, call, dialect, request, route, priced, client, result is None
-            )
-            if final:
-                break
-        if isinstance(result, Answer):
-            return result
-        raise result or UpstreamFailed("no route answered")
-
-    async def routes_for(
-        self, caller: Caller, planner: Planner, dialect: Dialect, request: Request
-    ) -> list[Route]:
-        """Checks what the request refers to, and keeps it with the provider that holds its state."""
         first = planner.route(request.model, dialect)
         dialect.inspect(request)
-        if isinstance(cache_key := request.body.get("prompt_cache_key"), str):
-            request.changes["prompt_cache_key"] = self.secrets.fingerprint(caller.tenant, cache_key.encode())
-        routes = planner.with_fallbacks(first, dialect)
-        sealed = [request.sealed] if request.sealed and len(routes) > 1 else []
-        if not (request.references or request.labels or sealed):
-            return routes
-        owned = await self.database.read(
-            partial(
-                ownership.look_up,
-                tenant=caller.tenant,
-                references=request.references,
-                labels=request.labels + sealed,
-            )
-        )
-        request.prompt_tokens += sum(owned[name].tokens for name in request.references)
-        if not (request.references or sealed):
-            return routes
-        state = owned.get((request.references or sealed)[0])
-        provider = state.provider if state else first.endpoint.name
-        if routes := [route for route in routes if route.endpoint.name == provider]:
-            return routes
-        raise Conflict("what this request continues from is kept by the provider of another model")
+        watch = await self.oversight.begin(caller, planner.tenant, dialect, request)
+        try:
+            routes = planner.permitted(first, dialect, watch.decide)
+        except Denied as denied:
+            await self._record(watch, first, denied)
+            raise
+        return watch, await affinity.narrow(self.database, self.secrets, caller.tenant, request, routes)
+
+    async def call(
+        self, caller: Caller, dialect: Dialect, request: Request, client: Client | None = None
+    ) -> tuple[Answer, Watch]:
+        """Streams to `client` as the reply arrives, and returns the rest once it is on the record."""
+        watch, (first, *fallbacks) = await self.plan(caller, dialect, request)
+        result, final = await self._attempt(watch, first, quote(request, first), client, fell_back=False)
+        for route in () if final else fallbacks:
+            priced = None
+            with suppress(Refusal):
+                priced = quote(request, route)
+            if priced and not final:
+                result, final = await self._attempt(watch, route, priced, client, fell_back=True)
+        if isinstance(result, UpstreamFailed):
+            raise result
+        return result, watch
 
     async def _attempt(
-        self,
-        caller: Caller,
-        call: Call,
-        dialect: Dialect,
-        request: Request,
-        route: Route,
-        priced: Quote,
-        client: Client | None,
-        first: bool,
+        self, watch: Watch, route: Route, priced: Quote, client: Client | None, *, fell_back: bool
     ) -> tuple[Answer | UpstreamFailed, bool]:
         """Returns the result, and whether it is too late or of no use to try another route."""
-        hold = await self.ledger.hold(call, priced.ask, counts_as_request=first)
-        attempt = Attempt(dialect, request, route, priced, hold)
+        screen = await watch.screen()
+        hold = await self.ledger.hold(_call(watch, route), priced.ask, None if fell_back else watch.admit)
+        attempt = Attempt(watch.dialect, watch.request, route, priced, hold, screen)
         try:
             result = await attempt.run(self.egress, client)
-            outcome, reading = attempt.outcome(), attempt.reading
-            also: list[Callable[[Transaction], None]] = []
-            # Sealed state that is not on record is taken to be the first route's.
-            if kept := reading.stored + (reading.sealed if route.name != request.model else []):
-                tokens = outcome.tokens.prompt + outcome.tokens.output
-                also.append(partial(ownership.claim, ids=kept, route=route, tokens=tokens))
-            if reading.calls:
-                caller = self.runs.ensure(caller)
-                hold = hold._replace(call=replace(call, run=caller.run))
-                also.append(lambda tx: self.runs.proposed(tx, caller, reading.calls))
-            await self.ledger.settle(hold, outcome, *also)
+            await self._settle(watch, route, hold, attempt, fell_back)
         except BaseException:
             self.ledger.settle_later(hold, attempt.outcome())
             raise
         if attempt.client_left or (client and client.started):
             return result, True
-        return result, isinstance(
-            result, Answer
-        ) and not reading.failed and result.status not in _WORTH_A_FALLBACK
+        answered = isinstance(result, Answer) and result.status not in _WORTH_A_FALLBACK
+        return result, answered and not attempt.reading.failed
+
+    async def _settle(
+        self, watch: Watch, route: Route, hold: Hold, attempt: Attempt, fell_back: bool
+    ) -> None:
+        outcome, reading = attempt.outcome(), attempt.reading
+        await watch.before_settling(attempt)
+        if watch.caller.run != hold.call.run:
+            hold = hold._replace(call=replace(hold.call, run=watch.caller.run))
+        another = route.name != watch.request.model
+
+        def also(tx: Transaction) -> Json:
+            if kept := reading.stored + (reading.sealed if another else []):
+                ownership.claim(tx, kept, route, outcome.tokens.prompt + outcome.tokens.output)
+            return watch.settle(tx, route, attempt, outcome, fell_back or another)
+
+        await self.ledger.settle(hold, outcome, also)
+
+    async def _record(self, watch: Watch, route: Route, denied: Denied) -> None:
+        caller, reasons = watch.caller, denied.decision.reasons
+
+        def write(tx: Transaction) -> None:
+            detail = watch.evidence(tx, denied.query, denied.decision)
+            audit.record(
+                tx,
+                caller.actor,
+                "model.call",
+                "denied",
+                resource=route.name,
+                run=caller.run,
+                reasons=reasons,
+                detail=detail,
+            )
+
+        await self.refusals.record_as(caller.tenant, caller.actor, "model.call", denied.code, write)
 
 
-def _call(
-    caller: Caller, payers: list[budget.Payer], dialect: Dialect, route: Route, feature: str | None
-) -> Call:
+def _call(watch: Watch, route: Route) -> Call:
+    caller = watch.caller
     return Call(
         id=new_id("call"),
         tenant=caller.tenant,
         started=clock.now(),
         actor=caller.actor,
-        payers=payers,
+        payers=budget.payers(watch.tenant, caller),
         key=caller.key,
         user=caller.user,
         run=caller.run,
-        feature=feature,
-        api=dialect.name,
+        feature=watch.request.feature,
+        api=watch.dialect.name,
         route=route.name,
         provider=route.endpoint.name,
         model=route.model,

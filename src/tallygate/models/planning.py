@@ -1,7 +1,11 @@
 """Chooses the routes that a caller's request may take."""
 
+from collections.abc import Callable
+from contextlib import suppress
+
 from tallygate.core.callers import Caller
-from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
+from tallygate.core.decisions import Decision
+from tallygate.core.errors import Forbidden, NotFound, Refusal, did_you_mean, quoted
 from tallygate.identity import Tenant
 from tallygate.models.dialects import Dialect
 from tallygate.models.routes import Route, Routes
@@ -41,12 +45,26 @@ class Planner:
             )
         return route
 
-    def with_fallbacks(self, first: Route, dialect: Dialect) -> list[Route]:
-        """A fallback never gives a caller a model that it could not have named."""
+    def permitted(self, first: Route, dialect: Dialect, decide: Callable[[Route], Decision]) -> list[Route]:
+        """`first`, or the route that the policy forces, and its fallbacks.
+
+        A fallback never gives a caller a model that it could not have named.
+        """
+        if forced := _forced(decide(first)):
+            first = self.route(forced, dialect)
+            if _forced(decide(first)) not in (None, forced):
+                raise Forbidden("the policy forces one route after another", code="obligation_unmet")
         routes = [first]
         for name in first.settings.fallbacks:
-            try:
-                routes.append(self.route(name, dialect))
-            except Refusal:
-                continue
+            with suppress(Refusal):
+                route = self.route(name, dialect)
+                if _forced(decide(route)) in (None, name):
+                    routes.append(route)
         return routes
+
+
+def _forced(decision: Decision) -> str | None:
+    for obligation in decision.obligations:
+        if obligation.kind == "force_route":
+            return obligation.value
+    return None

@@ -6,6 +6,7 @@ from typing import Any
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
+from tallygate.core.traces import trace_id
 
 #: More than any model bills for one image, whatever its size.
 IMAGE_TOKENS = 50_000
@@ -17,12 +18,19 @@ SEARCH_TOKENS = 40_000
 #: Searches that a request gets when it sets no limit on them.
 DEFAULT_SEARCHES = 10
 MAX_COUNT = 10**9
+MAX_FEATURE_LENGTH = 128
 
 
 class Request:
-    def __init__(self, raw: bytes, headers: Mapping[bytes, bytes]) -> None:
+    def __init__(self, raw: bytes, headers: Mapping[bytes, bytes], *, on_behalf: bool = False) -> None:
         self.raw = raw
         self.headers = headers
+        #: The gateway made it, for a server or a judge.
+        self.on_behalf = on_behalf
+        self.feature = headers.get(b"x-tallygate-feature", b"").decode(errors="replace") or None
+        if self.feature and len(self.feature) > MAX_FEATURE_LENGTH:
+            raise Refusal(f"X-Tallygate-Feature is over {MAX_FEATURE_LENGTH} characters")
+        self.trace = trace_id(headers.get(b"traceparent"))
         self.body = jsonio.parse_object(raw)
         model = self.body.get("model")
         if not isinstance(model, str) or not model:
@@ -52,6 +60,8 @@ class Request:
         self.sealed: str | None = None
         #: The id of the latest tool call that the conversation answers.
         self.answers: str | None = None
+        #: The names of the tools that the model is shown.
+        self.tools: list[object] = []
         #: Members to send in place of the caller's.
         self.changes: Json = {}
 

@@ -21,7 +21,8 @@ async def sample(calls: ModelCalls, caller: Caller, route_name: str, params: Jso
     route = (await calls.planner(caller)).route(route_name)
     dialect = MESSAGES if route.endpoint.settings.api == "anthropic" else CHAT
     body = _body(params, route, for_messages=dialect is MESSAGES)
-    answer = await calls.call(caller, dialect, Request(jsonio.encode(body), {}), feature="mcp-sampling")
+    request = Request(jsonio.encode(body), {b"x-tallygate-feature": b"sampling"}, on_behalf=True)
+    answer, _ = await calls.call(caller, dialect, request)
     if answer.status != 200:
         raise UpstreamFailed(f"the model's provider answered {answer.status}")
     reply = jsonio.parse_object(answer.body)
@@ -71,5 +72,5 @@ def _part(part: Any, for_messages: bool) -> Json:
             return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}}
         case {"type": "image", "data": str(data), "mimeType": str(kind)}:
             return {"type": "image_url", "image_url": {"url": f"data:{kind};base64,{data}"}}
-    kind = part.get("type") if isinstance(part, dict) else None
-    raise Refusal(f"sampling takes text and images, not {quoted(kind)}")
+    other = part.get("type") if isinstance(part, dict) else None
+    raise Refusal(f"sampling takes text and images, not {quoted(other)}")

@@ -8,11 +8,11 @@ from urllib.parse import quote as escape
 from tallygate import audit, budget
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Conflict, OverLimit
+from tallygate.identity import Tenant
 from tallygate.models import ownership
 from tallygate.models.attempt import Answer
 from tallygate.models.calls import ModelCalls
 from tallygate.models.dialects import Dialect
-from tallygate.models.planning import Planner
 from tallygate.models.quote import refuse_unguarded
 from tallygate.models.request import Request
 from tallygate.models.routes import Route
@@ -26,10 +26,9 @@ class Unbilled:
     writer: Writer
 
     async def count_tokens(self, caller: Caller, dialect: Dialect, request: Request, path: str) -> Answer:
-        planner = await self.calls.planner(caller)
-        route, *_ = await self.calls.routes_for(caller, planner, dialect, request)
+        watch, (route, *_) = await self.calls.plan(caller, dialect, request)
         refuse_unguarded(request, route)
-        await self._record(caller, planner, route, "model.count_tokens")
+        await self._record(caller, watch.tenant, route, "model.count_tokens")
         request.changes.clear()
         return await self._send(
             route, "POST", path, request.headers, request.with_changes({"model": route.model})
@@ -45,14 +44,14 @@ class Unbilled:
         route = planner.route(owned.route)
         if route.endpoint.name != owned.provider:
             raise Conflict("this response is kept by a provider that its model no longer uses")
-        await self._record(caller, planner, route, f"model.stored.{method.lower()}")
+        await self._record(caller, planner.tenant, route, f"model.stored.{method.lower()}")
         return await self._send(
             route, method, f"/responses/{escape(response_id, safe='')}{rest}", headers, None
         )
 
-    async def _record(self, caller: Caller, planner: Planner, route: Route, action: str) -> None:
+    async def _record(self, caller: Caller, tenant: Tenant, route: Route, action: str) -> None:
         def record(tx: Transaction) -> OverLimit | None:
-            refusal = budget.take_turn(tx, budget.payers(planner.tenant, caller), budget.Traffic.MODEL)
+            refusal = budget.take_turn(tx, budget.payers(tenant, caller), budget.Traffic.MODEL)
             if refusal is None:
                 audit.record(tx, caller.actor, action, resource=route.name, run=caller.run)
             return refusal

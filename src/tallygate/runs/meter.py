@@ -1,5 +1,7 @@
 """Counts what a run uses. Delegated runs share the count of the run that began the task."""
 
+from typing import Literal, get_args
+
 import msgspec
 
 from tallygate import audit
@@ -13,9 +15,11 @@ from tallygate.runs.tables import meters
 from tallygate.store import Transaction
 from tallygate.store.documents import Documents
 
-NORMAL = "normal"
+Mode = Literal["normal", "human", "rules_only", "read_only", "stop"]
+
+NORMAL: Mode = "normal"
 #: From the mildest to the strictest. A run never goes back.
-_MODES = (NORMAL, "human", "rules_only", "read_only", "stop")
+_MODES = get_args(Mode)
 
 
 class Meter(msgspec.Struct, omit_defaults=True):
@@ -26,7 +30,7 @@ class Meter(msgspec.Struct, omit_defaults=True):
     cost: int = 0
     last_call: str = ""
     repeats: int = 0
-    mode: str = NORMAL
+    mode: Mode = NORMAL
 
 
 class Meters(Documents[Meter]):
@@ -41,7 +45,7 @@ def count_tool_call(tx: Transaction, caller: Caller, signature: str) -> None:
         meter.last_call = signature
 
 
-def mode_for_tool_call(tx: Transaction, caller: Caller, limits: RunLimits, signature: str) -> str:
+def mode_for_tool_call(tx: Transaction, caller: Caller, limits: RunLimits, signature: str) -> Mode:
     """The mode in which one more call would be made."""
     meter = _meter(tx, caller)
     if meter is None:
@@ -72,7 +76,7 @@ def count_usage(tx: Transaction, caller: Caller, tokens: int, cost: int) -> None
         meter.cost += cost
 
 
-def restrict(tx: Transaction, caller: Caller, mode: str, reason: str) -> None:
+def restrict(tx: Transaction, caller: Caller, mode: Mode, reason: str) -> None:
     meter = _meter(tx, caller)
     if meter and _MODES.index(mode) > _MODES.index(meter.mode):
         meter.mode = mode

@@ -8,7 +8,6 @@ from starlette.routing import Route
 from tallygate.audit import Refusals
 from tallygate.core import jsonio
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import JSON, Exchange
@@ -18,8 +17,6 @@ from tallygate.models.attempt import Answer
 from tallygate.models.dialects import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Dialect
 from tallygate.models.request import Request
 from tallygate.models.unbilled import Unbilled
-
-MAX_FEATURE_LENGTH = 128
 
 
 @dataclass(frozen=True)
@@ -52,11 +49,9 @@ class ModelDoor:
         ]
 
     async def _call(self, dialect: Dialect, exchange: Exchange, caller: Caller) -> Answer:
-        feature = exchange.headers.get(b"x-tallygate-feature", b"").decode(errors="replace")
-        if len(feature) > MAX_FEATURE_LENGTH:
-            raise Refusal(f"X-Tallygate-Feature is over {MAX_FEATURE_LENGTH} characters")
         request = Request(await exchange.body(), exchange.headers)
-        return await self.calls.call(caller, dialect, request, exchange, feature or None)
+        answer, _ = await self.calls.call(caller, dialect, request, exchange)
+        return answer
 
     async def _count(self, dialect: Dialect, path: str, exchange: Exchange, caller: Caller) -> Answer:
         request = Request(await exchange.body(), exchange.headers)

@@ -14,6 +14,7 @@ from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import ClientLeft, Exchange, refusal_headers
 from tallygate.models.attempt import Answer
 from tallygate.models.dialects import CHAT, MESSAGES, Dialect
+from tallygate.models.oversight import Denied
 
 Handler = Callable[[Exchange, Caller], Awaitable[Answer]]
 
@@ -37,8 +38,8 @@ class Endpoint:
         except ClientLeft:
             return
         except Refusal as refusal:
-            # A provider's failure is already on the record, with its call.
-            if caller and not isinstance(refusal, UpstreamFailed):
+            # These two are already on the record, with their details.
+            if caller and not isinstance(refusal, UpstreamFailed | Denied):
                 await self._refusals.record(
                     caller.tenant, caller.actor, "model.call", refusal.code, run=caller.run
                 )

@@ -8,9 +8,7 @@ from weakref import WeakKeyDictionary
 
 from msgspec import Raw
 
-from tallygate.actions import may_use
 from tallygate.core import jsonio
-from tallygate.core.callers import Caller
 from tallygate.registry import Offer, Pinned
 
 Kind = Literal["tools", "prompts"]
@@ -49,14 +47,14 @@ class Lists:
     def __init__(self) -> None:
         self._shelves: WeakKeyDictionary[Offer, dict[tuple[Kind, bool], _Shelf]] = WeakKeyDictionary()
 
-    def encoded(self, kind: Kind, caller: Caller, offers: Iterable[Offer], *, merged: bool) -> Raw:
+    def encoded(
+        self, kind: Kind, shown: Iterable[tuple[Offer, Mapping[str, Pinned]]], *, merged: bool
+    ) -> Raw:
+        """`shown` has each offer with those of its items that the caller gets."""
         parts: list[bytes] = []
-        for offer in offers:
-            shelf, server = self._shelf(kind, offer, merged), offer.server.name
-            if may_use(caller, server):
-                parts.append(shelf.all)
-            elif kind == "tools":
-                parts += (encoded for name, encoded in shelf.each.items() if may_use(caller, server, name))
+        for offer, items in shown:
+            shelf = self._shelf(kind, offer, merged)
+            parts += [shelf.all] if len(items) == len(shelf.each) else map(shelf.each.__getitem__, items)
         return Raw(b"[%b]" % b",".join(filter(None, parts)))
 
     def find(self, kind: Kind, offers: Iterable[Offer], shown: str) -> tuple[str, str] | None:

@@ -5,9 +5,11 @@ from functools import partial
 
 from msgspec import Raw
 
-from tallygate.actions import Action, Directory, Pipeline, Relay
+from tallygate.actions import Action, Directory, Pipeline, Relay, may_use
+from tallygate.actions.delivery import KEY_IN_META
 from tallygate.actions.relay import no_such_prompt
 from tallygate.core.jsonio import Json
+from tallygate.core.traces import trace_id
 from tallygate.doors.admission import Admission
 from tallygate.doors.mcp.conversation import Conversation
 from tallygate.doors.mcp.envelope import check_header
@@ -49,10 +51,14 @@ class Methods:
     async def _list(self, kind: Kind, talk: Conversation) -> Result:
         _refuse_cursor(talk)
         offers = await self._directory.listable(talk.caller, talk.server)
-        return {kind: self._lists.encoded(kind, talk.caller, offers, merged=talk.server is None)}
+        if kind == "tools":
+            shown = [(offer, await self._pipeline.toolbox.shown(talk.caller, offer)) for offer in offers]
+        else:
+            shown = [(offer, offer.prompts) for offer in offers if may_use(talk.caller, offer.server.name)]
+        return {kind: self._lists.encoded(kind, shown, merged=talk.server is None)}
 
     async def _call_tool(self, talk: Conversation) -> Result:
-        envelope = talk.envelope
+        envelope, sent = talk.envelope, talk.response.exchange.headers
         server, tool = await self._find("tools", talk, envelope.text("name"))
         arguments = envelope.object("arguments")
         if envelope.stateless:
@@ -66,6 +72,8 @@ class Methods:
             meta=envelope.own_meta(),
             inputs=talk.inputs,
             client=talk,
+            key=envelope.meta.get(KEY_IN_META) or sent.get(b"idempotency-key", b"").decode("latin-1"),
+            trace=trace_id(envelope.meta.get("traceparent") or sent.get(b"traceparent")),
         )
         return await self._pipeline.run(action)
 

@@ -135,5 +135,6 @@ def _read_tools(request: Request, holder: Json) -> None:
         request.prompt_tokens += TOOL_PROMPT_TOKENS
     for tool in tools:
         jsonio.refuse_lookalike_keys(tool, _TOOL)
+        request.tools.append(member(tool, str(tool.get("type", "function")), frozenset()).get("name"))
         if tool.get("type", "function") not in ("function", "custom"):
             request.unguarded.append(f"tools.{tool['type']}")

@@ -159,6 +159,7 @@ def _read_tools(request: Request, holder: Json) -> None:
     for tool in tools:
         jsonio.refuse_lookalike_keys(tool, _INNER)
         kind = str(tool.get("type") or "custom")
+        request.tools.append(tool.get("name", kind))
         if kind == "custom":
             continue
         request.prompt_tokens += BUILT_IN_TOOL_TOKENS

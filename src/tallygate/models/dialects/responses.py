@@ -166,6 +166,7 @@ def _read_tools(request: Request, holder: Json) -> None:
     for tool in tools:
         jsonio.refuse_lookalike_keys(tool, _TOOL)
         kind = str(tool.get("type"))
+        request.tools.append(tool.get("name", kind))
         if kind in _DEFINED_BY_CALLER:
             _read_tools(request, tool)
             continue

@@ -1,0 +1,162 @@
+"""Guards a result, commits the outcome with the run's new labels, and only then releases the result."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from tallygate import audit
+from tallygate.actions import replies
+from tallygate.actions.action import Ending, Outcome
+from tallygate.actions.proposal import Proposal, Ticket
+from tallygate.actions.screening import Origin, Screened, Screening
+from tallygate.approvals import Approvals
+from tallygate.core import jsonio
+from tallygate.core.errors import Refusal, Unavailable
+from tallygate.operations import Operation, State, records
+from tallygate.store import Database, Payloads, Transaction, Writer
+from tallygate.store.owed import AlreadyClosed, Owed
+from tallygate.upstreams.mcp import Result, RpcError
+
+#: A larger result is not kept, so a repeat of its call is only told that it took effect.
+MAX_KEPT_RESULT_BYTES = 2**20
+
+_TOOK_EFFECT = (Ending.OK, Ending.RECONCILED)
+_NEVER_ACTED = (Ending.NOT_DELIVERED, Ending.INPUT_REQUIRED)
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    screening: Screening
+    approvals: Approvals
+    payloads: Payloads
+    database: Database
+    writer: Writer
+    owed: Owed
+
+    async def screen(self, ticket: Ticket, outcome: Outcome) -> Screened:
+        masks = [
+            obligation.value for obligation in ticket.decision.obligations if obligation.kind == "mask_field"
+        ]
+        return await self.screening.screen(_origin(ticket.proposal), outcome, masks)
+
+    async def conclude(self, ticket: Ticket, outcome: Outcome, screened: Screened) -> Result:
+        """Raises the server's own `RpcError`."""
+        proposal = ticket.proposal
+        try:
+            await self.owed.close(
+                ticket.id, proposal.tenant.name, partial(self.commit, ticket, outcome, screened)
+            )
+        except Unavailable as outage:
+            # The tool has run, so this is no denial, but a result that is not on record is not released.
+            if outcome.ending is not Ending.NOT_DELIVERED:
+                return replies.unknown(outage)
+        return _release(ticket, outcome, screened)
+
+    def commit(self, ticket: Ticket, outcome: Outcome, screened: Screened | None, tx: Transaction) -> None:
+        proposal, detail = ticket.proposal, {"call": ticket.id}
+        caller = proposal.action.caller
+        if ticket.operation:
+            self._close_operation(tx, ticket, outcome, screened)
+            detail["operation"] = ticket.operation
+        if ticket.approval and outcome.ending in _NEVER_ACTED:
+            self.approvals.restore(tx, ticket.approval)
+        if proposal.tool.contract.final_state and outcome.ending is Ending.OK:
+            detail["final_state"] = "verified"
+        if screened:
+            self.screening.commit(tx, screened)
+        answer = screened.answer if screened else outcome.answer
+        reasons = [answer.code] if isinstance(answer, Refusal) else []
+        audit.record(
+            tx,
+            caller.actor,
+            "tool.call",
+            outcome.ending.value,
+            resource=proposal.name,
+            run=caller.run,
+            reasons=reasons,
+            detail=detail,
+        )
+
+    async def replay(self, proposal: Proposal, done: Operation) -> Result:
+        """Answers a repeat with the first call's result, which labels this run as it did that one."""
+        caller, stored = proposal.action.caller, None
+        if done.result:
+            stored = await self.database.read(
+                partial(self.payloads.get, tenant=caller.tenant, payload_id=done.result)
+            )
+        screened = (
+            await self.screening.screen(_origin(proposal), Outcome(Ending.OK, dict(jsonio.members(stored))))
+            if stored
+            else None
+        )
+
+        def commit(tx: Transaction) -> None:
+            records.drop_echo(tx, done)
+            if screened:
+                self.screening.commit(tx, screened)
+            detail = {"arguments": proposal.fingerprint, "operation": done.id}
+            audit.record(
+                tx,
+                caller.actor,
+                "tool.call",
+                "replayed",
+                resource=proposal.name,
+                run=caller.run,
+                detail=detail,
+            )
+
+        await self.writer.submit(caller.tenant, commit)
+        if screened and isinstance(screened.answer, dict):
+            return screened.answer
+        return replies.done_without_result(
+            proposal.tool.pinned.definition, "its result is not on hand", "already_done"
+        )
+
+    def _close_operation(
+        self, tx: Transaction, ticket: Ticket, outcome: Outcome, screened: Screened | None
+    ) -> None:
+        operation = records.current(tx, ticket.operation or "")
+        if operation is None or operation.state in (State.SUCCEEDED, State.FAILED):
+            raise AlreadyClosed
+        if outcome.ending is Ending.UNKNOWN:
+            return records.lose(tx, operation)
+        if outcome.ending not in _TOOK_EFFECT:
+            records.move(tx, operation, State.FAILED)
+            return None
+        if ticket.again:
+            records.drop_echo(tx, operation)
+        proposal = ticket.proposal
+        can_be_repeated = proposal.claims.keys or ticket.approval
+        if can_be_repeated and screened and isinstance(screened.answer, dict):
+            content = jsonio.encode(screened.answer)
+            if len(content) <= MAX_KEPT_RESULT_BYTES:
+                days, person = proposal.tenant.settings.keep_days, proposal.action.caller.actor.user
+                operation = operation._replace(
+                    result=self.payloads.put(tx, content, days=days, person=person)
+                )
+        records.move(tx, operation, State.SUCCEEDED)
+        return None
+
+
+def _origin(proposal: Proposal) -> Origin:
+    contract = proposal.tool.pinned.contract
+    return Origin(
+        proposal.action.caller, proposal.tenant.settings, proposal.name, contract, proposal.arguments
+    )
+
+
+def _release(ticket: Ticket, outcome: Outcome, screened: Screened) -> Result:
+    proposal = ticket.proposal
+    answer = screened.answer
+    if isinstance(answer, RpcError):
+        raise answer
+    if outcome.ending is Ending.RECONCILED:
+        return replies.done_without_result(
+            proposal.tool.pinned.definition, "its reply was lost", "reconciled"
+        )
+    if not isinstance(answer, Refusal):
+        return answer
+    if outcome.ending is Ending.UNKNOWN:
+        return replies.unknown(answer, ticket.operation if proposal.writes else None)
+    if outcome.ending is Ending.OK and proposal.writes:
+        return replies.done_without_result(proposal.tool.pinned.definition, answer.message, answer.code)
+    return replies.denied(answer)

@@ -1,0 +1,236 @@
+"""Decides a proposal and commits its intent, in one transaction under the tenant's lock.
+
+Nothing can come between the decision and the intent: not a new label, a rival call, or a change of mind.
+"""
+
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from tallygate import approvals, audit, budget, policy
+from tallygate.actions import replies
+from tallygate.actions.proposal import Proposal, Ticket
+from tallygate.approvals import Approvals, Binding, Standing
+from tallygate.core.callers import Caps
+from tallygate.core.decisions import Decision, Verdict
+from tallygate.core.errors import OverLimit, Refusal
+from tallygate.core.jsonio import Json
+from tallygate.flow import Assessment, Flow
+from tallygate.operations import Obstacle, Operation, Prior, State, records
+from tallygate.policy import Query
+from tallygate.runs import meter
+from tallygate.store import Payloads, Secrets, Transaction
+
+
+class Stop(Struct, frozen=True, kw_only=True):
+    """Why a call does not go ahead now. One of the first three is set, or else the decision denies."""
+
+    refusal: Refusal | None = None
+    prior: Prior | None = None
+    standing: Standing | None = None
+    decision: Decision | None = None
+    query: Query | None = None
+
+    @property
+    def repeated(self) -> str | None:
+        """The operation in progress that this call is a duplicate of."""
+        return self.prior.operation.id if self.prior and self.prior.obstacle is Obstacle.RUNNING else None
+
+
+class Visit(Struct, frozen=True):
+    """One call from a client, which may be judged again after a wait."""
+
+    id: str
+    arrived: int
+    #: The operation that it waited for, and whether it has had its turn from the rate limit.
+    awaited: str | None = None
+    rated: bool = False
+
+
+@dataclass(frozen=True)
+class Judge:
+    flow: Flow
+    approvals: Approvals
+    payloads: Payloads
+    secrets: Secrets
+    worker: str
+
+    def judge(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Ticket | Stop:
+        caller, settings, claims = proposal.action.caller, proposal.tenant.settings, proposal.claims
+        if not visit.rated and (
+            over := budget.take_turn(tx, budget.payers(proposal.tenant, caller), budget.Traffic.TOOL)
+        ):
+            return Stop(refusal=over)
+        # Before the policy: a write that is done has changed its resource, and would now be denied.
+        prior = self._same_operation(tx, proposal, visit)
+        if prior and not _may_be_sent_again(prior, proposal):
+            return Stop(prior=prior)
+        if proposal.tool.contract.resource and proposal.found is None:
+            return Stop(refusal=replies.no_such_resource())
+        mode = meter.mode_for_tool_call(tx, caller, settings.run_limits, proposal.name + proposal.fingerprint)
+        if mode == "stop":
+            return Stop(refusal=meter.over_limit())
+        assessment = self.flow.assess(tx, caller, proposal.targets)
+        query = _query(proposal, assessment, mode)
+        decision = proposal.policy.decide(query, tx.now)
+        if decision.verdict is Verdict.DENY:
+            return Stop(decision=decision, query=query)
+        if not prior and (obstacle := claims.in_the_way(tx, self.worker, visit.arrived)):
+            return Stop(prior=obstacle)
+        standing = None
+        if decision.verdict is not Verdict.ALLOW:
+            asked = self._approval(tx, proposal, decision, assessment, prior)
+            if isinstance(asked, Prior):
+                return Stop(prior=asked)
+            standing = asked
+            if standing and standing.status != "granted":
+                return Stop(standing=standing, decision=decision, query=query)
+        if over := _take_from_tool_limits(tx, proposal):
+            return Stop(refusal=over)
+        return self._commit(tx, proposal, visit, query, decision, standing, prior)
+
+    def evidence(self, tx: Transaction, proposal: Proposal, query: Query, decision: Decision) -> Json:
+        """For an audit event. The payload that it names is what `policy explain` and a replay read."""
+        caller, days = proposal.action.caller, proposal.tenant.settings.keep_days
+        detail: Json = {
+            "arguments": proposal.fingerprint,
+            "decision": decision.verdict.value,
+            "payload": self.payloads.put(tx, policy.encode(query), days=days, person=caller.actor.user),
+            "policy": decision.policy_version,
+            "tool_version": proposal.tool.pinned.digest,
+        }
+        if proposal.action.trace:
+            detail["trace"] = proposal.action.trace
+        if query.resource:
+            detail["object"] = self.secrets.fingerprint(caller.tenant, query.resource.id.encode())
+        if query.signals.targets:
+            detail["targets"] = proposal.claims.targets
+        if any(obligation.kind == "high_risk" for obligation in decision.obligations):
+            detail["risk"] = "high"
+        return detail
+
+    def _same_operation(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Prior | None:
+        awaited = records.current(tx, visit.awaited) if visit.awaited else None
+        if awaited and awaited.state != State.FAILED:
+            return proposal.claims.repeats(awaited)
+        return proposal.claims.same(tx)
+
+    def _approval(
+        self,
+        tx: Transaction,
+        proposal: Proposal,
+        decision: Decision,
+        assessment: Assessment,
+        again: Prior | None,
+    ) -> Standing | Prior | None:
+        """None for a lost write whose approval still fits. A Prior if that approval's call is under way."""
+        caller, pinned, binding = proposal.action.caller, proposal.tool.pinned, _binding(proposal, decision)
+        spent_on = self.approvals.spent_on(tx, caller, binding)
+        if again and spent_on == again.operation.id:
+            return None
+        if spent_on and (operation := records.current(tx, spent_on)) and operation.state == State.DISPATCHED:
+            return Prior(Obstacle.RUNNING, operation)
+        resource = proposal.found and proposal.found.resource
+        package = approvals.describe(
+            pinned.contract, pinned.definition, proposal.arguments, resource, assessment.origins, decision
+        )
+        settings, quorum = proposal.tenant.settings, proposal.tool.contract.quorum
+        return self.approvals.consult(tx, caller, settings, binding, package, decision, quorum)
+
+    def _commit(
+        self,
+        tx: Transaction,
+        proposal: Proposal,
+        visit: Visit,
+        query: Query,
+        decision: Decision,
+        standing: Standing | None,
+        again: Prior | None,
+    ) -> Ticket:
+        caller, claims = proposal.action.caller, proposal.claims
+        detail = self.evidence(tx, proposal, query, decision) | {"call": visit.id}
+        operation = None
+        if again:
+            operation = records.move(tx, again.operation, State.DISPATCHED, worker=self.worker).id
+        elif proposal.writes or claims.slot:
+            operation = self._begin(tx, proposal, visit, detail["payload"])
+        if operation:
+            detail["operation"] = operation
+        if standing:
+            if not self.approvals.spend(tx, standing.id, operation or visit.id):
+                raise Refusal("the approval could not be spent", code="approval_spent")
+            detail["approval"] = standing.id
+        meter.count_tool_call(tx, caller, proposal.name + proposal.fingerprint)
+        self.flow.dispatched(tx, caller, proposal.targets, standing is not None)
+        audit.record(
+            tx,
+            caller.actor,
+            "tool.intent",
+            "allowed",
+            resource=proposal.name,
+            run=caller.run,
+            reasons=decision.reasons,
+            detail=detail,
+        )
+        return Ticket(visit.id, proposal, decision, operation, standing and standing.id, again is not None)
+
+    def _begin(self, tx: Transaction, proposal: Proposal, visit: Visit, request: str) -> str:
+        caller, claims = proposal.action.caller, proposal.claims
+        operation = Operation(
+            id=visit.id.replace("call", "op", 1),
+            tenant=tx.tenant,
+            tool=proposal.name,
+            requester=claims.requester,
+            credential=caller.actor.id,
+            run=caller.run,
+            arguments=claims.arguments,
+            state=State.DISPATCHED.value,
+            since=tx.now,
+            worker=self.worker,
+            due_at=None,
+            attempts=0,
+            request=request,
+        )
+        records.begin(tx, operation, claims.names)
+        return operation.id
+
+
+def _may_be_sent_again(prior: Prior, proposal: Proposal) -> bool:
+    return prior.obstacle is Obstacle.UNKNOWN and proposal.tool.contract.idempotency.deduplicates
+
+
+def _query(proposal: Proposal, assessment: Assessment, mode: policy.Mode) -> Query:
+    action = proposal.action
+    return Query.call(
+        *(action.caller, action.server, action.tool, proposal.tool.pinned.contract, proposal.arguments),
+        assessment.signals,
+        mode=mode,
+        amount=proposal.amount,
+        currency=proposal.currency,
+        resource=proposal.found and proposal.found.resource,
+        point=proposal.tool.point,
+    )
+
+
+def _binding(proposal: Proposal, decision: Decision) -> Binding:
+    resource = proposal.found and proposal.found.resource
+    return Binding(
+        server=proposal.action.server,
+        tool=proposal.action.tool,
+        fingerprint=proposal.tool.pinned.digest,
+        argument_hash=proposal.fingerprint,
+        policy_version=decision.policy_version,
+        resource_id=resource.id if resource else None,
+        resource_version=resource.version if resource else None,
+        amount=proposal.amount,
+        currency=proposal.currency,
+    )
+
+
+def _take_from_tool_limits(tx: Transaction, proposal: Proposal) -> OverLimit | None:
+    limits = proposal.tool.contract.limits
+    if not (limits.per_minute or limits.per_day):
+        return None
+    tool = budget.Payer(f"tool/{proposal.name}", Caps(requests_per_minute=limits.per_minute))
+    over = budget.take_turn(tx, [tool], budget.Traffic.TOOL)
+    return over or (budget.take_from_quota(tx, tool, limits.per_day) if limits.per_day else None)

@@ -1,0 +1,77 @@
+"""An action with all that the checks need to know of it."""
+
+from collections.abc import Awaitable, Callable
+from decimal import Decimal
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from tallygate.actions.action import Action, Outcome
+from tallygate.config.contracts import Contract
+from tallygate.core.decisions import Decision, Resource
+from tallygate.core.jsonio import Json
+from tallygate.flow import Targets
+from tallygate.identity import Tenant
+from tallygate.operations import Claims
+from tallygate.policy import Point, Policy
+from tallygate.registry import Pinned
+
+NO_CONTRACT = Contract()
+
+
+class Tool(NamedTuple):
+    """A tool of a hub server, or one that runs somewhere else."""
+
+    pinned: Pinned
+    #: Carries out a call once. It never raises but to be cancelled.
+    execute: Callable[[Action], Awaitable[Outcome]]
+    point: Point = Point.CALL
+
+    @property
+    def contract(self) -> Contract:
+        return self.pinned.contract or NO_CONTRACT
+
+
+class Found(NamedTuple):
+    """What the contract's look-up said."""
+
+    resource: Resource
+    #: As the look-up spelled it, for the precondition.
+    version: object = None
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    action: Action
+    tool: Tool
+    tenant: Tenant
+    policy: Policy
+    #: With the bound ones filled in, and every number exact.
+    arguments: Json
+    fingerprint: str
+    amount: Decimal | None
+    currency: str | None
+    targets: Targets
+    claims: Claims
+    found: Found | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.action.server}/{self.action.tool}"
+
+    @property
+    def writes(self) -> bool:
+        return self.tool.contract.effect != "read"
+
+
+class Ticket(NamedTuple):
+    """A call whose intent is committed."""
+
+    #: The two audit events of the call share it.
+    id: str
+    proposal: Proposal
+    decision: Decision
+    #: A read has none.
+    operation: str | None
+    approval: str | None
+    #: It is a lost write, sent again to a tool that deduplicates.
+    again: bool = False

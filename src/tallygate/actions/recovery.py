@@ -1,0 +1,84 @@
+"""Finds out what became of lost writes. Any worker can, so it goes on after a crash."""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from tallygate import audit
+from tallygate.actions.delivery import known_about
+from tallygate.actions.directory import Directory
+from tallygate.actions.lookups import Lookups
+from tallygate.core import clock
+from tallygate.core.callers import GATEWAY
+from tallygate.operations import Operation, State, records, resolution
+from tallygate.policy import recording
+from tallygate.store import Database, Payloads, Transaction
+
+ROUND_SECONDS = 0.5
+#: The wait after each time that the reconcile tool finds nothing. After the last, a person is asked.
+PAUSE_SECONDS = (1, 2, 4, 8, 15, 30)
+_AT_ONCE = 20
+
+
+@dataclass(frozen=True)
+class Recovery:
+    database: Database
+    payloads: Payloads
+    directory: Directory
+    lookups: Lookups
+
+    async def take_over(self, worker: str) -> None:
+        def lose(tx: Transaction, seen: Operation) -> None:
+            if records.current(tx, seen.id) == seen:
+                records.lose(tx, seen)
+                detail = {"call": seen.id.replace("op", "call", 1), "operation": seen.id}
+                audit.record(
+                    tx,
+                    GATEWAY,
+                    "tool.call",
+                    "outcome_unknown",
+                    resource=seen.tool,
+                    run=seen.run,
+                    reasons=["worker_died"],
+                    detail=detail,
+                )
+
+        for operation in await self.database.read(partial(records.of_worker, worker=worker)):
+            await self.database.write(operation.tenant, partial(lose, seen=operation))
+
+    async def round(self) -> None:
+        due = await self.database.read(partial(records.due, now=clock.now(), limit=_AT_ONCE))
+        await asyncio.gather(*map(self._reconcile, due))
+
+    async def _reconcile(self, operation: Operation) -> None:
+        tenant = operation.tenant
+        stored = await self.database.read(
+            partial(self.payloads.get, tenant=tenant, payload_id=operation.request)
+        )
+        query = recording.decode(stored) if stored else None
+        contract = query and await self.directory.contract(query.caller, query.server, query.tool)
+        can_ask = bool(contract and contract.reconcile)
+        if not await self.database.write(tenant, partial(_claim, seen=operation, can_ask=can_ask)):
+            return
+        if query and contract and contract.reconcile:
+            known = known_about(contract, query.arguments or {}, operation.id)
+            if await self.lookups.took_effect(query.caller, query.server, contract.reconcile, known):
+                await self.database.write(tenant, partial(_found, operation_id=operation.id))
+
+
+def _claim(tx: Transaction, seen: Operation, can_ask: bool) -> bool:
+    """True for the one worker that is to ask now."""
+    if records.current(tx, seen.id) != seen:
+        return False
+    if not can_ask or seen.attempts >= len(PAUSE_SECONDS):
+        resolution.hand_to_person(tx, seen, "not_found" if can_ask else "no_reconcile_tool")
+        return False
+    due_at = tx.now + PAUSE_SECONDS[seen.attempts] * clock.SECOND
+    records.move(tx, seen._replace(attempts=seen.attempts + 1), State.UNKNOWN, due_at=due_at)
+    return True
+
+
+def _found(tx: Transaction, operation_id: str) -> None:
+    operation = records.current(tx, operation_id)
+    if operation and operation.state in records.UNSETTLED:
+        resolution.resolve(tx, GATEWAY, operation_id, happened=True)

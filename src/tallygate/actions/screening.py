@@ -1,0 +1,86 @@
+"""Guards what a server returned, and works out the labels that it brings to the run."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tallygate.actions.action import Outcome, parsed
+from tallygate.config.contracts import Contract
+from tallygate.config.tenants import TenantSettings
+from tallygate.core import jsonio, results
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Refusal, TooLarge
+from tallygate.core.jsonio import Json
+from tallygate.flow import Flow, Observation
+from tallygate.guard import Guard
+from tallygate.store import Transaction
+from tallygate.upstreams.mcp import Result, RpcError
+
+
+class Origin(NamedTuple):
+    caller: Caller
+    settings: TenantSettings
+    #: A name that the gateway knows, such as `SERVER/TOOL`.
+    name: str
+    contract: Contract | None = None
+    arguments: Json = {}  # noqa: RUF012 - never changed
+
+
+class Screened(NamedTuple):
+    #: What may be released. A refusal says why the result is withheld.
+    answer: Result | RpcError | Refusal
+    origin: Origin
+    observation: Observation | None = None
+    findings: dict[str, int] | None = None
+
+
+@dataclass(frozen=True)
+class Screening:
+    guard: Guard
+    flow: Flow
+
+    async def screen(self, origin: Origin, outcome: Outcome, masks: list[str] | None = None) -> Screened:
+        answer = outcome.answer
+        if isinstance(answer, Refusal):
+            return Screened(answer, origin)
+        try:
+            if isinstance(answer, RpcError):
+                return self._error(origin, answer)
+            return await self._result(origin, answer, masks or [])
+        except Refusal as withheld:
+            return Screened(withheld, origin)
+
+    def commit(self, tx: Transaction, screened: Screened) -> None:
+        origin = screened.origin
+        if screened.observation:
+            self.flow.absorb(tx, origin.caller, screened.observation)
+        if screened.findings:
+            self.guard.note(tx, origin.caller, origin.name, screened.findings)
+
+    async def _result(self, origin: Origin, result: Result, masks: list[str]) -> Screened:
+        caller, settings, name, contract, arguments = origin
+        limit = contract and contract.limits.max_result_bytes
+        if limit and len(jsonio.encode(result)) > limit:
+            raise TooLarge(
+                f"its result is over this tool's limit of {limit:,} bytes", code="result_too_large"
+            )
+        result, injection, findings = self.guard.result(settings, contract, result, masks, agent=caller.agent)
+        # Most results need no parsing: only a run keeps labels, and only closely held data is cut down.
+        if caller.run is None and not self.flow.reads_results_of(contract):
+            return Screened(result, origin, None, findings)
+        content = parsed(result)
+        if (released := self.flow.release(caller, settings, contract, content)) is not content:
+            result = content = released
+        if not injection and caller.run and await self.guard.judged(caller, settings, results.texts(content)):
+            injection, findings = True, findings | {"injection.judge": 1}
+        observed = self.flow.observe(
+            caller, settings, contract, name, arguments, content, injection=injection
+        )
+        return Screened(result, origin, observed, findings)
+
+    def _error(self, origin: Origin, error: RpcError) -> Screened:
+        """Its message is the server's text like any other."""
+        caller, settings, name, contract, arguments = origin
+        said = {"message": error.message, "data": error.data}
+        guarded, injection, findings = self.guard.result(settings, None, said, agent=caller.agent)
+        observed = self.flow.observe(caller, settings, contract, name, arguments, None, injection=injection)
+        return Screened(RpcError(error.code, guarded["message"], guarded["data"]), origin, observed, findings)

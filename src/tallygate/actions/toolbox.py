@@ -1,0 +1,99 @@
+"""The tools that a caller has now: not stopped, within its credential, pinned, and shown by policy."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+
+from tallygate.actions.action import Action
+from tallygate.actions.directory import Directory, may_use
+from tallygate.actions.executor import Executor
+from tallygate.actions.proposal import NO_CONTRACT, Tool
+from tallygate.core import clock
+from tallygate.core.callers import Caller
+from tallygate.core.decisions import Verdict
+from tallygate.core.errors import Forbidden, NotFound, Unavailable, quoted
+from tallygate.core.labels import DataClass
+from tallygate.identity import Tenant
+from tallygate.policy import Policies, Policy, Query
+from tallygate.registry import Offer, Pinned
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    directory: Directory
+    executor: Executor
+    policies: Policies
+    _base_policy: Policy = field(default_factory=Policy)
+
+    async def shown(self, caller: Caller, offer: Offer) -> Mapping[str, Pinned]:
+        """The very `offer.tools` if it gets them all."""
+        server, policy = offer.server.name, await self.policies.of(caller.tenant)
+        if may_use(caller, server) and not policy.rules:
+            return offer.tools
+        return {
+            name: tool
+            for name, tool in offer.tools.items()
+            if may_use(caller, server, name) and not _hidden(policy, caller, server, name, tool)
+        }
+
+    async def open(self, action: Action, tenant: Tenant, given: Tool | None) -> tuple[Tool, Policy]:
+        caller, server, name = action.caller, action.server, action.tool
+        contract = given.contract if given else await self.directory.contract(caller, server, name)
+        writes = (contract or NO_CONTRACT).effect != "read"
+        await self.directory.check_switches(caller, server, writes=writes)
+        tool = given or await self._pinned(action, writes)
+        policy = await self._policy(tenant, tool)
+        if policy.rules and (reasons := _hidden(policy, caller, server, name, tool.pinned)):
+            raise Forbidden(f"the policy does not offer {quoted(name)}", code=reasons[0])
+        return tool, policy
+
+    async def recorded_name(self, action: Action, given: Tool | None) -> str | None:
+        """Only names that the gateway knows go on the record."""
+        name = f"{action.server}/{action.tool}"
+        try:
+            offer = None if given else (await self.directory.known(action.caller)).get(action.server)
+        except Unavailable:
+            return None
+        if offer is None:
+            return name if given else None
+        return name if action.tool in offer.tools or action.tool in offer.server.spec.tools else action.server
+
+    async def _pinned(self, action: Action, writes: bool) -> Tool:
+        caller = action.caller
+        if action.server not in await self.directory.known(caller):
+            raise _not_offered(action)
+        if not may_use(caller, action.server, action.tool):
+            raise Forbidden(f"this credential may not use {quoted(action.tool)}", code="tool_not_allowed")
+        offer, link = await self.directory.current(caller, action.server)
+        pinned = offer.tools.get(action.tool)
+        if pinned is None:
+            raise _not_offered(action)
+        return Tool(pinned, partial(self.executor.call, link, pinned, writes=writes))
+
+    async def _policy(self, tenant: Tenant, tool: Tool) -> Policy:
+        try:
+            return await self.policies.of(tenant.name)
+        except Unavailable:
+            contract = tool.contract
+            low_risk = contract.effect == "read" and not (contract.targets or contract.resource)
+            if (
+                tenant.settings.degraded_reads
+                and low_risk
+                and contract.data_class.rank <= DataClass.INTERNAL.rank
+            ):
+                return self._base_policy
+            raise
+
+
+def _hidden(policy: Policy, caller: Caller, server: str, name: str, tool: Pinned) -> tuple[str, ...]:
+    """The reasons why, if it is."""
+    decision = policy.decide(Query.show(caller, server, name, tool.contract), clock.now())
+    return decision.reasons if decision.verdict is Verdict.DENY else ()
+
+
+def _not_offered(action: Action) -> NotFound:
+    return NotFound(
+        f"there is no reviewed tool {quoted(action.tool)}",
+        code="tool_not_pinned",
+        hint="a tool that is new or has changed needs a review",
+    )
