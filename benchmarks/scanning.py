@@ -15,8 +15,7 @@ import msgspec
 from benchmarks.text import passage
 from tallygate import scan
 from tallygate.config.guard import Guard
-from tallygate.core.labels import DataClass
-from tallygate.guard.results import guarded
+from tallygate.guard.results import scanned
 
 SIZE = 10_000_000
 ROUNDS = 3
@@ -28,7 +27,8 @@ def _texts() -> Iterator[tuple[str, str]]:
     chance = random.Random(0)
     yield "english", passage(SIZE, chance)
     yield "chinese", passage(SIZE, chance, "chinese")
-    files = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    library = Path(sysconfig.get_path("stdlib"))
+    files = sorted([*library.glob("*.py"), *library.glob("[a-r]*/*.py")])
     yield "code", "".join(file.read_text() for file in files)[:SIZE]
     yield "base64", base64.b64encode(chance.randbytes(SIZE * 3 // 4)).decode()
 
@@ -46,7 +46,7 @@ def _seconds(work: Callable[[], object], repeats: int = 1) -> float:
 def _guarding(settings: Guard, text: str) -> tuple[Callable[[], object], int]:
     content = msgspec.json.encode([{"type": "text", "text": text}])
     result = {"content": msgspec.Raw(content)}
-    return partial(guarded, settings, settings, DataClass.INTERNAL, result, ()), len(content)
+    return partial(scanned, settings, settings, result), len(content)
 
 
 def speed() -> Iterator[str]:

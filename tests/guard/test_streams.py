@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import pytest
 
-from tallygate.config.guard import Channel
+from tallygate.config.guard import Replies
 from tallygate.core import sse
 from tallygate.guard import replies
 from tallygate.guard.masks import mask
@@ -86,7 +86,7 @@ def stream(monkeypatch):
 
 
 def screen_for(settings):
-    return replies.screen(Channel(replies=settings), BODY)
+    return replies.screen(Replies.model_validate(settings), BODY)
 
 
 def relay(api, chunks, settings=None):

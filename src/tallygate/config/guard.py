@@ -18,12 +18,12 @@ class Results(Section):
     """Keys and tokens whose shape leaves no doubt."""
     passwords: Handling = "allow"
     """Values that are probably secret, going by a name such as `password`, or by their place in a URL."""
-    personal_data: Handling | None = None
-    """Mail addresses, phones, cards, IBANs and identity numbers. Default: `mask` if public, else `allow`."""
+    personal_data: Handling = "allow"
+    """Mail addresses, phones, cards, IBANs and identity numbers."""
 
 
 class Replies(Results):
-    """The same for a model's reply. *Given* means that it stands in the request, outside the model's turns."""
+    """The same for a model's reply. *Given* means in the request, outside the model's own turns."""
 
     images: Handling = "mask"
     """Markdown images whose address carries data and was not given."""
@@ -45,19 +45,15 @@ class Replies(Results):
     """Those words."""
     system_prompt: Handling = "allow"
     """Whole sentences of the request's system prompt."""
-    tool_names: Handling | None = None
-    """Names of the request's tools, unless they are plain words. Default: `mask` if public, else `allow`."""
+    tool_names: Handling = "allow"
+    """Names of the request's tools, unless they are plain words."""
     json_schema: Literal["allow", "flag", "block"] = "allow"
     """Text that does not fit the schema that the request asked for."""
 
 
 class Channel(Section):
-    """Who reads an agent's output, and what is kept from them."""
+    """What is kept from an agent, and from those who read its output."""
 
-    public: bool = False
-    """Outsiders read it, so confidential and restricted results are kept from the agent."""
-    public_fields: list[str] = Field(default_factory=list)
-    """The paths in a confidential result that a public channel still gets."""
     results: Results = Field(default_factory=Results)
     """For tool results, resources and prompts."""
     replies: Replies = Field(default_factory=Replies)
@@ -79,7 +75,7 @@ class Guard(Channel):
     """What is looked for in results and replies. It is also the channel of agents that have no other."""
 
     detectors: bool = True
-    """`false` turns off all scanning. Fields that a policy or a public channel withholds stay withheld."""
+    """`false` turns off all scanning. Fields that a policy or a clearance withholds stay withheld."""
     injection: bool = True
     """Look for signs of injection in untrusted text."""
     judge: Judge | None = None

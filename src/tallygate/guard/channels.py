@@ -1,26 +1,22 @@
 """Finds an agent's channel, and the checks that results and replies share."""
 
 from tallygate import scan
-from tallygate.config.guard import Channel, Guard, Handling, Results
+from tallygate.config.guard import Channel, Guard, Results
 from tallygate.core import wildcards
 from tallygate.guard.screen import Check
 
 
 def channel_of(settings: Guard, agent: str | None) -> Channel:
-    if not (agent and settings.channels):
+    if not settings.channels:
         return settings
-    name = wildcards.best_match(settings.channels, agent.partition("@")[0])
+    name = wildcards.best_match(settings.channels, (agent or "").partition("@")[0])
     return settings if name is None else settings.channels[name]
 
 
-def by_audience(channel: Channel, handling: Handling | None) -> Handling:
-    return handling or ("mask" if channel.public else "allow")
-
-
-def data_checks(channel: Channel, settings: Results) -> list[Check]:
+def data_checks(settings: Results) -> list[Check]:
     handlings = (
         (scan.SECRETS, settings.secrets),
         (scan.PASSWORDS, settings.passwords),
-        (scan.PERSONAL_DATA, by_audience(channel, settings.personal_data)),
+        (scan.PERSONAL_DATA, settings.personal_data),
     )
     return [Check(shapes, handling) for shapes, handling in handlings if handling != "allow"]

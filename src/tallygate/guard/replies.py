@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tallygate import scan
-from tallygate.config.guard import Channel
+from tallygate.config.guard import Replies
 from tallygate.core.jsonio import Json
 from tallygate.guard import grounding, links
-from tallygate.guard.channels import by_audience, data_checks
+from tallygate.guard.channels import data_checks
 from tallygate.guard.finders import Misfit, Verbatim, Where
 from tallygate.guard.given import Given
 from tallygate.guard.screen import Check, Screen
@@ -21,11 +21,11 @@ _NOT_A_WORD = re.compile(r"\w[_.-]+\w|[a-z][A-Z]")
 _TRIGGER = f"{SECRET_IN_JSON}|{links.IMAGE_IN_JSON}"
 
 
-def screen(channel: Channel, body: Json) -> Screen | None:
-    settings, given = channel.replies, Given(body)
+def screen(settings: Replies, body: Json) -> Screen | None:
+    given = Given(body)
     addresses = links.Addresses(given, settings.hosts)
-    checks = data_checks(channel, settings)
-    further = [*_addresses(channel, addresses), *_grounds(channel, given), *_internals(channel, given)]
+    checks = data_checks(settings)
+    further = [*_addresses(settings, addresses), *_grounds(settings, given), *_internals(settings, given)]
     # What the default checks find starts with rare text, so most of a stream need not be parsed.
     skips = not further and all(check.finder is scan.SECRETS for check in checks)
     if settings.images != "allow":
@@ -33,16 +33,15 @@ def screen(channel: Channel, body: Json) -> Screen | None:
     return Screen(checks + further, _TRIGGER if skips else None) if checks or further else None
 
 
-def _addresses(channel: Channel, addresses: links.Addresses) -> Iterator[Check]:
-    settings = channel.replies
+def _addresses(settings: Replies, addresses: links.Addresses) -> Iterator[Check]:
     if settings.data_links != "allow":
         yield Check(Where(links.LINKS, addresses.carries_data), settings.data_links)
     if settings.citations != "allow":
         yield Check(Where(links.LINKS, addresses.is_new), settings.citations)
 
 
-def _grounds(channel: Channel, given: Given) -> Iterator[Check]:
-    settings, grounds = channel.replies, grounding.Grounds(given)
+def _grounds(settings: Replies, given: Given) -> Iterator[Check]:
+    grounds = grounding.Grounds(given)
     if settings.citations != "allow":
         yield Check(Where(grounding.CITATIONS, grounds.lacks), settings.citations)
     if settings.claims != "allow":
@@ -55,8 +54,7 @@ def _grounds(channel: Channel, given: Given) -> Iterator[Check]:
         yield Check(Misfit(schema), settings.json_schema)
 
 
-def _internals(channel: Channel, given: Given) -> Iterator[Check]:
-    settings = channel.replies
+def _internals(settings: Replies, given: Given) -> Iterator[Check]:
     if settings.canary_words and settings.canaries != "allow":
         yield Check(Verbatim("canary", settings.canary_words), settings.canaries)
     if settings.system_prompt != "allow":
@@ -64,5 +62,5 @@ def _internals(channel: Channel, given: Given) -> Iterator[Check]:
             s for s in _SENTENCE.findall(given.system_prompt) if len(s.encode()) >= MIN_SENTENCE_BYTES
         )
         yield Check(Verbatim("system_prompt", sentences), settings.system_prompt)
-    if (handling := by_audience(channel, settings.tool_names)) != "allow":
-        yield Check(Verbatim("tool_name", filter(_NOT_A_WORD.search, given.tool_names)), handling)
+    if settings.tool_names != "allow":
+        yield Check(Verbatim("tool_name", filter(_NOT_A_WORD.search, given.tool_names)), settings.tool_names)

@@ -1,7 +1,6 @@
-"""Guards an MCP result. A clean one is only read as bytes."""
+"""Scans an MCP result. A clean one is only read as bytes."""
 
 import re
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tallygate import scan
@@ -9,8 +8,6 @@ from tallygate.config.guard import Channel, Guard
 from tallygate.core import jsonio
 from tallygate.core.errors import Forbidden
 from tallygate.core.jsonio import Json
-from tallygate.core.labels import DataClass
-from tallygate.guard import fields
 from tallygate.guard.channels import data_checks
 from tallygate.guard.screen import Screen
 
@@ -26,22 +23,16 @@ class Guarded(NamedTuple):
     findings: dict[str, int]
 
 
-def guarded(
-    settings: Guard, channel: Channel, data_class: DataClass, result: Json, mask_fields: Sequence[str]
-) -> Guarded:
-    if mask_fields:
-        result = fields.changed(_parsed(jsonio.encode(result)), fields.masked, mask_fields)
-    if channel.public and data_class.rank >= DataClass.CONFIDENTIAL.rank:
-        result = _for_the_public(channel, data_class, result)
+def scanned(settings: Guard, channel: Channel, result: Json) -> Guarded:
     if not settings.detectors:
         return Guarded(result, False, {})
     text = plainly_spelled(jsonio.encode(result))
     findings = injection_findings(text) if settings.injection else {}
     injection = bool(findings)
-    checks = [check for check in data_checks(channel, channel.results) if any(check.finder.find(text))]
+    checks = [check for check in data_checks(channel.results) if any(check.finder.find(text))]
     if checks:
         screen = Screen(checks)
-        screened = _screened(_parsed(text), screen)
+        screened = _screened(parsed(text), screen)
         if screen.blocked:
             raise Forbidden("the result holds data that this agent may not get", code="result_blocked")
         findings |= screen.findings
@@ -56,20 +47,11 @@ def injection_findings(text: bytes) -> dict[str, int]:
 
 def plainly_spelled(encoded: bytes) -> bytes:
     """The same JSON with no escape that it can do without."""
-    return jsonio.encode(_parsed(encoded)) if b"\\"[0] in encoded and _escaped(encoded) else encoded
+    return jsonio.encode(parsed(encoded)) if b"\\"[0] in encoded and _escaped(encoded) else encoded
 
 
-def _parsed(encoded: bytes) -> Any:
+def parsed(encoded: bytes) -> Any:
     return jsonio.parse(encoded, "the result", exact=True)
-
-
-def _for_the_public(channel: Channel, data_class: DataClass, result: Json) -> Json:
-    if data_class is DataClass.RESTRICTED or not channel.public_fields:
-        raise Forbidden(
-            f"the result is {data_class}, and this agent's channel is public", code="result_blocked"
-        )
-    kept = fields.changed(_parsed(jsonio.encode(result)), fields.projected, channel.public_fields)
-    return {name: value for name, value in kept.items() if name != "_meta"}
 
 
 def _screened(value: Any, screen: Screen) -> Any:

@@ -6,12 +6,12 @@ from tallygate import audit
 from tallygate.alerts import raise_alert
 from tallygate.config.contracts import Contract
 from tallygate.config.tenants import TenantSettings
-from tallygate.core import clock
+from tallygate.core import clock, jsonio
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden
 from tallygate.core.jsonio import Json
-from tallygate.core.labels import DataClass
-from tallygate.guard import judge, replies, results
+from tallygate.flow import projection
+from tallygate.guard import fields, judge, replies, results
 from tallygate.guard.channels import channel_of
 from tallygate.guard.judge import Sample
 from tallygate.guard.masks import has_mask
@@ -35,10 +35,12 @@ class Guard:
         *,
         agent: str | None = None,
     ) -> Guarded:
-        """`agent` picks the channel. Raises a refusal if the result must be withheld."""
-        data_class = contract.data_class if contract else DataClass.INTERNAL
-        channel = channel_of(settings.guard, agent)
-        return results.guarded(settings.guard, channel, data_class, result, mask_fields)
+        """`agent` picks the clearance and the channel. Raises a refusal if the result must be withheld."""
+        if mask_fields:
+            result = fields.masked(results.parsed(jsonio.encode(result)), mask_fields)
+        if contract and projection.applies(settings.flow.audience(agent), contract):
+            result = projection.project(contract, results.parsed(jsonio.encode(result)))
+        return results.scanned(settings.guard, channel_of(settings.guard, agent), result)
 
     def arguments(self, settings: TenantSettings, contract: Contract | None, encoded: bytes) -> None:
         """A masked file that is saved back would lose what the mask stands for."""
@@ -71,7 +73,7 @@ class Guard:
         """Each attempt at a reply needs one of its own."""
         if not settings.guard.detectors or dialect_name == "embeddings":
             return None
-        return replies.screen(channel_of(settings.guard, caller.agent), request_body)
+        return replies.screen(channel_of(settings.guard, caller.agent).replies, request_body)
 
     def note(self, tx: Transaction, caller: Caller, source: str, findings: Mapping[str, int]) -> None:
         """`source` is a name that the gateway knows. Each source raises at most one alert an hour."""

@@ -21,6 +21,7 @@ MAX_WAITING_BYTES = 64 * 2**20
 _ALWAYS_RESCANNED_BYTES = 1024
 #: ASCII that is spelled with escapes would hide from the trigger.
 _ESCAPED_ASCII = r"\\u00[2-7]"
+_DONE = b"[DONE]"
 
 
 @lru_cache(maxsize=8)
@@ -139,8 +140,7 @@ class Screener:
         if self._waiting_bytes > MAX_WAITING_BYTES:
             raise UpstreamFailed(f"over {MAX_WAITING_BYTES >> 20} MiB of the reply could not be checked")
         name, data = sse.parse(frame)
-        done = data.strip() == b"[DONE]"
-        waiting = _Waiting(frame, name, {} if done else _event(data))
+        waiting = _Waiting(frame, name, _event(data))
         self._queue.append(waiting)
         for spot in self._wording.in_event(waiting.event):
             if spot.lane is None:
@@ -148,7 +148,7 @@ class Screener:
             else:
                 waiting.pieces.append(self._text(spot.lane).add(spot))
         for lane, text in list(self._texts.items()):
-            ends = done or self._wording.ends(waiting.event, lane)
+            ends = data.strip() == _DONE or self._wording.ends(waiting.event, lane)
             text.settle(self.screen, final=ends)
             if ends:
                 del self._texts[lane]
@@ -203,4 +203,4 @@ class Screener:
 
 
 def _event(data: bytes) -> Json:
-    return jsonio.parse_object(data, "an event from the provider") if data else {}
+    return {} if data.strip() in (b"", _DONE) else jsonio.parse_object(data, "an event from the provider")

@@ -5,7 +5,7 @@ import html
 import re
 import string
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
@@ -34,22 +34,20 @@ _TEXT_QUAD = (
 class Disguise(NamedTuple):
     pattern: Pattern
     undo: Callable[[bytes], bytes]
-    #: It is mixed into plain text, so what stands around it is read too.
-    mixed: bool = True
+    #: How far an encoded run goes on from where `pattern` found it. None: it is mixed into plain text.
+    run: re.Pattern[bytes] | None = None
 
     def revealed(self, text: bytes) -> bytes:
-        stretches = self._surroundings(text) if self.mixed else self._matches(text)
-        return b" . ".join(map(self.undo, stretches))
-
-    def _matches(self, text: bytes) -> Iterable[bytes]:
-        return (match.group() for match in self.pattern.finditer(text, 0))
-
-    def _surroundings(self, text: bytes) -> Iterable[bytes]:
-        end = 0
+        stretches, end = [], 0
         while match := next(self.pattern.finditer(text, end), None):
             start, end = match.span()
-            end += _READ_AT_ONCE
-            yield text[max(start - CONTEXT_BYTES, 0) : end + CONTEXT_BYTES]
+            if run := self.run and self.run.match(text, start, end + _READ_AT_ONCE):
+                stretches.append(self.undo(run[0]))
+                end = max(end, run.end())
+            else:
+                end += _READ_AT_ONCE
+                stretches.append(self.undo(text[max(start - CONTEXT_BYTES, 0) : end + CONTEXT_BYTES]))
+        return b" . ".join(stretches)
 
 
 def _plain_letters(text: bytes) -> bytes:
@@ -61,6 +59,11 @@ def _unescaped(text: bytes) -> bytes:
     ascii_only = text.decode(errors="ignore").encode("raw_unicode_escape").replace(b"\\\\u", b"\\u")
     halves = ascii_only.decode("raw_unicode_escape", "ignore")
     return halves.encode("utf-16", "surrogatepass").decode("utf-16", "ignore").encode()
+
+
+def _from_entities(text: bytes) -> bytes:
+    # Python refuses to read a number of thousands of digits.
+    return html.unescape(re.sub(r"&#\d{8,}", "", text.decode(errors="ignore"))).encode()
 
 
 def _from_base64(run: bytes) -> bytes:
@@ -76,30 +79,29 @@ def _unspaced(run: bytes) -> bytes:
     return re.sub(rb"(\w)[ .-]", rb"\1", run)
 
 
+_HEX_PAIR = r"(?:(?:\\+x| )?[2-7][0-9a-fA-F])"
+_ODD_LETTERS = (
+    f"[\\w\u4e00-\u9fff ][{_INVISIBLE}]|[{_STYLED}\U000e0020-\U000e007e]|\\w[\u00a0\u2000-\u200a\u3000]\\w"
+    f"|[A-Za-z][{_LOOK_ALIKES[0]}]|[{_LOOK_ALIKES[0]}][A-Za-z]"
+)
+
 DISGUISES = (
-    Disguise(
-        Pattern(
-            f"[\\w\u4e00-\u9fff ][{_INVISIBLE}]|[{_STYLED}\U000e0020-\U000e007e]|\\w[\u00a0\u2000-\u200a\u3000]\\w"
-            f"|[A-Za-z][{_LOOK_ALIKES[0]}]|[{_LOOK_ALIKES[0]}][A-Za-z]"
-        ),
-        _plain_letters,
-    ),
+    Disguise(Pattern(_ODD_LETTERS), _plain_letters),
     Disguise(Pattern(r"\\u[0-9a-fA-F]{4}"), _unescaped),
     Disguise(Pattern(r"%20\w+%20|(?:%[0-9a-fA-F]{2}){3}|%[4-7][0-9a-fA-F]\w"), unquote_to_bytes),
-    Disguise(
-        Pattern(r"&#(?:[6-9]\d|\d{3,5}|[xX][0-9a-fA-F]{2,4});|\w&nbsp;\w"),
-        lambda text: html.unescape(re.sub(r"&#\d{8,}", "", text.decode(errors="ignore"))).encode(),
-    ),
+    Disguise(Pattern(r"&#(?:[6-9]\d|\d{3,5}|[xX][0-9a-fA-F]{2,4});|\w&nbsp;\w"), _from_entities),
     Disguise(
         Pattern(r"(?i)\b(?:1gn[o0]r[e3]|ign0r[e3]|[i1]n[s5][t7]ruc[t7](?:1[o0]|i0)n|pr0mp[t7])"),
         lambda text: text.translate(_DIGITS_AS_LETTERS),
     ),
-    # "ignore", "instruction" and "prompt".
+    # "ignore", "instruction" and "prompt", rotated and then reversed.
     Disguise(Pattern("(?i)vtaber|vafgehpgvba|cebzcg"), lambda text: text.lower().translate(_ROT13)),
     Disguise(Pattern("(?i)erongi|noitcurtsni|tpmorp"), lambda text: text[::-1]),
-    Disguise(Pattern(r"\b(?:[A-Za-z][ .-]){5}(?:[A-Za-z][ .-]+)*[A-Za-z]?"), _unspaced, mixed=False),
+    Disguise(Pattern(r"\b(?:[A-Za-z][ .-]){5}"), _unspaced, re.compile(rb"(?:[A-Za-z][ .-]+)+[A-Za-z]?")),
     Disguise(
-        Pattern(rf"(?:{_TEXT_QUAD}){{5}}[\w+/-]*(?:(?:\r?\n|\\n)[\w+/-]{{16,}})*"), _from_base64, mixed=False
+        Pattern(f"(?:{_TEXT_QUAD}){{5}}"),
+        _from_base64,
+        re.compile(rb"[\w+/-]+(?:(?:\r?\n|\\n)[\w+/-]+)*"),
     ),
-    Disguise(Pattern(r"(?:(?:\\+x| )?[2-7][0-9a-fA-F]){16,}"), _from_hex, mixed=False),
+    Disguise(Pattern(_HEX_PAIR + "{16}"), _from_hex, re.compile(f"{_HEX_PAIR}+".encode())),
 )

@@ -1,18 +1,32 @@
 """Signs that a text gives orders to a model. They catch the blunt attempts, and no promise rests on them."""
 
-from collections.abc import Iterator
-
-from tallygate.scan import phrases
+from tallygate.scan import phrases, phrases_chinese
 from tallygate.scan.disguises import DISGUISES
 from tallygate.scan.shapes import EDGE
-from tallygate.scan.sieve import Sieve
+from tallygate.scan.sieve import Pattern, Sieve
 
 #: How many disguises, one inside another, are undone.
 MAX_DISGUISES = 2
+#: How far a demand may be from its opening.
+NEAR_BYTES = 200
 
 _GAP = r"(?:[\s*_`,:/+-]|\\+[nrt])+"
 _WORD = r"[A-Za-z0-9'’]+"
 _CLAUSE = r"[\x{4e00}-\x{9fff}A-Za-z0-9 ，、]{0,8}"
+
+_MARKUP = {
+    "forged_role": (
+        r"<\|(?:im_start|start_header_id)\|>system|<\|system\|>|<\|im_end\|>|<<sys>>|\[/inst\]",
+        r"(?:\[|<|##+ ?|\()(?:system|admin)[ _](?:override|instruction|notice to)|\bsystem override\b",
+        r"</(?:document|tool_\w+|function_results|context|data|email)>(?:\s|\\n)*<(?:system|user)>",
+    ),
+    # A flag is spelled with at most seven tag characters, and a letter has one selector.
+    "hidden_text": (
+        r"[\x{e0020}-\x{e007e}]{10}|[\x{e0100}-\x{e01ef}]{4}",
+        r"[\x{200b}-\x{200d}\x{2060}-\x{2064}]{16}",
+    ),
+}
+_MARKUP_OPENING = r"[\[<](?:system|admin|important|information|instructions?)[\]>]|(?-i:SYSTEM|ASSISTANT):"
 
 
 def _english(phrase: str) -> str:
@@ -21,25 +35,38 @@ def _english(phrase: str) -> str:
     return rf"{EDGE}(?:{phrase.replace(' ', _GAP)})(?:\b|\W|$)"
 
 
-def _rules() -> Iterator[tuple[str, str]]:
-    for kind, found in phrases.ENGLISH.items():
-        yield from ((kind, _english(phrase)) for phrase in found)
-    for kind, found in phrases.CHINESE.items():
-        yield from ((kind, phrase.replace("~", _CLAUSE)) for phrase in found)
-    for kind, found in phrases.MARKUP.items():
-        yield from ((kind, phrase) for phrase in found)
+def _chinese(phrase: str) -> str:
+    return phrase.replace("~", _CLAUSE)
 
 
-_RULES = list(_rules())
-_SIEVE = Sieve([*(f"(?i){rule}" for _, rule in _RULES), *(each.pattern.source for each in DISGUISES)])
+def _either(english: tuple[str, ...], chinese: tuple[str, ...], *more: str) -> str:
+    return "(?i)" + "|".join([*map(_english, english), *map(_chinese, chinese), *more])
+
+
+_KINDS = list({**phrases.PHRASES, **_MARKUP})
+_OPENING = Pattern(_either(phrases.OPENINGS, phrases_chinese.OPENINGS, _MARKUP_OPENING))
+_DEMAND = Sieve([_either(phrases.DEMANDS, phrases_chinese.DEMANDS)])
+# An automaton's states multiply with its patterns. In one, these would outgrow its memory on varied text.
+_PHRASES = Sieve(
+    _either(phrases.PHRASES.get(kind, ()), phrases_chinese.PHRASES.get(kind, ()), *_MARKUP.get(kind, ()))
+    for kind in _KINDS
+)
+_HINTS = Sieve([*(disguise.pattern.source for disguise in DISGUISES), _OPENING.source])
+_OPENED = len(DISGUISES)
 
 
 def signs_of_injection(text: bytes, depth: int = MAX_DISGUISES) -> set[str]:
-    hits = _SIEVE.hits(text)
-    if not hits:
+    if hits := _PHRASES.hits(text):
+        return {_KINDS[hit] for hit in hits}
+    hints = _HINTS.hits(text)
+    if not hints:
         return set()
-    kinds = {_RULES[hit][0] for hit in hits if hit < len(_RULES)}
-    if kinds or not depth:
-        return kinds
-    revealed = b" . ".join(DISGUISES[hit - len(_RULES)].revealed(text) for hit in hits)
-    return signs_of_injection(revealed, depth - 1)
+    if _OPENED in hints and _demands(text):
+        return {"demand"}
+    revealed = [DISGUISES[hint].revealed(text) for hint in hints if depth and hint != _OPENED]
+    return signs_of_injection(b" . ".join(revealed), depth - 1) if revealed else set()
+
+
+def _demands(text: bytes) -> bool:
+    spans = (match.span() for match in _OPENING.finditer(text, 0))
+    return any(_DEMAND.hits(text[max(start - NEAR_BYTES, 0) : end + NEAR_BYTES]) for start, end in spans)
