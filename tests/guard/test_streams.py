@@ -140,7 +140,8 @@ def test_a_finding_is_masked_at_every_split_point(stream, api, settings, around,
 @pytest.mark.parametrize("api", DIALECTS)
 def test_a_secret_is_masked_wherever_the_bytes_are_cut_and_however_they_are_escaped(stream, api):
     plain = b"".join(stream(api, ["Use g", GITHUB_TOKEN[1:9], GITHUB_TOKEN[9:]]))
-    for whole in (plain, plain.replace(b'Use g"', b'Use \\u0067"').replace(b"\n", b"\r\n")):
+    escaped = plain.replace(b'Use g"', b'Use \\u0067"').replace(b"\n", b"\r\n")
+    for whole in (plain, escaped, plain.replace(b"\n\n", b'\n\n: a!"\n\n\n')):
         for at in range(len(whole)):
             assert said(api, relay(api, [whole[:at], whole[at:]])[0]) == f"Use {mask('github_token')}"
 

@@ -14,7 +14,7 @@ from tallygate.core.jsonio import Json
 from tallygate.guard import Screen
 from tallygate.guard.screen import edited
 from tallygate.models.wording import Lane, Spot, Wording
-from tallygate.scan import Sieve
+from tallygate.scan.sieve import Pattern
 
 MAX_WAITING_BYTES = 64 * 2**20
 #: Undecided text that is longer is looked at again only when it has grown by an eighth, to stay linear.
@@ -25,13 +25,13 @@ _DONE = b"[DONE]"
 
 
 @lru_cache(maxsize=8)
-def _trigger(pattern: str | None) -> Sieve:
-    return Sieve([f"{pattern}|{_ESCAPED_ASCII}" if pattern else ""])
+def _trigger(pattern: str | None) -> Pattern:
+    return Pattern(f"{pattern}|{_ESCAPED_ASCII}" if pattern else "")
 
 
 def screened(body: bytes, screen: Screen, wording: Wording) -> bytes:
     """A whole reply."""
-    if not _trigger(screen.trigger).hits(body):
+    if not _trigger(screen.trigger).search(body):
         return body
     reply = jsonio.parse_object(body, "the provider's reply")
     changes = [_screen_whole(spot, screen) for spot in wording.in_reply(reply)]
@@ -107,7 +107,7 @@ class Screener:
         #: While this is false, events in which the trigger does not occur may go around it.
         self.busy = False
         self._wording = wording
-        self._triggered = _trigger(screen.trigger).hits
+        self._trigger = _trigger(screen.trigger)
         self._texts: dict[Lane, _Text] = {}
         self._queue: deque[_Waiting] = deque()
         self._waiting_bytes = 0
@@ -117,14 +117,18 @@ class Screener:
     def feed(self, block: bytes, went_around: bytes) -> bytes:
         """Takes and returns whole events. `went_around` are the last that it was not given."""
         self._unread = went_around or self._unread
-        ready = []
-        for frame in sse.frames(block):
-            if self._queue or self._triggered(frame):
-                self._take(frame)
-                ready += self._release()
-            else:
-                self._unread = frame
-                ready.append(self._numbered(frame + b"\n\n"))
+        ready, done = [], 0
+        while done < len(block):
+            start = done if self._queue else self._next_to_read(block, done)
+            if start > done:
+                self._unread = block[done:start]
+                ready.append(self._numbered(self._unread))
+            if start == len(block):
+                break
+            end = block.find(b"\n\n", start)
+            done = len(block) if end < 0 else end + 2
+            self._take(block[start:done])
+            ready += self._release()
         ready.append(self._release_start())
         self.busy = bool(self._queue or self._added or self.screen.blocked)
         return b"".join(ready)
@@ -133,6 +137,14 @@ class Screener:
         for text in self._texts.values():
             text.settle(self.screen, final=True)
         return b"".join(self._release())
+
+    def _next_to_read(self, block: bytes, done: int) -> int:
+        """Where the next event with the trigger in it starts, or the end."""
+        match = self._trigger.search(block, done)
+        if match is None:
+            return len(block)
+        before = block.rfind(b"\n\n", done, match.span()[0])
+        return done if before < 0 else before + 2
 
     def _take(self, frame: bytes) -> None:
         self._catch_up()
@@ -196,7 +208,7 @@ class Screener:
                 waiting.changed = True
         if waiting.changed:
             return self._numbered(sse.write(jsonio.encode(waiting.event), waiting.name))
-        return self._numbered(waiting.frame + b"\n\n")
+        return self._numbered(waiting.frame)
 
     def _numbered(self, frame: bytes) -> bytes:
         return self._wording.renumbered(frame, self._added) if self._added else frame

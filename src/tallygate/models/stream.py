@@ -68,10 +68,13 @@ class Sorter:
     def _look(self, block: bytes, hits: list[int]) -> bytes:
         screener, markers = self._screener, self._markers
         # The last marker is for escapes, and after it comes the screen's trigger.
-        if screener and (screener.busy or max(hits, default=0) >= len(markers) - 1):
+        escapes = len(markers) - 1
+        if not (self.busy or escapes in hits):
+            markers = tuple(markers[hit] for hit in hits if hit < escapes)
+        if screener and (screener.busy or max(hits, default=0) >= escapes):
             block, self._unscreened = screener.feed(block, self._unscreened), b""
         else:
-            self._unscreened, markers = block, tuple(markers[hit] for hit in hits)
+            self._unscreened = block
         ready = self._sort(block, markers)
         self.busy = bool(self.held or (screener and screener.busy))
         return b"" if screener and screener.screen.blocked else ready

@@ -39,7 +39,7 @@ class Disguise(NamedTuple):
 
     def revealed(self, text: bytes) -> bytes:
         stretches, end = [], 0
-        while match := next(self.pattern.finditer(text, end), None):
+        while match := self.pattern.search(text, end):
             start, end = match.span()
             if run := self.run and self.run.match(text, start, end + _READ_AT_ONCE):
                 stretches.append(self.undo(run[0]))

@@ -45,5 +45,5 @@ class Shapes:
 
     def unfinished(self, text: bytes, start: int = 0) -> int:
         """Where the end of the text begins that could be, or become, part of a finding."""
-        match = next(self._unfinished.finditer(text, start), None)
+        match = self._unfinished.search(text, start)
         return match.span()[0] if match else len(text)

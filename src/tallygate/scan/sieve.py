@@ -31,6 +31,9 @@ class Pattern:
         """Takes the text and where to start. What lies before that still decides a word's edge."""
         return re2.compile(self.source.encode(), _OPTIONS).finditer  # type: ignore[no-any-return]
 
+    def search(self, text: bytes, start: int = 0) -> Match | None:
+        return next(self.finditer(text, start), None)
+
 
 class Sieve:
     """Tells in one pass which of many patterns occur."""
