@@ -167,7 +167,7 @@ def test_a_yes_from_the_client_counts_only_where_the_tenant_allows_it(agent, new
     assert (question.in_form, question.url) == (False, f"{agent.gateway.url}/review/{asked}")
     with pytest.raises(Forbidden):
         agent.in_client(asked, True)
-    assert agent.in_client(asked, False) == "rejected"
+    assert agent.in_client(asked, False) == "pending"
 
     trusting = new_agent(confirm_in_client=True)
     asked, review = trusting.ask(Verdict.CONFIRM).id, trusting.ask(tool="other").id
@@ -179,6 +179,7 @@ def test_a_yes_from_the_client_counts_only_where_the_tenant_allows_it(agent, new
             trusting.in_client(request, True)
     with pytest.raises(NotFound):
         trusting.in_client(asked, True, trusting.caller(run="run_2"))
+    assert trusting.in_client(trusting.ask(Verdict.CONFIRM, tool="third").id, False) == "rejected"
     assert (trusting.in_client(asked, True), trusting.spend(asked)) == ("granted", True)
 
 

@@ -81,16 +81,17 @@ class Approvals(Asking):
         return await self._database.read(read)
 
     async def confirm_in_client(self, caller: Caller, request_id: str, accepted: bool) -> Status:
-        """Takes the answer to a `Question`. A no always counts, and a yes only if it was `in_form`.
+        """Takes the answer to a `Question`. It counts only if that was `in_form`, and still waits.
 
-        A request that was decided in the meantime stays as it is.
+        Declining to open the page rejects nothing: a client with nobody at it declines every question.
         """
 
         def answer(tx: Transaction) -> Status:
             request = _asked_by(tx.connection, caller, request_id)
-            if request.kind is Kind.REVIEW or (accepted and not self._form_text(tx.connection, request)):
+            in_form = request.kind is Kind.CONFIRMATION and self._form_text(tx.connection, request)
+            if accepted and not in_form:
                 raise Forbidden("the credential that asked cannot answer", code="self_approval")
-            if not rights.closed(request, tx.now):
+            if in_form and not rights.closed(request, tx.now):
                 choice: Choice = "approve" if accepted else "reject"
                 request = self.desk.enter(tx, caller, request, choice, "Answered in the client.")
             return request.status_at(tx.now)
