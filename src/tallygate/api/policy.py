@@ -22,7 +22,7 @@ from tallygate.store import Database, Payloads
 
 T = TypeVar("T")
 
-Calls = Annotated[int, Query(ge=1, le=MAX_CALLS, description="How many of the latest tool calls to use.")]
+Calls = Annotated[int, Query(ge=1, le=MAX_CALLS, description="How many of the latest calls to use.")]
 Before = Annotated[int | None, Query(ge=0, lt=2**63, description="The `next` of the page before.")]
 
 

@@ -24,7 +24,7 @@ group = typer.Typer()
 
 Tenant = Annotated[str, typer.Argument(help="Whose policy.")]
 File = Annotated[Path, typer.Argument(help="NAME.cedar. Its tests are in NAME.tests.yaml, beside it.")]
-Calls = Annotated[int, typer.Option(min=1, max=MAX_CALLS, help="How many of the latest tool calls to use.")]
+Calls = Annotated[int, typer.Option(min=1, max=MAX_CALLS, help="How many of the latest calls to use.")]
 
 
 @group.command()

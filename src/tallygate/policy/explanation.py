@@ -106,6 +106,9 @@ def explain(past: Past, seq: int) -> Explanation:
             told.note = f"the rules cannot read its input: {refusal}"
         else:
             told.rules = [_cite(r, r in findings.failed) for r in (*findings.failed, *findings.matched)]
+            bounds = [rule.meaning.bound for rule in findings.matched if rule.meaning.bound]
+            if bounds and not any(bound.covers(decided.query) for bound in bounds):
+                told.note = "a bound matched, but does not cover this amount and currency"
     return told
 
 

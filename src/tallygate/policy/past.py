@@ -1,13 +1,13 @@
 """Decisions that were made: audit events, each with the query that its payload holds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
-from tallygate import audit
 from tallygate.audit.tables import events
 from tallygate.core import clock
 from tallygate.core.errors import NotFound, quoted
@@ -18,6 +18,7 @@ from tallygate.store import Payloads
 
 DEFAULT_CALLS = 1000
 MAX_CALLS = 100_000
+INTENT = "tool.intent"
 TOOL_CALL = "tool.call"
 
 _PAGE = 200
@@ -34,8 +35,7 @@ class Decided(NamedTuple):
 
     @property
     def detail(self) -> Json:
-        detail: Json = self.event.get("detail", {})
-        return detail
+        return _detail(self.event)
 
     @property
     def time(self) -> int:
@@ -49,30 +49,68 @@ class Past:
         self._payloads = payloads
 
     def event(self, seq: int) -> Decided:
-        page = audit.export(self.connection, self.tenant, after=seq - 1, limit=1)
-        if not page or page[0][0] != seq:
+        event = next(self._newest_first(events.c.seq == seq), None)
+        if event is None:
             raise NotFound(f"there is no event {quoted(seq)}")
-        return next(self.with_queries([msgspec.json.decode(page[0][1])]))
+        if event["action"] == TOOL_CALL and (call := _detail(event).get("call")):
+            earlier = (events.c.seq < seq, _is(INTENT), events.c.body.contains(call, autoescape=True))
+            if intent := next(self._newest_first(*earlier, size=1), None):
+                event = concluded(intent, event)
+        return next(self.with_queries([event]))
 
     def calls(self, limit: int) -> Iterator[Decided]:
-        """The latest tool calls that the policy was asked about, newest first."""
-        query = select(events.c.seq, events.c.body).where(
-            events.c.tenant == self.tenant,
-            events.c.body.startswith(f'{{"action":"{TOOL_CALL}"'),
-            events.c.body.contains('"payload":'),
-        )
-        page = query = query.order_by(events.c.seq.desc())
-        while limit and (rows := self.connection.execute(page.limit(min(limit, _PAGE))).all()):
-            yield from self.with_queries([msgspec.json.decode(row.body) for row in rows])
-            limit, page = limit - len(rows), query.where(events.c.seq < rows[-1].seq)
+        """The latest model and tool calls whose input to the policy was recorded, newest first."""
+        return self.with_queries(islice(self._decisions(), limit))
 
-    def with_queries(self, found: list[Json]) -> Iterator[Decided]:
-        for start in range(0, len(found), _PAGE):
-            page = found[start : start + _PAGE]
-            ids = [event.get("detail", {}).get("payload", "") for event in page]
+    def with_queries(self, found: Iterable[Json]) -> Iterator[Decided]:
+        remaining = iter(found)
+        while page := list(islice(remaining, _PAGE)):
+            ids = [_detail(event).get("payload", "") for event in page]
             kept = self._payloads.get_many(self.connection, self.tenant, ids)
             for event, name in zip(page, ids, strict=True):
                 yield Decided(event, recording.decode(kept[name]) if name in kept else None)
 
     def payload(self, payload_id: str) -> bytes | None:
         return self._payloads.get(self.connection, self.tenant, payload_id)
+
+    def _decisions(self) -> Iterator[Json]:
+        outcomes: dict[str | None, Json] = {}
+        for event in self._newest_first(_is(TOOL_CALL) | events.c.body.contains('"decision":')):
+            detail = _detail(event)
+            if "decision" in detail and "payload" in detail:
+                yield (
+                    concluded(event, outcomes.pop(detail.get("call"), None))
+                    if event["action"] == INTENT
+                    else event
+                )
+            elif "call" in detail:
+                outcomes[detail["call"]] = event
+
+    def _newest_first(self, *where: ColumnElement[bool], size: int = _PAGE) -> Iterator[Json]:
+        query = select(events.c.seq, events.c.body).where(events.c.tenant == self.tenant, *where)
+        page = query = query.order_by(events.c.seq.desc()).limit(size)
+        while rows := self.connection.execute(page).all():
+            yield from (msgspec.json.decode(row.body) for row in rows)
+            page = query.where(events.c.seq < rows[-1].seq)
+
+
+def concluded(intent: Json, outcome: Json | None) -> Json:
+    """A tool call's two events as one. The decision and its time are the intent's."""
+    if outcome is None:
+        return intent | {"outcome": "no_outcome"}
+    reasons = [*intent.get("reasons", ()), *outcome.get("reasons", ())]
+    return outcome | {
+        "time": intent["time"],
+        "reasons": reasons,
+        "detail": _detail(intent) | _detail(outcome),
+    }
+
+
+def _is(action: str) -> ColumnElement[bool]:
+    """An event's members are sorted, so its action comes first."""
+    return events.c.body.startswith(f'{{"action":"{action}"')
+
+
+def _detail(event: Json) -> Json:
+    detail: Json = event.get("detail", {})
+    return detail

@@ -32,7 +32,7 @@ def suggest(past: Past, limit: int) -> Suggestions:
     amounts: defaultdict[tuple[str, str], list[Decimal]] = defaultdict(list)
     irreversible: defaultdict[tuple[str, str, str], list[Decimal]] = defaultdict(list)
     for call in past.calls(limit):
-        if (query := call.query) is None or call.event["outcome"] != "ok":
+        if (query := call.query) is None or not query.tool or call.event["outcome"] != "ok":
             continue
         agent, tool = (query.caller.agent or "").partition("@")[0], f"{query.server}/{query.tool}"
         tools[agent].append(tool)

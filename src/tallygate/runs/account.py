@@ -8,16 +8,15 @@ import msgspec
 from tallygate import audit
 from tallygate.core import jsonio
 from tallygate.core.jsonio import Json
-from tallygate.policy.past import TOOL_CALL, Decided, Past
+from tallygate.policy.past import INTENT, TOOL_CALL, Decided, Past, concluded
 from tallygate.runs import records
 from tallygate.runs.reports import MAX_CALLS_SHOWN, MAX_EVENTS_READ
 
-_INTENT = "tool.intent"
 _MODEL_CALL = "model.call"
 _RELAYED = ("resource.read", "prompt.get")
 #: After these, the tool certainly never got the arguments.
-_NOT_SENT = frozenset({"denied", "needs_confirmation", "needs_human", "not_delivered"})
-_ANSWERED = frozenset({"ok", "error"})
+_NOT_SENT = frozenset({"denied", "needs_confirmation", "needs_human", "not_delivered", "replayed"})
+_ANSWERED = frozenset({"ok", "error", "replayed"})
 _COPIED = ("decision", "policy", "approval", "operation", "tool_version", "object", "final_state", "trace")
 
 
@@ -75,15 +74,16 @@ def account(past: Past, run_id: str, *, in_clear: bool) -> Account:
 
 
 def _tool_calls(events: list[Json]) -> list[Json]:
-    """One for each call: its outcome with all that its intent said, or the intent alone while it has none."""
-    calls: dict[object, Json] = {}
+    intents: dict[str | None, Json] = {}
+    calls = []
     for event in events:
-        if event["action"] in (_INTENT, TOOL_CALL):
-            detail = event.get("detail", {})
-            key = detail.get("call") or event["seq"]
-            outcome = "no_outcome" if event["action"] == _INTENT else event["outcome"]
-            calls[key] = event | {"outcome": outcome, "detail": calls.get(key, {}).get("detail", {}) | detail}
-    return list(calls.values())
+        call = event.get("detail", {}).get("call")
+        if event["action"] == INTENT:
+            intents[call] = event
+        elif event["action"] == TOOL_CALL:
+            calls.append(concluded(intents.pop(call), event) if call in intents else event)
+    calls += [concluded(intent, None) for intent in intents.values()]
+    return sorted(calls, key=lambda event: event["seq"])
 
 
 def _add_model_calls(told: Account, past: Past, events: list[Json]) -> None:
