@@ -13,7 +13,7 @@ from tallygate.core.callers import COMMAND_LINE
 from tests.hub.tools import count
 from tests.support.gateway import Gateway
 from tests.support.mcp_server import Error, Server, defined, text
-from tests.support.mcp_team import McpTeam, refused, said
+from tests.support.mcp_team import SELF_CONTAINED, McpTeam, refused, said
 from tests.support.waiting import eventually
 
 SCHEMA = {"type": "object", "properties": {"to": {"type": "string"}}}
@@ -119,7 +119,7 @@ def test_a_key_is_limited_to_its_tools(gateway, serve):
 
 def test_switches_stop_writes_and_then_everything(serve):
     server = Server(echo, look, resources={"a://b": {"text": "x"}})
-    team = serve(server, tools={"look": {"effect": "read"}})
+    team = serve(server, tools={"look": {"effect": "read"}, "echo": SELF_CONTAINED})
     wire = team.wire("/mcp/app")
     stop(team, "writes")
     eventually(lambda: wire.call("echo").get("isError"))
@@ -155,7 +155,9 @@ def test_an_argument_that_differs_only_by_case_is_refused(serve):
 )
 def test_a_call_that_fails_is_never_sent_again(serve, stateless, fault, status):
     server, arrivals = Server(echo, stateless=stateless), []
-    team = serve(server, timeout=0.3 if fault == "hang" else 60)
+    # Only a call that the server turned away is tried again, and only if its contract allows retries.
+    contract = SELF_CONTAINED | ({"limits": {"retries": 0}} if status == "denied" else {})
+    team = serve(server, timeout=0.3 if fault == "hang" else 60, tools={"echo": contract})
 
     async def intercept(request, message):
         if message.get("method") != "tools/call":

@@ -18,6 +18,7 @@ def gateway(tmp_path_factory, models):
     folder = tmp_path_factory.mktemp("tools")
     script = needs.node_program("mcp-server-filesystem")
     files = {"command": needs.node_program("node"), "args": [script, str(folder)]}
+    files["tools"] = {"list_allowed_directories": {"effect": "read"}}
     with Gateway(folder, models.config() | {"tenants": {"acme": {"servers": {"files": files}}}}) as served:
         served.start().cli("server", "approve", "acme/files", "--yes")
         yield served

@@ -15,17 +15,23 @@ from tallygate.config.servers import Server
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.egress import Egress
 from tallygate.registry import records, registration, review
+from tallygate.registry.acceptance import Acceptance
 from tallygate.store import let_workers_catch_up
 from tallygate.upstreams.mcp import read_definitions
 from tests.support.gateway import bearer
 from tests.support.mcp_server import META, STATELESS
 
 ERAS = ("stateless", "session")
+#: True of any scripted tool: it may change its server's state, and reaches nothing beyond that.
+SELF_CONTAINED = {"effect": "write", "approval": "never"}
 
 
 class McpTeam:
     def __init__(self, gateway, servers, *, approve=True, **settings):
-        """`servers` maps a name to its settings, as the config file would declare them."""
+        """`servers` maps a name to its settings, as the config file would declare them.
+
+        Where the settings have no `tools`, the review gives every tool the contract `SELF_CONTAINED`.
+        """
         self.gateway = gateway
         self.name = gateway.tenant(**settings)
         self.key = gateway.key(self.name)
@@ -35,6 +41,7 @@ class McpTeam:
 
     def declare(self, servers):
         installation = self.gateway.installation
+        self._without_contracts = {name for name, settings in servers.items() if "tools" not in settings}
         specs = {name: Server(**settings) for name, settings in servers.items()}
         with installation.database.transaction(self.name) as tx:
             registration.declare(tx, installation.vault, specs, self.gateway.folder)
@@ -46,10 +53,11 @@ class McpTeam:
                 server = records.get(connection, vault, self.name, name).server
             with ThreadPoolExecutor(1) as own_loop:
                 definitions = own_loop.submit(asyncio.run, self._read(server)).result()
+            tools = [tool["name"] for tool in definitions.tools if name in self._without_contracts]
+            accept = Acceptance(contracts=dict.fromkeys(tools, SELF_CONTAINED)) if tools else None
             with database.transaction(self.name) as tx:
-                review.approve(
-                    tx, vault, COMMAND_LINE, name, review.take_reading(tx, vault, server, definitions)
-                )
+                reading = review.take_reading(tx, vault, server, definitions)
+                review.approve(tx, vault, COMMAND_LINE, name, reading, None, accept)
 
     def catch_up(self):
         let_workers_catch_up()

@@ -48,7 +48,8 @@ def import_file(
         print_json({"file": str(edit.path), "tenant": tenant, **vars(plan)})
     elif plan.servers:
         first = "export the variables, then " if plan.export else ""
-        note(f"Wrote {edit.path}. Next, {first}review and pin: tallygate server approve {tenant}")
+        note(f"Wrote {edit.path}. Next, {first}review and pin: tallygate server approve {tenant} --reads")
+        note("--reads lets the tools that only read run at once. A tool with no contract asks a person.")
 
 
 def _description(plan: planning.Plan, edit: Edit, tenant: str, *, is_new: bool) -> list[str]:
