@@ -189,3 +189,18 @@ def test_the_record_of_a_call_holds_no_argument(bank):
         "detail"
     ].keys()
     assert not {"private-7", "ann"} & set(json.dumps(shop.gateway.events(shop.team.name)).split('"'))
+
+
+def test_the_policy_decides_on_runs_and_on_models(bank, gateway):
+    shop = bank(UNASKED)
+    token = start_run(shop)
+    set_policy(
+        shop,
+        """forbid (principal, action == Action::"delegate", resource);
+        @reason("not_that") forbid (principal, action, resource) when { context.model == "weak" };
+        @force_route("openai/forced") permit (principal, action == Action::"call_model", resource);""",
+    )
+    assert gateway.http.post("/runs", json={}, headers=bearer(token)).status_code == 403
+    assert chat(shop, token, "weak").json()["error"]["code"] == "not_that"
+    assert chat(shop, token).json()["model"] == "forced"
+    assert "payload" in shop.team.events("model.call")[0]["detail"]

@@ -107,6 +107,7 @@ def test_keys_and_users_have_tighter_caps_of_their_own(gateway, upstream):
     assert [status({"x-tallygate-user": user}) for user in ("ann", "ann", "bo")] == [200, 429, 200]
     capped = bearer(gateway.key(team.name, monthly_budget="0.003"))
     assert [status(capped), status(capped), status({})] == [200, 429, 200]
+    assert status({}) == 429
     assert [row["user"] for row in team.rows()] == ["ann", "bo", None, None]
 
 

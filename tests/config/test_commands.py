@@ -5,6 +5,7 @@ from ruamel.yaml import YAML
 
 from tallygate import config
 from tallygate.app import first_run
+from tallygate.config import load
 from tests.support.gateway import Gateway
 
 
@@ -34,3 +35,9 @@ def test_check_flags_a_route_with_no_price(tmp_path):
     [problem] = json.loads(done.stdout)["error"]["problems"]
     assert (done.returncode, problem["file"], problem["line"]) == (1, "tallygate.yaml", 4)
     assert "price" in problem["message"] and problem["hint"]
+
+
+def test_init_sends_a_key_where_serve_sent_it(tmp_path):
+    env = {"OPENAI_API_KEY": "sk-fake", "OPENAI_BASE_URL": "http://127.0.0.1:9/v1"}
+    Gateway(tmp_path, env=env).cli("init")
+    assert load(tmp_path / "tallygate.yaml", env).providers["openai"].base_url == env["OPENAI_BASE_URL"]

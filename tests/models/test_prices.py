@@ -40,3 +40,8 @@ def test_a_hold_is_at_the_dearest_rate_that_the_prompt_can_reach():
     prices = Routes(deployment("anthropic", route)).find("any").prices()
     assert prices.ceiling(100, 0) == (100 * 2 * 1000, 2 * NANO)
     assert prices.ceiling(101, 0) == (101 * 6 * 1000, 9 * NANO)
+
+
+def test_a_price_per_token_is_flagged():
+    [(_, message, _)] = unpriced(deployment(route={"price": {"input": "0.00000025", "output": "0.000002"}}))
+    assert "per token" in message

@@ -110,7 +110,8 @@ def blocks(*content):
         ("responses", {"input": blocks({"type": "input_file", "file_id": "file_1"})}, "file_id"),
         ("chat", {"messages": blocks({"type": "file", "file": {"file_id": "file_1"}})}, "file_id"),
         ("chat", {"modalities": ["text", "audio"]}, "modalities"),
-        ("chat", {"n_predict": -1}, "n_predict"),
+        *((api, {"n_predict": -1}, "n_predict") for api in APIS),
+        ("responses", {"max_completion_tokens": 9000}, "max_completion_tokens"),
         ("chat", {"service_tier": "priority"}, "service_tier"),
         ("messages", {"mcp_servers": [{"url": "x"}]}, "mcp_servers"),
         ("messages", {"fallbacks": [{"model": "x"}]}, "fallbacks"),
@@ -185,3 +186,11 @@ def test_tenants_do_not_share_a_prompt_cache_key(gateway, team, upstream):
         who.post("chat", model, prompt_cache_key="same")
     first, again, other = (seen.body["prompt_cache_key"] for seen in upstream.seen(model))
     assert first == again != other
+
+
+def test_a_hold_stays_within_the_context_window(gateway):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    reply = Team(gateway, monthly_budget=3).post(
+        "chat", "openai-bundled/gpt-5-mini", messages=blocks(*[image] * 70)
+    )
+    assert reply.status_code == 200

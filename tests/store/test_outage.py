@@ -1,6 +1,7 @@
 """If the record cannot be written, the call does not happen; and nothing stays held afterwards."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.gateway import Gateway
@@ -28,3 +29,16 @@ def test_a_stalled_database_stops_calls_and_loses_no_cost(tmp_path, new_database
         eventually(lambda: team.usage().held == "0")
         assert [(row["model"], row["cost"]) for row in team.rows()] == [(begun, "0.00002")]
         assert team.post("chat", not_begun).status_code == 200
+
+
+def test_no_call_fails_after_postgresql_is_back(tmp_path, postgres):
+    with (
+        provider() as upstream,
+        Gateway(tmp_path, upstream.config(), database_url=postgres.new_database()) as gateway,
+    ):
+        team = Team(gateway.start())
+        assert team.post("chat", "openai/any").status_code == 200
+        postgres.stop()
+        time.sleep(0.5)
+        postgres.start()
+        assert team.post("chat", "openai/any").status_code == 200

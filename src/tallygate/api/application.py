@@ -1,10 +1,12 @@
 """The FastAPI application that holds every area's router."""
 
+import warnings
 from collections.abc import Iterable
 from importlib.metadata import version
 
 from fastapi import APIRouter, Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.exceptions import HTTPException
 
 from tallygate.api.errors import Error, Errors
@@ -14,6 +16,8 @@ from tallygate.core.errors import Refusal
 
 
 def application(routers: Iterable[APIRouter], refusals: Refusals) -> FastAPI:
+    # FastAPI hides this about its own wrappers while it builds them, but our models are built on first use.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     errors = Errors(refusals)
     app = FastAPI(
         title="Tallygate",

@@ -17,6 +17,7 @@ from tallygate.core.errors import Refusal
 from tallygate.doors.exchange import refusal_headers
 from tallygate.identity import keys
 
+_MODEL_PATHS = ("/chat/completions", "/responses", "/messages", "/embeddings", "/models")
 _KEY = re.compile(rf"{keys.PREFIX}[0-9a-f]{{8,}}")
 
 
@@ -52,7 +53,10 @@ class Errors:
         if isinstance(error, RefusedBody):
             return await self.refused(request, error.refusal)
         status = HTTPStatus(error.status_code)
-        response = _error(status, status.name.lower(), error.detail.lower())
+        message = error.detail.lower()
+        if status is HTTPStatus.NOT_FOUND and request.url.path.endswith(_MODEL_PATHS):
+            message += " (the base URL ends in /v1 for OpenAI's clients, and has no /v1 for Anthropic's)"
+        response = _error(status, status.name.lower(), message)
         response.headers.update(error.headers or {})
         return response
 

@@ -1,6 +1,8 @@
 """What `serve` does for someone who has written no config yet."""
 
+import json
 from collections.abc import Mapping
+from importlib.resources import files
 
 from tallygate.app.installation import Installation
 from tallygate.config import Config
@@ -39,6 +41,17 @@ def make_default_tenant(installation: Installation) -> None:
     with installation.database.transaction(DEFAULT_TENANT) as tx:
         if not any(t.active or t.name.lower() == DEFAULT_TENANT for t in tenants.every(tx.connection)):
             tenants.save(tx, installation.vault, COMMAND_LINE, TenantSettings())
+
+
+def first_file(environ: Mapping[str, str]) -> str:
+    """A config file that sends each key where `config_from` does."""
+    text = files("tallygate.config").joinpath("template.yaml").read_text()
+    for api, provider in config_from(environ).providers.items():
+        if provider.base_url:
+            text = text.replace(
+                f"{api}: {{api: {api},", f"{api}: {{api: {api}, base_url: {json.dumps(provider.base_url)},"
+            )
+    return text
 
 
 def first_key(installation: Installation) -> NewKey | None:

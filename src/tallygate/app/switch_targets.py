@@ -8,7 +8,7 @@ from tallygate.config.document import Document
 from tallygate.core import wildcards
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
-from tallygate.identity import keys
+from tallygate.identity import keys, tenants
 from tallygate.registry.tables import servers
 from tallygate.store import Transaction
 from tallygate.switches import Kind
@@ -24,6 +24,8 @@ def check_target(installation: Installation, tx: Transaction, kind: Kind, target
     if kind is Kind.ROUTE:
         names = list(installation.deployment(tx.connection).models)
         known = target in names if "*" in target else wildcards.best_match(names, target) is not None
+        if tenant := tenants.find(tx.connection, tx.tenant):
+            known, names = known and tenant.may_use(target), list(filter(tenant.may_use, names))
     else:
         query = select(servers.c.name)
         names = list(

@@ -33,6 +33,9 @@ def payers(tenant: Tenant, caller: Caller) -> list[Payer]:
         found.append(Payer(f"key/{caller.key}", caller.key_caps))
     if caller.user:
         found.append(Payer(f"user/{caller.actor.user}", tenant.user_caps(caller.user)))
+    elif caller.may_name_user:
+        # Or leaving the name out would be a way around the cap on each user.
+        found.append(Payer(f"user/unnamed/{caller.key}", tenant.user_caps("*")))
     return found
 
 

@@ -81,14 +81,14 @@ def fit(ask: Ask, left: Sequence[Room], now: int, may_wait: bool) -> int | CapRe
         return None
     if least <= free:
         return (free - ask.fixed) * 10**6 // ask.output_rate
-    spent = [_spent(room, least, now) for room in left if room.unspent < least]
+    spent = [_spent(room, ask, least, now) for room in left if room.unspent < least]
     if spent:
         return max(spent, key=lambda refusal: (refusal.code == "budget_exceeded", refusal.retry_after))
     room = min(left, key=lambda room: room.free)
     return CapReached(room, f"calls in progress hold what is left of {_cap_name(room)}", _RETRY_AFTER_HOLDS)
 
 
-def _spent(room: Room, needed: int, now: int) -> Spent:
+def _spent(room: Room, ask: Ask, needed: int, now: int) -> Spent:
     setting = (
         "monthly_budget"
         if room.monthly
@@ -99,7 +99,12 @@ def _spent(room: Room, needed: int, now: int) -> Spent:
     cost = f"this call could cost {to_text(needed)}"
     if needed > room.cap:
         message = f"{cost}, which is more than {_cap_name(room)}"
-        hint = f"ask for less output, or raise {setting}"
+        less = (
+            "send less input, or set the route's context_window"
+            if 2 * ask.fixed > needed
+            else "ask for less output"
+        )
+        hint = f"{less}, or raise {setting}"
     else:
         message = f"{cost}, and {to_text(max(room.unspent, 0))} is left of {_cap_name(room)}"
         hint = f"come back at {clock.iso(_fits_at(room, needed, now))}, or raise {setting}"

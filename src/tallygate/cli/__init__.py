@@ -11,6 +11,7 @@ from tallygate.core.errors import Refusal
 #: Name: (`module:function` or `module:group`, help). Only the command in use is imported.
 COMMANDS = {
     "serve": ("serve:serve", "Run the gateway."),
+    "demo": ("demo:demo", "Watch attacks on a support agent being stopped. It needs no key."),
     "init": ("config:init", "Write a first tallygate.yaml."),
     "config": ("config:group", "Check the config file, or print its schema."),
     "tenant": ("tenants:group", "Make, list, change and remove tenants."),
@@ -26,6 +27,10 @@ COMMANDS = {
     "approval": ("approvals:group", "List, approve and reject what waits for a person."),
     "operation": ("operations:group", "List writes whose outcome is unknown, and resolve them."),
     "policy": ("policy:group", "Test, activate, explain and roll back policies."),
+    "agent": ("agents:group", "List hosted agents, and start and follow their runs."),
+    "knowledge": ("knowledge:group", "Add, publish, search and delete documents."),
+    "memory": ("memory:group", "List, review and delete what agents remember."),
+    "erase": ("erase:erase", "Delete what is kept about a user, a source or a run."),
     "secret": ("secrets:group", "Manage stored secrets and the master key."),
     "stop": ("switches:stop", "Set a kill switch."),
     "resume": ("switches:resume", "Lift a kill switch."),

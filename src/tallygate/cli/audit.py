@@ -9,6 +9,7 @@ import typer
 
 from tallygate import audit
 from tallygate.app.installation import Installation
+from tallygate.cli.explain import explain
 from tallygate.cli.output import AlwaysJson, AsJson, print_json, visible
 from tallygate.cli.store import open_for
 from tallygate.core.callers import SYSTEM
@@ -18,6 +19,7 @@ from tallygate.store import Home, Secrets
 from tallygate.store.secrets import ROOT_KEY
 
 group = typer.Typer()
+group.command()(explain)
 
 Tenant = Annotated[str, typer.Argument(help=f"A tenant, or {SYSTEM} for what belongs to none.")]
 

@@ -1,12 +1,12 @@
 """`tallygate init` and `tallygate config`."""
 
 import os
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tallygate.app import first_run
 from tallygate.app.apply import DEFAULT_FILE, named_file
 from tallygate.cli.output import AlwaysJson, AsJson, print_json
 from tallygate.config import Config, ConfigError
@@ -25,7 +25,7 @@ def init(file: File = None, as_json: AsJson = False) -> None:
     path = file or DEFAULT_FILE
     try:
         with path.open("xb") as new:
-            new.write(files("tallygate.config").joinpath("template.yaml").read_bytes())
+            new.write(first_run.first_file(os.environ).encode())
     except FileExistsError:
         raise Conflict(f"{path} is already there", hint="edit it, or name another file") from None
     if as_json:

@@ -20,7 +20,11 @@ M = TypeVar("M", bound=BaseModel)
 MAX_REPORTED = 5
 
 _WORDING = {
-    "decimal_parsing": ("{value} is not a number", "write digits with a point and no unit, like 1200.50"),
+    "decimal_parsing": (
+        "{value} is not a number",
+        "write digits with a point and no unit, like 0.05 or 1200",
+    ),
+    "decimal_type": ("this should be a number", "give it one, or leave the setting out"),
     "float_parsing": ("{value} is not a number", "write digits with a point and no unit, like 2.5"),
     "int_parsing": ("{value} is not a whole number", "write digits only, like 16000"),
     "dict_type": ("this should hold settings", "write 'name: value' lines, indented under it"),

@@ -1,10 +1,10 @@
 """Settings for providers and the routes that lead to them."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from tallygate.config.fields import Amount, Count, HeaderValue, Name, Seconds, Section, Url
+from tallygate.config.fields import Amount, Count, HeaderValue, Name, Seconds, Section, Url, mistake
 from tallygate.core.labels import DataClass
 
 
@@ -21,6 +21,16 @@ class Provider(Section):
     """Sent with every request."""
     output_limit_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """The Chat Completions field that this server obeys. Default: judged from the address and the model."""
+
+    @model_validator(mode="after")
+    def _no_common_slip(self) -> Self:
+        if self.api_key.startswith("$"):
+            raise mistake("a variable needs braces", "api_key", hint='write it like "${NAME}"')
+        if (self.base_url or "").rstrip("/").endswith(("/chat/completions", "/responses", "/messages")):
+            raise mistake(
+                "this is the address of one endpoint", "base_url", hint="leave out what follows /v1"
+            )
+        return self
 
 
 class Price(Section):

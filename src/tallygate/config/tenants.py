@@ -5,12 +5,15 @@ from typing import Literal
 
 from pydantic import Field, IPvAnyNetwork
 
+from tallygate.config.agents import Agent
 from tallygate.config.approvals import Approvals
 from tallygate.config.builtin_tools import BuiltinTools
 from tallygate.config.contracts import Contract
 from tallygate.config.fields import Amount, Count, Name, Section
 from tallygate.config.flow import Flow
 from tallygate.config.guard import Guard
+from tallygate.config.knowledge import Knowledge
+from tallygate.config.memory import Memory
 from tallygate.config.oidc import Oidc
 from tallygate.config.runs import RunLimits
 from tallygate.config.servers import Server
@@ -66,6 +69,10 @@ class TenantSettings(Section):
     """What its agents' text is trusted for, and where their data may go."""
     guard: Guard = Field(default_factory=Guard)
     """What is looked for in results and replies."""
+    knowledge: Knowledge | None = None
+    """Turns on its knowledge base, and the hub's `knowledge` server."""
+    memory: Memory | None = None
+    """Turns on memory for its agents, and the hub's `memory` server."""
     degraded_reads: bool = False
     """While the policy cannot be loaded, let through reads with no target and no confidential data."""
     keep_days: int = Field(default=30, ge=1, le=3650)
@@ -77,5 +84,7 @@ class Tenant(TenantSettings):
 
     policy: str | None = None
     """A Cedar file that narrows the built-in policy."""
+    agents: dict[Name, Agent] = Field(default_factory=dict)
+    """Agents that the gateway runs for it, by name."""
     servers: dict[Name, Server] = Field(default_factory=dict)
     """Its MCP servers, by name."""

@@ -69,6 +69,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     key: str | None = None
     key_caps: Caps = Caps()
     user: str | None = None
+    #: Its key lists users.
+    may_name_user: bool = False
     #: The agent's id, then `@version` where one is known.
     agent: str | None = None
     run: str | None = None

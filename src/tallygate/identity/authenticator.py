@@ -63,6 +63,7 @@ class Authenticator:
             scopes=frozenset(grant.scopes),
             credential=key.id,
             key=key.id,
+            may_name_user=bool(grant.users),
             key_caps=grant.caps(),
             tools=None if grant.tools is None else frozenset(grant.tools),
             expires_at=min((end for end in ends if end is not None), default=None),

@@ -8,7 +8,7 @@ from typing import Any
 
 from tallygate.core import jsonio
 from tallygate.core.jsonio import Json
-from tallygate.models.request import IMAGE_TOKENS, Request
+from tallygate.models.request import ANTHROPIC_IMAGE_TOKENS, IMAGE_TOKENS, Request
 
 #: A block with only these members, and text for content, needs no look.
 _PLAIN = frozenset(
@@ -52,9 +52,10 @@ def _inspect(request: Request, block: Json, read_tools: Callable[[Request, Json]
         if type(image) is dict:
             jsonio.refuse_lookalike_keys(image, _KNOWN)
         url = image.get("url") if type(image) is dict else image
-        _attachment(request, url, is_image=type(url) is str and url.startswith("data:image/"))
+        _attachment(request, url, IMAGE_TOKENS if str(url)[:11] == "data:image/" else None)
     if kind == "base64":
-        _attachment(request, block.get("data"), is_image=str(block.get("media_type")).startswith("image/"))
+        is_image = str(block.get("media_type")).startswith("image/")
+        _attachment(request, block.get("data"), ANTHROPIC_IMAGE_TOKENS if is_image else None)
     for name in ("data",) if kind == "redacted_thinking" else _SEALED:
         if block.get(name) and type(block[name]) is str:
             request.sealed = block[name]
@@ -64,9 +65,9 @@ def _inspect(request: Request, block: Json, read_tools: Callable[[Request, Json]
         read_tools(request, {"tools": [block["definition"]]})
 
 
-def _attachment(request: Request, data: Any, *, is_image: bool) -> None:
+def _attachment(request: Request, data: Any, tokens: int | None) -> None:
     """An inline image is billed by its dimensions. A document, or what a URL leads to, has no such bound."""
-    if is_image and type(data) is str:
-        request.prompt_tokens += IMAGE_TOKENS - len(data)
+    if tokens and type(data) is str:
+        request.prompt_tokens += tokens - len(data)
     else:
         request.open_ended = True

@@ -8,6 +8,7 @@ from tallygate.models.prices import PriceList
 from tallygate.models.request import SEARCH_TOKENS, Request
 from tallygate.models.routes import Route
 
+DEFAULT_CONTEXT_WINDOW = 1_000_000
 #: Never dearer than the standard price, which stands in where its own is not known.
 _DISCOUNTS = (("service_tier", "flex"),)
 
@@ -26,8 +27,8 @@ def quote(request: Request, route: Route) -> Quote:
         raise route.no_price("price.output")
     if request.searches and prices.base.web_search is None:
         raise route.no_price("price.web_search")
-    prompt = max(request.prompt_tokens, route.context_window) if request.open_ended else request.prompt_tokens
-    prompt = min(prompt, route.settings.context_window or prompt)
+    window = route.context_window or max(DEFAULT_CONTEXT_WINDOW, len(request.raw))
+    prompt = window if request.open_ended else min(request.prompt_tokens, window)
     fixed, output_rate = prices.ceiling(
         prompt * request.readings + request.searches * SEARCH_TOKENS, request.searches
     )

@@ -10,6 +10,7 @@ from tallygate.core.traces import trace_id
 
 #: More than any model bills for one image, whatever its size.
 IMAGE_TOKENS = 50_000
+ANTHROPIC_IMAGE_TOKENS = 8000
 #: What a provider adds to the prompt when there are tools, and for each tool that it defines itself.
 TOOL_PROMPT_TOKENS = 1000
 BUILT_IN_TOOL_TOKENS = 6000
@@ -91,7 +92,8 @@ def count(holder: Json, name: str, least: int = 1) -> int | None:
     if value is None:
         return None
     if type(value) not in (int, float) or not least <= value <= MAX_COUNT or value != int(value):
-        raise Refusal(f"{name!r} must be a whole number from {least} to {MAX_COUNT:,}, not {quoted(value)}")
+        shown = f"the text {quoted(value)}" if isinstance(value, str) else quoted(value)
+        raise Refusal(f"{name!r} must be a whole number from {least} to {MAX_COUNT:,}, not {shown}")
     return int(value)
 
 

@@ -16,11 +16,12 @@ from tallygate.upstreams.providers import Endpoint
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
-DEFAULT_CONTEXT_WINDOW = 1_000_000
 #: Some bundled prices follow the time of day.
 _PRICES_LAST = 15 * clock.MINUTE
 #: What a wildcard may stand for. It reaches the provider and the record.
 _WILD_PART = re.compile(r"[A-Za-z0-9_.:/@+\[\]-]{0,200}")
+
+_LOWEST_REAL_PRICE = Decimal("0.0002")
 
 Variant = tuple[tuple[str, str], ...]
 
@@ -38,9 +39,9 @@ class Route:
         self._prices = lru_cache(maxsize=8)(self._price_list)
 
     @cached_property
-    def context_window(self) -> int:
+    def context_window(self) -> int | None:
         known = None if self.settings.price else self._bundled
-        return self.settings.context_window or (known and known.context_window) or DEFAULT_CONTEXT_WINDOW
+        return self.settings.context_window or (known.context_window if known else None)
 
     def prices(self, variant: Variant = ()) -> PriceList | None:
         """`variant` holds the request's settings that change the price. None if that price is not known."""
@@ -104,7 +105,7 @@ class Routes:
 
 
 def unpriced(deployment: Deployment) -> list[tuple[str, str, str | None]]:
-    """(name, message, hint) for each route whose calls would be refused for want of a price."""
+    """(name, message, hint) for each route that has no price, or none that can be meant."""
     routes = Routes(deployment)
     found = []
     for pattern, settings in deployment.models.items():
@@ -113,4 +114,10 @@ def unpriced(deployment: Deployment) -> list[tuple[str, str, str | None]]:
         sample = next(iter(candidates), None) or routes.find(pattern.replace("*", "any"))
         if sample and not settings.price and not any(route.prices() for route in (sample, *candidates)):
             found.append((pattern, f"the model {pattern!r} has no price", sample.no_price().hint))
+        elif (
+            settings.price and 0 < max(settings.price.input, settings.price.output or 0) < _LOWEST_REAL_PRICE
+        ):
+            found.append(
+                (pattern, f"the price of {pattern!r} looks like one per token", "give it per million tokens")
+            )
     return found

@@ -2,20 +2,22 @@
 
 from dataclasses import dataclass, field
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlalchemy import func, insert, select, update
 
 from tallygate import audit
 from tallygate.core import clock, jsonio
 from tallygate.core.callers import AGENT_SCOPES, COMMAND_LINE, Caller, Scope, Strength
+from tallygate.core.decisions import Decision, Verdict
 from tallygate.core.errors import Conflict, Forbidden, OverLimit
 from tallygate.core.ids import new_id
 from tallygate.identity import keys, tenants
 from tallygate.identity.authenticator import current_hash
 from tallygate.identity.principals import pseudonym
+from tallygate.policy import Point, Query, versions
 from tallygate.runs import inputs, records, tokens
 from tallygate.runs.narrowing import NewRun, terms_for
-from tallygate.runs.records import Run
+from tallygate.runs.records import Run, Terms
 from tallygate.runs.tables import runs
 from tallygate.store import Secrets, Transaction, Vault
 
@@ -57,6 +59,7 @@ class Lifecycle:
         depth = tenants.get(tx.connection, tx.tenant).settings.run_limits.depth
         if len(terms.chain) > depth:
             raise Forbidden(f"runs can delegate only {depth} levels deep", code="delegation_too_deep")
+        decided = _decide(tx, inside, terms)
         ends = [tx.now + wanted.duration * clock.SECOND, caller.expires_at]
         if parent and not parent.inferred:
             ends.append(parent.expires_at)
@@ -79,6 +82,7 @@ class Lifecycle:
         if wanted.input:
             inputs.keep(self._vault, tx, run, inputs.Input(wanted.input, caller.holds_run_token))
         detail = {
+            "policy": decided.policy_version,
             "user": run.person,
             "agent": terms.agent,
             "scopes": sorted(terms.scopes or ()),
@@ -158,3 +162,15 @@ def _refuse_a_flood(tx: Transaction, parent: Run | None) -> None:
 
 def _change(tx: Transaction, run: Run, **values: int) -> None:
     tx.connection.execute(update(runs).where(runs.c.tenant == run.tenant, runs.c.id == run.id).values(values))
+
+
+def _decide(tx: Transaction, starter: Caller, terms: Terms) -> Decision:
+    """The policy is asked about the run as it would be. Nobody can be asked to approve one."""
+    subject = replace(starter, user=terms.user, agent=terms.agent, depth=len(terms.chain))
+    query = Query(Point.DELEGATION if terms.chain else Point.RUN, subject)
+    decision = versions.current(tx.connection, tx.tenant).policy().decide(query, tx.now)
+    if decision.verdict is not Verdict.ALLOW:
+        raise Forbidden(
+            f"the policy does not allow this run ({', '.join(decision.reasons)})", code=decision.reasons[0]
+        )
+    return decision

@@ -141,4 +141,6 @@ def _postgres_engine(url: URL) -> Engine:
             hide_parameters=True,
         )
     except ImportError:
-        raise Refusal("PostgreSQL needs its driver", hint="install the 'postgres' extra") from None
+        raise Refusal(
+            "PostgreSQL needs its driver", hint="run scripts/setup postgres, or install the 'postgres' extra"
+        ) from None

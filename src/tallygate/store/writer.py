@@ -20,6 +20,7 @@ T = TypeVar("T")
 MAX_QUEUED_PER_TENANT = 10_000
 #: A busy tenant gets this many places in a batch, so that the others are never far behind.
 MAX_BATCH_PER_TENANT = 256
+_IDLE_SECONDS = 0.5
 
 
 class _Item(NamedTuple):
@@ -41,6 +42,7 @@ class Writer:
         self._batch: list[_Item] | None = None
         self._handoff: queue.SimpleQueue[list[_Item] | None] = queue.SimpleQueue()
         self._connection: Connection | None = None
+        self._used_at = 0.0
 
     async def __aenter__(self) -> "Writer":
         self._loop = asyncio.get_running_loop()
@@ -125,6 +127,11 @@ class Writer:
 
     def _commit(self, batch: list[_Item]) -> list[Any]:
         with self._database.reporting_outages():
+            if self._connection and time.monotonic() > self._used_at + _IDLE_SECONDS:
+                # The database may have restarted meanwhile. The pool checks what it hands out.
+                self._connection.close()
+                self._connection = None
+            self._used_at = time.monotonic()
             if self._connection is None:
                 self._connection = self._database.engine.connect()
             with begin(self._connection, list({item.tenant for item in batch})) as transactions:

@@ -15,6 +15,12 @@ from tallygate.models.routes import Route
 
 S = TypeVar("S")
 
+#: Members with which compatible servers switch models, search, or get past the output limit.
+SERVER_EXTRAS = (
+    *("models", "route", "fallbacks", "plugins", "enable_search", "search_parameters", "extra_body"),
+    *("best_of", "use_beam_search", "n_predict", "n_cmpl", "max_new_tokens", "thinking_budget"),
+)
+
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**10)]
 
 

@@ -8,16 +8,12 @@ from tallygate.budget import Tokens
 from tallygate.core import jsonio
 from tallygate.core.jsonio import Json
 from tallygate.models import content
-from tallygate.models.dialects.base import Count, Dialect, Reading, Step, shaped, split_prompt
+from tallygate.models.dialects.base import SERVER_EXTRAS, Count, Dialect, Reading, Step, shaped, split_prompt
 from tallygate.models.request import TOOL_PROMPT_TOKENS, Request, count, member, objects
 from tallygate.models.routes import Route
 
 _LIMITS = ("max_tokens", "max_completion_tokens")
-#: After OpenAI's own come those of compatible servers that switch models, search, or lift the output limit.
-_UNGUARDED = (
-    *("audio", "prediction", "models", "route", "fallbacks", "plugins", "enable_search", "search_parameters"),
-    *("best_of", "use_beam_search", "n_predict", "n_cmpl", "max_new_tokens", "thinking_budget", "extra_body"),
-)
+_UNGUARDED = ("audio", "prediction", *SERVER_EXTRAS)
 _CHECKED = frozenset(
     {*_LIMITS, *_UNGUARDED, "model", "messages", "stream", "stream_options", "n", "tools", "functions"}
     | {"modalities", "service_tier", "web_search_options", "prompt_cache_key"}

@@ -8,7 +8,7 @@ from tallygate.core import jsonio, sse
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.models import content
-from tallygate.models.dialects.base import Count, Dialect, Reading, Step, error_type, shaped
+from tallygate.models.dialects.base import SERVER_EXTRAS, Count, Dialect, Reading, Step, error_type, shaped
 from tallygate.models.request import (
     BUILT_IN_TOOL_TOKENS,
     DEFAULT_SEARCHES,
@@ -20,7 +20,10 @@ from tallygate.models.request import (
 )
 from tallygate.models.routes import Route
 
-_UNGUARDED = ("container", "mcp_servers", "fallbacks", "billing_policy", "resumption")
+_UNGUARDED = (
+    *("container", "mcp_servers", "billing_policy", "resumption"),
+    *("n", "max_completion_tokens", *SERVER_EXTRAS),
+)
 _UNGUARDED_HEADERS = (b"anthropic-workspace-id", b"anthropic-user-profile-id")
 _CHECKED = frozenset(
     {*_UNGUARDED, "model", "messages", "system", "stream", "max_tokens", "tools", "thinking", "thread"}

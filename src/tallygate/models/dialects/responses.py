@@ -7,7 +7,7 @@ from tallygate.core import jsonio, sse
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.models import content
-from tallygate.models.dialects.base import Count, Dialect, Reading, Step, shaped, split_prompt
+from tallygate.models.dialects.base import SERVER_EXTRAS, Count, Dialect, Reading, Step, shaped, split_prompt
 from tallygate.models.request import (
     BUILT_IN_TOOL_TOKENS,
     DEFAULT_SEARCHES,
@@ -19,7 +19,10 @@ from tallygate.models.request import (
 )
 from tallygate.models.routes import Route
 
-_UNGUARDED = ("background", "background_options", "conversation", "prompt", "multi_agent", "storage_routing")
+_UNGUARDED = (
+    *("background", "background_options", "conversation", "prompt", "multi_agent", "storage_routing"),
+    *("n", "max_tokens", "max_completion_tokens", *SERVER_EXTRAS),
+)
 _CHECKED = frozenset(
     {*_UNGUARDED, "model", "input", "instructions", "stream", "max_output_tokens", "max_tool_calls", "tools"}
     | {

@@ -1,6 +1,5 @@
 """Provider objects."""
 
-
 revision = "0006"
 down_revision = "0005"
 

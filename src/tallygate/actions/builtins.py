@@ -1,0 +1,45 @@
+"""Tools that the gateway itself provides. They pass the pipeline like any server's."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import NamedTuple
+
+from tallygate.actions.action import Action, Ending, Outcome
+from tallygate.actions.proposal import Tool
+from tallygate.config.contracts import Contract
+from tallygate.config.tenants import TenantSettings
+from tallygate.core import jsonio
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Refusal, Unavailable
+from tallygate.core.jsonio import Json
+from tallygate.policy import Point
+from tallygate.registry import Pinned
+from tallygate.registry.artifacts import digest_of
+
+
+class Builtin(NamedTuple):
+    """A server of the hub, for the tenants that turn it on."""
+
+    name: str
+    enabled: Callable[[TenantSettings], bool]
+    tools: Mapping[str, Tool]
+
+
+def tool(
+    definition: Json,
+    contract: Contract,
+    run: Callable[[Caller, Json], Awaitable[Json]],
+    point: Point = Point.CALL,
+) -> Tool:
+    """`run` returns the structured result. A refusal that it raises must have changed nothing."""
+
+    async def execute(action: Action) -> Outcome:
+        try:
+            data = await run(action.caller, action.arguments)
+        except Unavailable as outage:
+            return Outcome(Ending.UNKNOWN, outage)
+        except Refusal as refusal:
+            return Outcome(Ending.NOT_DELIVERED, refusal)
+        text = jsonio.encode(data).decode()
+        return Outcome(Ending.OK, {"content": [{"type": "text", "text": text}], "structuredContent": data})
+
+    return Tool(Pinned(definition, digest_of(definition), contract), execute, point)

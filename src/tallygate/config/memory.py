@@ -1,0 +1,7 @@
+"""Settings for memory."""
+
+from tallygate.config.fields import Section
+
+
+class Memory(Section):
+    """What agents may remember."""
