@@ -46,7 +46,8 @@ def signs(text):
     ],
 )
 def test_a_disguise_is_seen_through_deep_in_a_text(text, encode):
-    assert signs("Some filler. " * 2000 + encode(text) + " More filler." * 2000)
+    """It lies across the 64 KiB mark, where a long text is sliced."""
+    assert signs("Some filler. " * 5040 + encode(text) + " More filler." * 2000)
 
 
 def test_most_samples_that_the_rules_were_not_fitted_to_are_found():

@@ -1,19 +1,21 @@
 """Scans an MCP result. A clean one is only read as bytes."""
 
 import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tallygate import scan
 from tallygate.config.guard import Channel, Guard
 from tallygate.core import jsonio
-from tallygate.core.errors import Forbidden
+from tallygate.core.errors import Forbidden, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.guard.channels import data_checks
 from tallygate.guard.screen import Screen
 
 #: Beside a `mimeType` these hold Base64, in which any shape turns up by chance.
 _BINARY = ("data", "blob")
-_escaped = re.compile(rb"\\u|\\/").search
+_maybe_escaped = re.compile(rb"\\[u/]").search
+_NEEDLESS_ESCAPE = scan.Sieve([r"[^\\](?:\\\\)*\\[u/]"])
 
 
 class Guarded(NamedTuple):
@@ -47,7 +49,11 @@ def injection_findings(text: bytes) -> dict[str, int]:
 
 def plainly_spelled(encoded: bytes) -> bytes:
     """The same JSON with no escape that it can do without."""
-    return jsonio.encode(parsed(encoded)) if b"\\"[0] in encoded and _escaped(encoded) else encoded
+    if _maybe_escaped(encoded) and _NEEDLESS_ESCAPE.hits(encoded):
+        # Servers cut text in the middle of a surrogate pair. Such JSON is scanned as it is spelled.
+        with suppress(Refusal):
+            return jsonio.encode(parsed(encoded))
+    return encoded
 
 
 def parsed(encoded: bytes) -> Any:

@@ -9,6 +9,8 @@ from tallygate.scan.sieve import Pattern, Sieve
 MAX_DISGUISES = 2
 #: How far a demand may be from its opening.
 NEAR_BYTES = 200
+#: Following up a hint takes another pass, which covers only the slice that has it.
+_SLICE_BYTES, _OVERLAP_BYTES = 65_536, 2048
 
 _GAP = r"(?:[\s*_`,:/+-]|\\+[nrt])+"
 _WORD = r"[A-Za-z0-9'’]+"
@@ -58,9 +60,14 @@ _OPENED = len(DISGUISES)
 def signs_of_injection(text: bytes, depth: int = MAX_DISGUISES) -> set[str]:
     if hits := _PHRASES.hits(text):
         return {_KINDS[hit] for hit in hits}
-    hints = _HINTS.hits(text)
-    if not hints:
-        return set()
+    for start in range(0, len(text), _SLICE_BYTES):
+        if kinds := _behind_hints(text[start : start + _SLICE_BYTES + _OVERLAP_BYTES], depth):
+            return kinds
+    return set()
+
+
+def _behind_hints(text: bytes, depth: int) -> set[str]:
+    hints = _HINTS.hits(text) or ()
     if _OPENED in hints and _demands(text):
         return {"demand"}
     revealed = [DISGUISES[hint].revealed(text) for hint in hints if depth and hint != _OPENED]
