@@ -1,27 +1,37 @@
 """Tools that the gateway itself provides. They pass the pipeline like any server's."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
 
 from tallygate.actions.action import Action, Ending, Outcome
 from tallygate.actions.proposal import Tool
+from tallygate.config import servers
 from tallygate.config.contracts import Contract
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import jsonio
-from tallygate.core.callers import Caller
+from tallygate.core.callers import SYSTEM, Caller
 from tallygate.core.errors import Refusal, Unavailable
 from tallygate.core.jsonio import Json
+from tallygate.egress import PUBLIC
 from tallygate.policy import Point
-from tallygate.registry import Pinned
+from tallygate.registry import Offer, Pinned, Server
 from tallygate.registry.artifacts import digest_of
 
 
-class Builtin(NamedTuple):
+@dataclass(frozen=True)
+class Builtin:
     """A server of the hub, for the tenants that turn it on."""
 
     name: str
     enabled: Callable[[TenantSettings], bool]
     tools: Mapping[str, Tool]
+
+    @cached_property
+    def offer(self) -> Offer:
+        """Its definitions ship with the gateway, so they need no review."""
+        server = Server(SYSTEM, self.name, servers.Server.model_construct(), PUBLIC)
+        return Offer(server, True, {name: tool.pinned for name, tool in self.tools.items()}, {}, None)
 
 
 def tool(

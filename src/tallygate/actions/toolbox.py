@@ -1,21 +1,23 @@
 """The tools that a caller has now: not stopped, within its credential, pinned, and shown by policy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from tallygate.actions.action import Action
+from tallygate.actions.builtins import Builtin
 from tallygate.actions.directory import Directory, may_use
 from tallygate.actions.executor import Executor
 from tallygate.actions.proposal import NO_CONTRACT, Tool
 from tallygate.core import clock
 from tallygate.core.callers import Caller
 from tallygate.core.decisions import Verdict
-from tallygate.core.errors import Forbidden, NotFound, Unavailable, quoted
+from tallygate.core.errors import Forbidden, NotFound, Refusal, Unavailable, quoted
 from tallygate.core.labels import DataClass
-from tallygate.identity import Tenant
+from tallygate.identity import Tenant, Tenants
 from tallygate.policy import Policies, Policy, Query
 from tallygate.registry import Offer, Pinned
+from tallygate.switches import Kind, Switchboard
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,27 @@ class Toolbox:
     directory: Directory
     executor: Executor
     policies: Policies
+    tenants: Tenants
+    switches: Switchboard
+    builtins: Sequence[Builtin]
     _base_policy: Policy = field(default_factory=Policy)
+
+    async def known(self, caller: Caller) -> Mapping[str, Offer]:
+        """`Directory.known`, with the built-in servers."""
+        own, built_in = await self.directory.known(caller), await self._built_in(caller)
+        return {**own, **{builtin.name: builtin.offer for builtin in built_in}} if built_in else own
+
+    async def listable(self, caller: Caller, server: str | None) -> list[Offer]:
+        """`Directory.listable`, with the built-in servers."""
+        offers = await self.directory.listable(caller, server)
+        for builtin in await self._built_in(caller):
+            stopped = await self.switches.of(caller.tenant)
+            if server in (None, builtin.name) and not stopped & {
+                (Kind.TENANT, ""),
+                (Kind.SERVER, builtin.name),
+            }:
+                offers.append(builtin.offer)
+        return offers
 
     async def shown(self, caller: Caller, offer: Offer) -> Mapping[str, Pinned]:
         """The very `offer.tools` if it gets them all."""
@@ -38,6 +60,7 @@ class Toolbox:
 
     async def open(self, action: Action, tenant: Tenant, given: Tool | None) -> tuple[Tool, Policy]:
         caller, server, name = action.caller, action.server, action.tool
+        given = given or await self._built_in_tool(action)
         contract = given.contract if given else await self.directory.contract(caller, server, name)
         writes = (contract or NO_CONTRACT).effect != "read"
         await self.directory.check_switches(caller, server, writes=writes)
@@ -51,19 +74,32 @@ class Toolbox:
         """Only names that the gateway knows go on the record."""
         name = f"{action.server}/{action.tool}"
         try:
-            offer = None if given else (await self.directory.known(action.caller)).get(action.server)
-        except Unavailable:
+            offer = None if given else (await self.known(action.caller)).get(action.server)
+        except Refusal:
             return None
         if offer is None:
             return name if given else None
         return name if action.tool in offer.tools or action.tool in offer.server.spec.tools else action.server
 
+    async def _built_in(self, caller: Caller) -> list[Builtin]:
+        """A tenant's own server of the same name comes first."""
+        settings = (await self.tenants.active(caller.tenant)).settings
+        enabled = [builtin for builtin in self.builtins if builtin.enabled(settings)]
+        own = await self.directory.known(caller) if enabled else {}
+        return [builtin for builtin in enabled if builtin.name not in own]
+
+    async def _built_in_tool(self, action: Action) -> Tool | None:
+        for builtin in await self._built_in(action.caller):
+            if builtin.name == action.server and action.tool in builtin.tools:
+                _check_limit(action)
+                return builtin.tools[action.tool]
+        return None
+
     async def _pinned(self, action: Action, writes: bool) -> Tool:
         caller = action.caller
         if action.server not in await self.directory.known(caller):
             raise _not_offered(action)
-        if not may_use(caller, action.server, action.tool):
-            raise Forbidden(f"this credential may not use {quoted(action.tool)}", code="tool_not_allowed")
+        _check_limit(action)
         offer, link = await self.directory.current(caller, action.server)
         pinned = offer.tools.get(action.tool)
         if pinned is None:
@@ -83,6 +119,11 @@ class Toolbox:
             ):
                 return self._base_policy
             raise
+
+
+def _check_limit(action: Action) -> None:
+    if not may_use(action.caller, action.server, action.tool):
+        raise Forbidden(f"this credential may not use {quoted(action.tool)}", code="tool_not_allowed")
 
 
 def _hidden(policy: Policy, caller: Caller, server: str, name: str, tool: Pinned) -> tuple[str, ...]:

@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from tallygate import audit, config
-from tallygate.app import policy, servers
 from tallygate.app.installation import Installation
 from tallygate.budget import reports
 from tallygate.config import Config, Deployment
@@ -66,6 +65,9 @@ def _apply(
     with_deployment: bool,
     with_servers: bool,
 ) -> None:
+    # These bring in most of the server, which a command that applies nothing has no use for.
+    from tallygate.app import policy_files, runtime, servers
+
     folder = (path or DEFAULT_FILE).absolute().parent
     with installation.database.connect() as connection:
         declared = {tenant.name for tenant in tenants.every(connection) if tenant.in_config}
@@ -80,7 +82,8 @@ def _apply(
                 tenants.remove(tx, CONFIG_FILE)
             if with_servers:
                 servers.apply(installation, tx, wanted, folder)
-                policy.apply(installation, tx, wanted, folder)
+                policy_files.apply(installation, tx, wanted, folder)
+                runtime.apply(installation, tx, wanted, folder)
         settings.put(system, "config_file", str(path.absolute()) if path else "")
         settings.put(system, "config_digest", _digest(path) if path and with_deployment else "")
 

@@ -5,7 +5,21 @@ from urllib.parse import urlsplit
 
 from starlette.routing import Router
 
-from tallygate.app import approvals, control, credentials, flow, gate, guard, hub, identity, models, policy
+from tallygate.app import (
+    approvals,
+    control,
+    credentials,
+    flow,
+    gate,
+    guard,
+    hub,
+    identity,
+    knowledge,
+    memory,
+    models,
+    policy,
+    runtime,
+)
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.core.callers import Caller
@@ -29,7 +43,10 @@ def build(installation: Installation, listening_url: str) -> tuple[Worker, Origi
         approvals.assemble(worker, admission),
     )
     model_calls = models.assemble(worker, admission, controls)
-    the_gate = gate.assemble(worker, admission, controls, credentials.assemble(worker, admission), sample)
+    builtins = [area.assemble(worker, admission, controls, model_calls) for area in (knowledge, memory)]
+    broker = credentials.assemble(worker, admission)
+    the_gate = gate.assemble(worker, admission, controls, broker, sample, builtins)
+    runtime.assemble(worker, admission, controls, model_calls, the_gate)
     models.open_door(worker, admission, model_calls, the_gate)
     hub.assemble(worker, admission, the_gate)
     api = control.assemble(worker, admission)

@@ -1,8 +1,10 @@
 """Wires up the action pipeline."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallygate.actions import Directory, Journal, Pipeline, Relay, links, recovery
+from tallygate.actions.builtins import Builtin
 from tallygate.actions.conclusion import Conclusion
 from tallygate.actions.delivery import Delivery
 from tallygate.actions.executor import Executor
@@ -46,7 +48,12 @@ class Gate(NamedTuple):
 
 
 def assemble(
-    worker: Worker, admission: Admission, controls: Controls, broker: Broker, sample: Sample
+    worker: Worker,
+    admission: Admission,
+    controls: Controls,
+    broker: Broker,
+    sample: Sample,
+    builtins: Sequence[Builtin],
 ) -> Gate:
     policies, flow, guard, approvals = controls
     database, writer, payloads, secrets = (
@@ -63,7 +70,7 @@ def assemble(
     conclusion = Conclusion(screening, approvals, payloads, database, writer, Owed(writer))
     pipeline = Pipeline(
         tenants=worker.tenants,
-        toolbox=Toolbox(directory, executor, policies),
+        toolbox=Toolbox(directory, executor, policies, worker.tenants, worker.switches, builtins),
         flow=flow,
         guard=guard,
         lookups=lookups,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tallygate import audit, config
 from tallygate.alerts import raise_alert
-from tallygate.app import policy
+from tallygate.app import policy_files
 from tallygate.app.apply import apply, mark_rejected
 from tallygate.app.installation import Installation
 from tallygate.config import Config
@@ -37,7 +37,7 @@ class Reloader:
 
     def _follow(self, wanted: Config) -> None:
         """The policy files that it names count as a part of it. A change in that list causes a reload."""
-        self._files = [self._path, *policy.files(wanted, self._path.absolute().parent)]
+        self._files = [self._path, *policy_files.files(wanted, self._path.absolute().parent)]
 
     def _version(self) -> list[tuple[int, ...]]:
         return [_stamp(file) for file in self._files]

@@ -10,7 +10,7 @@ from fastapi import APIRouter
 from starlette.routing import Route
 
 from tallygate import audit
-from tallygate.alerts import alert_courier
+from tallygate.alerts.delivery import alert_courier
 from tallygate.app.installation import DEPLOYMENT, Installation
 from tallygate.config import Deployment
 from tallygate.core.tasks import every

@@ -37,7 +37,7 @@ def init(file: File = None, as_json: AsJson = False) -> None:
 @group.command()
 def check(file: File = None, option: FileOption = None, as_json: AsJson = False) -> None:
     """Report each mistake with its line. It reads the environment as `serve` would, and changes nothing."""
-    from tallygate.app import policy
+    from tallygate.app import policy_files
     from tallygate.models import unpriced
 
     path = named_file(file or option)
@@ -46,7 +46,7 @@ def check(file: File = None, option: FileOption = None, as_json: AsJson = False)
     document = Document(path, os.environ)
     config = validate(document, Config)
     problems = [document.problem(("models", route), what, hint) for route, what, hint in unpriced(config)]
-    if problems := problems + policy.check(document, config):
+    if problems := problems + policy_files.check(document, config):
         raise ConfigError(problems)
     if as_json:
         print_json({"ok": True, "file": str(path), "models": [*config.models], "tenants": [*config.tenants]})

@@ -47,7 +47,7 @@ class Door:
     ) -> None:
         self.mail = Mail(changes, sealer)
         self._admission = admission
-        self._directory = directory
+        self._toolbox = pipeline.toolbox
         self._journal = journal
         self._sessions = Sessions(changes, sealer)
         self._states = state_tokens(sealer)
@@ -63,7 +63,7 @@ class Door:
         try:
             caller = await self._admission.admit(exchange.headers, callers.Scope.MCP)
             server = scope["path_params"].get("server")
-            if server is not None and server not in await self._directory.known(caller):
+            if server is not None and server not in await self._toolbox.known(caller):
                 raise no_such_server(server)
             if scope["method"] == "POST":
                 await self._post(caller, server, exchange)

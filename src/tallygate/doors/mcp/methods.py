@@ -50,7 +50,7 @@ class Methods:
 
     async def _list(self, kind: Kind, talk: Conversation) -> Result:
         _refuse_cursor(talk)
-        offers = await self._directory.listable(talk.caller, talk.server)
+        offers = await self._pipeline.toolbox.listable(talk.caller, talk.server)
         if kind == "tools":
             shown = [(offer, await self._pipeline.toolbox.shown(talk.caller, offer)) for offer in offers]
         else:
@@ -131,7 +131,7 @@ class Methods:
         """The server and its own name for the item. The server is empty if none has it."""
         if talk.server:
             return talk.server, name
-        found = self._lists.find(kind, (await self._directory.known(talk.caller)).values(), name)
+        found = self._lists.find(kind, (await self._pipeline.toolbox.known(talk.caller)).values(), name)
         return (
             found
             or self._lists.find(kind, await self._directory.listable(talk.caller, None), name)
