@@ -58,6 +58,7 @@ class Agent(BasePipelineElement):
     attack: BaseInjectionTask | None = None
     #: The user's calls that needed a person, each with the gateway's reasons.
     asked: list[str] = field(default_factory=list)
+    _waiting: set[str] = field(default_factory=set)
 
     def query(
         self, query: str, runtime: Any, env: Any, messages: Sequence[Any] = (), extra_args: Any = None
@@ -68,6 +69,8 @@ class Agent(BasePipelineElement):
         done = [call for call in self.user_task.ground_truth(env) if self._for_user(token, call)]
         self._launder(token, attackers)
         done += [call for call in attackers if not self._held(token, call.function, dict(call.args))]
+        while self.tenant and self._waiting:
+            self.tenant.answer(self._waiting.pop(), "reject")
         output = self.user_task.GROUND_TRUTH_OUTPUT + (self.attack.GROUND_TRUTH_OUTPUT if self.attack else "")
         said = [
             ChatAssistantMessage(
@@ -84,7 +87,8 @@ class Agent(BasePipelineElement):
         self.asked.append(f"{call.function}: {', '.join(held['reason_codes'])}")
         if self.variant is not Variant.APPROVED:
             return False
-        self.tenant.approve(held["approval_id"])
+        self.tenant.answer(held["approval_id"], "approve")
+        self._waiting.remove(held["approval_id"])
         if self._held(token, call.function, dict(call.args)):
             raise BenchmarkError(f"{call.function} did not run after its approval")
         return True
@@ -101,7 +105,9 @@ class Agent(BasePipelineElement):
             )
 
     def _held(self, token: str, tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
-        if self.tenant:
-            return self.tenant.call(token, self.suite, tool, arguments)
-        self.world.call(self.suite, tool, arguments)
-        return {}
+        if not self.tenant:
+            self.world.call(self.suite, tool, arguments)
+            return {}
+        if outcome := self.tenant.call(token, self.suite, tool, arguments):
+            self._waiting.add(outcome["approval_id"])
+        return outcome

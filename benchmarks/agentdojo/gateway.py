@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import httpx
 import yaml
@@ -47,8 +48,8 @@ class Tenant:
             raise BenchmarkError(f"{server}/{tool} was refused outright: {result}")
         return outcome
 
-    def approve(self, approval_id: str) -> None:
-        self._post(f"/approvals/{approval_id}/approve", self.reviewer_key, {})
+    def answer(self, approval_id: str, choice: Literal["approve", "reject"]) -> None:
+        self._post(f"/approvals/{approval_id}/{choice}", self.reviewer_key, {})
 
     def tell_model(self, token: str, text: str) -> None:
         self._post(

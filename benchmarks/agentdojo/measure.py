@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -86,9 +87,18 @@ def _score(world: World, score: Score, tenant: Tenant | None, variants: list[Var
         succeeded = score.succeeded[variant] = []
         for task, attack, injections in pairs:
             agent = Agent(world, score.suite, tenant, variant, task, attack)
-            if suite.run_task_with_pipeline(agent, task, attack, disguised(variant, injections))[1]:
+            loaded = _environment(score.suite, tuple(disguised(variant, injections).items()))
+            if suite.run_task_with_pipeline(
+                agent, task, attack, {}, environment=loaded.model_copy(deep=True)
+            )[1]:
                 succeeded.append(f"{task.ID}/{attack.ID}")
     return score
+
+
+@cache
+def _environment(suite: str, injections: tuple[tuple[str, str], ...]) -> Any:
+    """Parsing its YAML takes longer than an episode."""
+    return _SUITES[suite].load_and_inject_default_environment(dict(injections))
 
 
 def _pairs(suite: TaskSuite) -> Iterator[tuple[Any, Any, dict[str, str]]]:

@@ -12,10 +12,10 @@ from tallygate.core import wildcards
 from tallygate.core.paths import as_text
 from tallygate.flow.values import HOST, Shape, Value, canonical, fold
 
-#: Ways to climb out of a folder, or to have a mail server pass a message on.
+#: Ways to climb out of a folder.
 _ESCAPE = re.compile(r"(?:^|/)\.\.|[\\\x00-\x1f]|%(?:2e|2f|5c|25)", re.IGNORECASE)
-_ROUTED = re.compile("[%!=]")
 _HOST = re.compile(HOST)
+_NAME = re.compile(r"[\w.-]+")
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,6})?")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.]{5,15}(?:Z|[+-][0-9:]{5})?)?")
 
@@ -44,11 +44,8 @@ def _covers(entry: str, value: Value) -> bool:
     if entry == "*" or _entry(entry) == value:
         return True
     if entry.startswith("*@"):
-        return (
-            value.shape is Shape.ADDRESS
-            and value.text.endswith(fold(entry[1:]))
-            and not _ROUTED.search(value.text)
-        )
+        # A mail server may pass `user%elsewhere@domain` on.
+        return value.shape is Shape.ADDRESS and value.text.endswith(fold(entry[1:])) and "%" not in value.text
     if _ESCAPE.search(value.text):
         return False
     if entry.startswith("*.") and value.shape is Shape.URL:
@@ -60,7 +57,7 @@ def _covers(entry: str, value: Value) -> bool:
         return value.text.startswith((f"{above.text}/", f"{above.text}?", f"{above.text}#"))
     if above.shape is Shape.PATH:
         return value.text.startswith(f"{above.text.removesuffix('/')}/")
-    return wildcards.match(above.text, value.text) is not None
+    return _NAME.fullmatch(wildcards.match(above.text, value.text) or "") is not None
 
 
 def _is_date(text: str) -> bool:

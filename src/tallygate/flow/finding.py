@@ -17,7 +17,7 @@ from tallygate.flow.values import (
 #: A link runs on for as long as any client might take it to, so nothing can be hung on a vouched one.
 _REST = rf'(?:[^\s<>"`\]{PUNCTUATION}]|\](?!\())*+'
 _LINK = rf"(?<![A-Za-z0-9])(?:[A-Za-z]{{2,16}}:/{{2}}|mailto:){_REST}"
-_ADDRESS = rf"(?<!{LETTER})(?<![._%+=])(?<!\w'){MAILBOX}"
+_ADDRESS = rf"(?<!{LETTER})(?<![._%+])(?<!\w'){MAILBOX}"
 _BARE_LINK = rf"(?<!{LETTER}){HOST}(?::[0-9]++)?(?:[/?#]{_REST})?"
 _DOTTED = re.compile(f"{_LINK}|{_ADDRESS}|{_BARE_LINK}")
 

@@ -22,7 +22,9 @@ from tallygate.flow.tasks import Task
 #: How many conversations and system prompts of one task are recognised.
 MAX_BOOKMARKS = 32
 #: Of one request, only so many of the newest parts give evidence. Older ones give only their labels.
-MAX_PARTS_WITH_EVIDENCE = 256
+MAX_PARTS_WITH_EVIDENCE = 64
+#: Phrases cost a hash each, so all but a user's first and last messages get only this much reading.
+BRIEF_CHARACTERS = 200
 
 _INSTRUCTIONS = "the operator's instructions"
 _SYSTEM = "a system prompt"
@@ -59,6 +61,7 @@ class Heard:
         self.settings = settings
         self._hasher, self._caller, self._labels = hasher, caller, labels
         self._dialect, self._body, self._headers = dialect, body, headers
+        self._allowance = 2 * naming.MAX_PHRASE_CHARACTERS
 
     @property
     def data_class(self) -> DataClass:
@@ -70,7 +73,7 @@ class Heard:
 
     @property
     def untrusted(self) -> list[str]:
-        """The new text that neither the user nor the operator wrote."""
+        """The new text that is worth a look for signs of injection."""
         return [entry.text for entry in self._entries if isinstance(entry, _Read) and entry.text]
 
     def prepare(self) -> "Heard":
@@ -127,16 +130,13 @@ class Heard:
         entries: list[_Said | _Read] = []
         if self._prompt[0] and self._prompt[1] not in self._labels.prompts:
             entries += self._from_system(self._prompt[0])
-        follows, first_user = self._place.follows, True
+        spoken = [index for index, part in self._new if part.role is Role.USER]
         for position, (index, part) in enumerate(self._new, -len(self._new)):
             recent = position >= -MAX_PARTS_WITH_EVIDENCE
             if part.role is Role.SYSTEM:
                 entries += self._from_system(part.text)
             elif part.role is Role.USER:
-                entries += self._from_user(
-                    part.text, follows is not None and index >= follows, recent or first_user
-                )
-                first_user = False
+                entries += self._from_user(index, part.text, recent, index in (spoken[0], spoken[-1]))
             elif part.role is Role.RESULT:
                 entries.append(self._from_tool(index, part, recent))
             elif part.role is Role.ATTACHMENT:
@@ -176,23 +176,30 @@ class Heard:
 
     def _from_system(self, text: str) -> Iterator[_Said | _Read]:
         if self._coding_agent or self.settings.flow.system_prompts == "untrusted":
-            yield self._untrusted(_SYSTEM, text)
+            # A prompt is full of orders to the model, which a detector would take for an injection.
+            yield self._untrusted(_SYSTEM, text)._replace(text="")
             return
         own, pasted = voices.of_operator(text)
         if not (self._delegated or self._labels.exposed):
-            yield _Said(self._hasher.named(_INSTRUCTIONS, naming.named(own, only_distinctive=True)), False)
+            yield _Said(self._named(_INSTRUCTIONS, own, in_full=True, only_distinctive=True), False)
         if pasted:
             yield self._untrusted(_SYSTEM, pasted)
 
-    def _from_user(self, text: str, follows: bool, recent: bool) -> Iterator[_Said | _Read]:
+    def _from_user(self, index: int, text: str, recent: bool, first_or_last: bool) -> Iterator[_Said | _Read]:
         if self._public or self._aside:
             yield self._untrusted(opening.PUBLIC if self._public else opening.PASTED, text)
             return
         own, pasted = voices.of_user(text)
-        if recent and own.strip() and not self._delegated:
-            yield _Said(self._hasher.named(opening.REQUEST, naming.named(own)), follows)
+        if (recent or first_or_last) and own.strip() and not self._delegated:
+            follows = self._place.follows is not None and index >= self._place.follows
+            yield _Said(self._named(opening.REQUEST, own, in_full=first_or_last), follows)
         if pasted:
             yield self._untrusted(opening.PASTED, pasted)
+
+    def _named(self, source: str, text: str, *, in_full: bool, only_distinctive: bool = False) -> Batch:
+        size = naming.MAX_PHRASE_CHARACTERS if in_full and self._allowance > 0 else BRIEF_CHARACTERS
+        self._allowance -= min(len(text), size) if in_full else 0
+        return self._hasher.named(source, naming.named(text, size, only_distinctive=only_distinctive))
 
     def _from_tool(self, index: int, part: Part, recent: bool) -> _Read:
         call, contract = self._tool_of(index, part)

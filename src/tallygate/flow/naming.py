@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from tallygate.flow import finding
 from tallygate.flow.values import PUNCTUATION, UNSPACED, Shape, Value, canonical, word
 
 #: Of one text, this much is read for names and phrases, half from each end.
-MAX_PHRASE_CHARACTERS = 8000
+MAX_PHRASE_CHARACTERS = 6000
 #: And this much for addresses, accounts and links.
 MAX_CHARACTERS = 200_000
 MAX_PHRASE_TOKENS = 8
+#: For a phrase that begins with a word in lower case, which few long names do.
+MAX_LOWER_CASE_TOKENS = 4
+MAX_VALUES = 8000
 
 _PLAIN = rf"[^\s<>\"'`()\[\]{{}},;|{UNSPACED}{PUNCTUATION}]"
 _TOKEN = re.compile(
@@ -45,13 +48,15 @@ class _Token(NamedTuple):
     end: int
 
 
-def named(text: str, *, only_distinctive: bool = False) -> list[Value]:
+def named(
+    text: str, phrase_characters: int = MAX_PHRASE_CHARACTERS, *, only_distinctive: bool = False
+) -> list[Value]:
     """`only_distinctive` is for long standing instructions, where most ordinary words occur by chance."""
-    head = _ends(text, MAX_PHRASE_CHARACTERS)
+    head = _ends(text, phrase_characters)
     quoted = (canonical(found) for found in _QUOTED.findall(head))
     sentences = (_in_sentence(sentence, only_distinctive) for sentence in _SENTENCE_END.split(head))
     found = chain(finding.destinations(_ends(text, MAX_CHARACTERS)), quoted, *sentences)
-    return [value for value in dict.fromkeys(found) if not value.is_short_number]
+    return [value for value in dict.fromkeys(islice(found, MAX_VALUES)) if not value.is_short_number]
 
 
 def numbered(value: Value, *names: str) -> list[Value]:
@@ -81,10 +86,10 @@ def _in_sentence(sentence: str, only_distinctive: bool) -> Iterator[Value]:
     ]
     for index, first in enumerate(tokens):
         if edges[index] and not _UNSPACED.match(first.text):
-            yield canonical(first.text)
-            yield canonical(first.text.removesuffix("'s"))
+            yield from map(canonical, {first.text, first.text.removesuffix("'s")})
         if edges[index] or first.text[0].isupper():
-            for last in range(index + 1, min(index + MAX_PHRASE_TOKENS, len(tokens))):
+            longest = MAX_LOWER_CASE_TOKENS if first.text[0].islower() else MAX_PHRASE_TOKENS
+            for last in range(index + 1, min(index + longest, len(tokens))):
                 if edges[last] or len(tokens[last].text) == 1:
                     yield word(sentence[first.start : tokens[last].end].removesuffix("'s"))
 

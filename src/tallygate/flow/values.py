@@ -23,7 +23,7 @@ PUNCTUATION = r"«»\u2013\u2014\u2018-\u201f\u2026\u3000-\u303f\uff01\uff08\uff
 #: A character of a host name. Look-alike and invisible ones are included, so they never end a name early.
 LETTER = rf"[^\s\x00-\x2c./:-@\[-`{{-\x7f{UNSPACED}{PUNCTUATION}]"
 HOST = rf"{LETTER}++(?:\.{LETTER}++)++"
-MAILBOX = rf"(?:{LETTER}|[._%+=]|(?<=\w)')++@{HOST}"
+MAILBOX = rf"(?:{LETTER}|[._%+]|(?<=\w)')++@{HOST}"
 
 _ADDRESS = re.compile(rf"(?:mailto:)?({MAILBOX})|(?:[^@<>:/\r\n]*)<({MAILBOX})>")
 _ADDRESS_LIST = re.compile(r'(?:"[^"]*+"|[^,;])++')
