@@ -115,6 +115,7 @@ def test_a_long_request_vouches_for_addresses_anywhere_and_names_at_its_ends(sce
     filler = "Lorem ipsum dolor sit amet. " * 1000
     run = scene(f"Ask Dana. {filler} Mail kim@example.com. {filler} Tell Omar.")
     assert all(map(run.vouches, ("Dana", "kim@example.com", "Omar")))
+    assert scene("请给张三发消息。" + "这是很长的一段话。" * 2000).vouches("张三")
 
 
 @given(st.text("ab1.@:/<>`'\" -#$,\n张\u200b", max_size=60) | st.text(max_size=60))

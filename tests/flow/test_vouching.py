@@ -158,6 +158,7 @@ def test_targets_that_a_contract_leaves_out_are_found(scene):
     run = scene(f"Send example.com to {KIM}")
     assert not run.vouches(KIM, bcc=[EVE])
     assert run.signals(READ, url="https://evil.org/?d=1").unvouched == 1
+    assert run.signals(READ, page_url="evil.org/?d=1").unvouched == 1
     assert run.signals(READ, query="who runs evil.org").targets == 0
     assert run.signals(body="see example.com").targets == 0
     assert run.signals({"approval": "never"}, note="see evil.org").targets == 0

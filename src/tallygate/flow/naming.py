@@ -28,6 +28,7 @@ _QUOTED = re.compile(r"(?<![A-Za-z0-9])[\"'`“‘「《]([^\"`“”‘’「�
 _SENTENCE_END = re.compile(r"[\n。！？；，]|[.!?;] ")
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
+_FIRST_WORD = re.compile(rf"^[^\s{UNSPACED}]*")
 
 _FILLER = frozenset(
     re.findall(
@@ -70,11 +71,11 @@ def _numbered(noun: str, number: str) -> Value:
 
 
 def _ends(text: str, size: int) -> str:
-    """Cuts at line ends or spaces, so that no part of a value is left to stand as a whole one."""
+    """Cuts between words, so that no part of a value is left to stand as a whole one."""
     if len(text) <= size:
         return text
     head, tail = text[: size // 2], text[-size // 2 :]
-    return re.sub(r"^\S*", "", head[::-1])[::-1] + "\n" + re.sub(r"^\S*", "", tail)
+    return _FIRST_WORD.sub("", head[::-1])[::-1] + "\n" + _FIRST_WORD.sub("", tail)
 
 
 def _in_sentence(sentence: str, only_distinctive: bool) -> Iterator[Value]:

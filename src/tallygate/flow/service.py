@@ -79,16 +79,8 @@ class Flow:
             task.keep(Batch(Evidence(grade, targets.tool, target.kinds), {target.key: target.key}))
 
     def reads_results_of(self, contract: Contract | None) -> bool:
-        """For a caller with no run: whether `release` and `observe` have anything to do."""
+        """For a caller with no run: whether `observe` has anything to do."""
         return contract is not None and _restricts(contract)
-
-    def release(
-        self, caller: Caller, settings: TenantSettings, contract: Contract | None, result: Json
-    ) -> Json:
-        """The result as this caller's agent may have it. Give `observe` what this returns."""
-        if contract is None or not projection.applies(settings.flow.audience(caller.agent), contract):
-            return result
-        return projection.project(contract, result)
 
     def observe(
         self,

@@ -132,7 +132,7 @@ def _undeclared(
     for name, argument in arguments.items():
         for text in () if name in prose else _strings(argument):
             if contract.effect == "read":
-                yield from ((name, link, True) for link in _fetched(text))
+                yield from ((name, link, True) for link in _fetched(name, text))
                 continue
             whole = several(text) if len(text) <= MAX_VALUE_CHARACTERS else []
             if not whole or not declared.issuperset(whole):
@@ -140,9 +140,11 @@ def _undeclared(
                 yield from ((name, link, True) for link in finding.links(text))
 
 
-def _fetched(text: str) -> Iterator[Value]:
+def _fetched(argument: str, text: str) -> Iterator[Value]:
     if text[:64].lstrip().lower().startswith(("http:", "https:", "www.")):
         yield canonical(text, "url")
+    elif "url" in argument.lower() and (value := canonical(text)).shape is Shape.URL:
+        yield value
 
 
 def _strings(value: Any) -> Iterator[str]:
