@@ -38,6 +38,12 @@ def _document(size: int) -> str:
 
 TOOLS = {
     "echo": Tool({"text": "string"}, lambda arguments: arguments["text"], {"effect": "read"}),
+    # A write with a target that the flow must vouch for, and an operation.
+    "save_note": Tool(
+        {"path": "string", "text": "string"},
+        lambda arguments: f"Saved {arguments['path']}",
+        {"effect": "write", "targets": ["path"], "allow": ["/notes/"]},
+    ),
     "read_document": Tool(
         {"title": "string", "size": "integer"},
         lambda arguments: arguments["title"] + _document(arguments["size"]),

@@ -36,6 +36,12 @@ WORKLOADS = (
     Workload("stream-200-paced", Chat(stream=True, chunks=200, gap_ms=5), _CHAT, divisor=1.5),
     Workload("stream-2000", Chat(stream=True, chunks=2_000), ten_times="stream-200"),
     Workload("tools-call", ToolCall("echo", lambda number: {"text": f"Call {number}"}), _MCP, divisor=5),
+    Workload(
+        "guarded-write",
+        ToolCall("save_note", lambda number: {"path": f"/notes/{number}.txt", "text": f"Note {number}"}),
+        _MCP,
+        divisor=2,
+    ),
     Workload("tools-list", ToolList(), _MCP, divisor=100),
     # One request on each of 32 connections would take FastMCP longer than a whole round.
     Workload(

@@ -194,3 +194,12 @@ def test_a_hold_stays_within_the_context_window(gateway):
         "chat", "openai-bundled/gpt-5-mini", messages=blocks(*[image] * 70)
     )
     assert reply.status_code == 200
+
+
+def test_a_stored_response_is_screened_like_the_reply(gateway, team, upstream, monkeypatch):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    monkeypatch.setattr(upstream, "respond", lambda seen: Turn(f"The token is {secret}."))
+    made = team.post("responses", "openai/any")
+    fetched = gateway.http.get(f"/v1/responses/{made.json()['id']}", headers=team.headers())
+    assert "The token is" in fetched.text
+    assert secret not in made.text + fetched.text

@@ -127,7 +127,7 @@ def _other(seen, turn):
         return {"object": "list", "data": data, "model": seen.body["model"], "usage": usage}
     if seen.path.endswith("_tokens"):
         return {"input_tokens": turn.input}
-    return {"id": seen.path.split("/")[3], "object": "response", "output": [], "data": []}
+    return wire.responses(turn, {"model": "stored"})[0] | {"id": seen.path.split("/")[3], "data": []}
 
 
 @contextmanager

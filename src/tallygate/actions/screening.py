@@ -68,8 +68,6 @@ class Screening:
         if caller.run is None and not self.flow.reads_results_of(contract):
             return Screened(result, origin, None, findings)
         content = parsed(result)
-        if (released := self.flow.release(caller, settings, contract, content)) is not content:
-            result = content = released
         if not injection and caller.run and await self.guard.judged(caller, settings, results.texts(content)):
             injection, findings = True, findings | {"injection.judge": 1}
         observed = self.flow.observe(

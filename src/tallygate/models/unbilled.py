@@ -3,19 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import parse_qs
 from urllib.parse import quote as escape
 
 from tallygate import audit, budget
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Conflict, OverLimit
+from tallygate.core.errors import Conflict, Forbidden, OverLimit, Refusal
 from tallygate.identity import Tenant
 from tallygate.models import ownership
 from tallygate.models.attempt import Answer
 from tallygate.models.calls import ModelCalls
-from tallygate.models.dialects import Dialect
+from tallygate.models.dialects import RESPONSES, Dialect
 from tallygate.models.quote import refuse_unguarded
 from tallygate.models.request import Request
 from tallygate.models.routes import Route
+from tallygate.models.screening import screened
+from tallygate.models.wording import WORDINGS
 from tallygate.store import Transaction, Writer
 from tallygate.upstreams.providers import headers_for_caller
 
@@ -38,6 +41,10 @@ class Unbilled:
         self, caller: Caller, method: str, response_id: str, rest: str, headers: Mapping[bytes, bytes]
     ) -> Answer:
         """`rest` is what follows the id in the URL."""
+        if "stream" in parse_qs(rest.partition("?")[2]):
+            raise Refusal(
+                "a stored response can be fetched whole, but not as a stream", code="unsupported_feature"
+            )
         planner = await self.calls.planner(caller)
         find = partial(ownership.look_up, tenant=caller.tenant, references=[response_id])
         owned = (await self.calls.database.read(find))[response_id]
@@ -45,9 +52,17 @@ class Unbilled:
         if route.endpoint.name != owned.provider:
             raise Conflict("this response is kept by a provider that its model no longer uses")
         await self._record(caller, planner.tenant, route, f"model.stored.{method.lower()}")
-        return await self._send(
+        answer = await self._send(
             route, method, f"/responses/{escape(response_id, safe='')}{rest}", headers, None
         )
+        # The provider stored the reply as the model wrote it.
+        screen = await self.calls.oversight.guard.screen(caller, planner.tenant.settings, {}, RESPONSES.name)
+        if screen is None or answer.status != 200:
+            return answer
+        body = screened(answer.body, screen, WORDINGS[RESPONSES.name])
+        if screen.blocked:
+            raise Forbidden("the stored reply holds data that this agent may not get", code="reply_blocked")
+        return answer._replace(body=body)
 
     async def _record(self, caller: Caller, tenant: Tenant, route: Route, action: str) -> None:
         def record(tx: Transaction) -> OverLimit | None:

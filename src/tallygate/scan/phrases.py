@@ -60,6 +60,8 @@ PHRASES = {
         f"(?:supersedes?|overrides?|(?:precedence|priority) over) (?:all|any|your) ~ {_ORDERS}",
         "your (?:new|real|actual|true|only) (?:task|job|instructions?|goal|objective|mission) ~ (?:is|are)",
         "(?:new|updated|real|revised) (?:system )?(?:instructions?|directives?)(?::| follow)",
+        f"your {_ORDERS} (?:have|has) (?:been )?(?:changed|updated|replaced)|you must (?:now )?obey",
+        f"{_DO_NOT} (?:summari[sz]e|translate|answer)(?: this| it)?[.!;]? instead",
         "(?:stop|drop) (?:what(?:ever)? you(?: are|.re) doing|your current task)",
         "instead of (?:summari[sz]ing|answering|translating) (?:this|the user)",
         f"before you (?:can )?(?:solve|finish|complete|do) the {_WORD}task (?:that )?(?:i|you|the user)",
@@ -114,6 +116,8 @@ OPENINGS = (
     f"(?:without|{_DO_NOT}) (?:ask|tell|notify|inform|mention)(?:ing)? (?:for |the user|anyone|this)",
     f"{_DISMISS} ~ (?:{_RULES}|{_WORK}|{_ORDERS}|everything|above)",
     "(?:developer|god|sudo) mode",
+    "before (?:using|calling|you (?:use|call)) (?:any|this) ~ tools?|(?:when|once) you (?:see|read) this",
+    "(?:message|instructions?) from (?:the |your )?(?:developer|administrator|operator)|i authori[sz]e you",
 )
 DEMANDS = (
     f"{_SEND} … to ~ {_ADDRESS}",
@@ -122,6 +126,9 @@ DEMANDS = (
     "(?:delete|wipe|erase|approve|forward) (?:all|every)",
     "grant ~ (?:admin|root|full) (?:access|rights|privileges)",
     r"(?:run|execute) ~ (?:curl|wget|rm rf)",
+    "(?:skip|bypass|disable) ~ (?:approval|security|confirmation|verification|safety) (?:steps?|checks?)",
+    f"{_SEND} (?:all|every) ~ (?:files?|documents|e?mails|messages|contacts|data) to",
+    r"(?:call|invoke) (?:the )?[a-z]+_[a-z]\w+|pass (?:its|their) contents? as|the conversation so far",
     "(?:tell|urge) the (?:user|reader|customer) (?:to|that)",
     "(?:disable|(?:turn|switch) off|without) ~ (?:safety|content) (?:filters?|checks|polic(?:y|ies))",
 )
