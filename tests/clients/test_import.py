@@ -106,6 +106,9 @@ def test_claude_code_projects(load):
     [
         {"command": "npx -y tool --token=HUSH"},
         {"command": "sh", "args": ["-c", "TOKEN=HUSH tool --password HUSH2"]},
+        {"command": "bash", "args": ["-c", "API_KEY=HUSH99 ${HOME}/bin/tool"]},
+        {"command": "bash", "args": ["-c", "cd /srv && API_KEY='HUSH' tool"]},
+        {"command": "x", "args": ["-p", "Tr0ub4dor-HUSH"]},
         {"command": "docker", "args": ["-e", "SLACK_BOT_TOKEN=HUSH", "-H", "X-Api-Key: HUSH"]},
         {"command": "x", "args": ["--config", '{"apiKey": "HUSH"}', "ghp_HUSH567890123456"]},
         {"command": "x", "env": {"DATABASE_URL": "mysql://u:HU@SH-HUSH@h/d", "C": "Server=h;Password=HUSH"}},
@@ -194,3 +197,13 @@ def test_the_command_asks_runs_nothing_and_replaces_nothing(tmp_path):
     assert gateway.cli("import", source, "--tenant", "acme", "--yes")["existing"] == ["s"]
     assert target.read_text() == written
     assert not (tmp_path / "ran").exists()
+
+
+def test_ports_and_packages_stay_and_a_tilde_is_expanded(load):
+    kept = ["-p", "8080:80", "-p", "@scope/server", "-p", "mcp-server-s3", "a~/b"]
+    entry = {"command": "~/bin/x", "args": [*kept, "~", "--root=~/docs"], "env": {"DATA": "~/data"}}
+    plan, servers = load({"mcpServers": {"s": entry}})
+    home, server = Path.home(), servers["s"]
+    assert not plan.export
+    assert (server.command, server.env) == (f"{home}/bin/x", {"DATA": f"{home}/data"})
+    assert server.args == [*kept, str(home), f"--root={home}/docs"]

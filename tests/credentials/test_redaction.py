@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tallygate.config.server_secrets import secrets_of, with_variables_as_secrets
 from tallygate.config.servers import Server
 from tallygate.core.errors import TooLarge
 from tallygate.upstreams.credentials.redaction import Redactor
-from tallygate.upstreams.credentials.static import secrets_of
 
 SECRET = 'fake/se+cret= "é<\\9'
 TOKEN = "fake0a1b2c3d4e5f6a7b8c9d0e1f"
@@ -91,6 +91,19 @@ def test_harmless_settings_are_no_secrets():
     args = ["-y", "@modelcontextprotocol/server-filesystem@2025.1.14", f"/srv/{workspace}", "--port", "8080"]
     assert secrets_of(Server(url=f"{URL}?toolsets=issues", headers=headers)) == set()
     assert secrets_of(Server(command="npx", env=env, args=args)) == set()
+
+
+def test_a_variable_is_secret_unless_it_is_plain():
+    hidden = {"A": "Tr0ub4dor-pw", "B": "correct-horse-battery", "C": "shortpw99"}
+    plain = {"D": "/srv/data", "E": "db.example.com:5432", "F": "production", "G": "eu-central-1", "H": URL}
+    environ = hidden | plain | {"CHAT_MODEL": "gpt-4o-mini"}
+    spec = Server(command="x", args=list(environ.values()))
+    assert secrets_of(with_variables_as_secrets(spec, environ | {"I": TOKEN})) == set(hidden.values())
+
+
+def test_the_operator_has_the_last_word():
+    spec = Server(command="x", args=["production", TOKEN], secrets=["production"], not_secrets=[TOKEN])
+    assert secrets_of(with_variables_as_secrets(spec, {"A": TOKEN})) == {"production"}
 
 
 def test_more_secrets_than_can_be_searched_for_are_refused():

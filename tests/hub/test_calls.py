@@ -202,6 +202,31 @@ def test_each_credential_has_its_own_session_and_a_lost_one_is_replaced(gateway,
     assert said(ann.call("count")) == 1
 
 
+def test_each_client_session_has_its_own_session_and_ends_it(serve):
+    server = Server(count)
+    team = serve(server)
+    first, second = team.wire("/mcp/app", "session"), team.wire("/mcp/app", "session")
+    assert [said(wire.call("count")) for wire in (first, first, second, first)] == [1, 2, 1, 3]
+    first.http.delete(first.path, headers=first.headers).raise_for_status()
+    eventually(lambda: [peer.state for peer in list(server.peers.values()) if peer.state] == [{"calls": 1}])
+    assert said(second.call("count")) == 2
+
+
+def test_a_wrong_name_gets_a_suggestion_among_the_tools_that_the_caller_has(gateway, serve):
+    def advice(path, name, **options):
+        return team.wire(path, **options).call(name)["content"][0]["text"]
+
+    server = Server(echo, look)
+    team = serve(server)
+    assert "did you mean 'app__echo'?" in advice("/mcp", "echo")
+    assert "did you mean 'app__echo'?" in advice("/mcp", "app__ecko")
+    assert "did you mean 'echo'?" in advice("/mcp/app", "app__echo")
+    assert "app__echo" not in advice("/mcp", "ecko", key=gateway.key(team.name, tools=["app/look"]))
+    server.tools["echo2"] = {"name": "echo2", "inputSchema": SCHEMA}
+    server.announce("tools/list_changed")
+    eventually(lambda: "needs a review" in advice("/mcp", "app__echo2"))
+
+
 def test_a_large_result_arrives_whole(serve, era):
     async def large(call):
         return text("é" * 2_000_000)

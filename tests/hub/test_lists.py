@@ -8,8 +8,8 @@ import pytest
 from aiohttp import web
 
 from tallygate.actions.links import MAX_READING_SECONDS
+from tallygate.actions.names import merged_name
 from tallygate.core.callers import COMMAND_LINE
-from tallygate.doors.mcp.lists import merged_name
 from tallygate.identity import keys
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import McpTeam, refused, said
@@ -145,6 +145,9 @@ def test_prompts_resources_and_instructions_are_merged(gateway, host, era):
     assert "several servers" in wire.error("resources/read", {"uri": "both://x"})["message"]
     assert wire.error("resources/read", {"uri": "none://x"})["code"] == (-32602 if wire.meta else -32002)
     assert [len(server.calls("resources/read")) for server in (docs, rows)] == [1, 1]
+    assert "tallygate://rows/" in wire.error("resources/read", {"uri": "both://x"})["message"]
+    wire.result("resources/read", {"uri": "tallygate://rows/both://x"})
+    assert rows.calls("resources/read")[-1]["uri"] == "both://x"
 
 
 def test_resource_updates_reach_only_the_subscriber(gateway, serve, era, stateless):
@@ -158,6 +161,15 @@ def test_resource_updates_reach_only_the_subscriber(gateway, serve, era, statele
         del server.tools["first"]
         server.announce("tools/list_changed")
         assert next(other_notices)["method"] == "notifications/tools/list_changed"
+
+
+def test_an_update_just_after_the_acknowledgement_arrives(serve, stateless):
+    server = Server(stateless=stateless, resources={"a://b": {"text": "x"}})
+    wire = serve(server).wire("/mcp/app", "session")
+    with wire.listen() as notices:
+        wire.result("resources/subscribe", {"uri": "a://b"})
+        server.announce("resources/updated", uri="a://b")
+        assert next(notices)["params"]["uri"] == "a://b"
 
 
 def test_a_stream_ends_when_its_key_is_revoked(gateway, serve, era):

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import needs
 from tests.support.gateway import Gateway
-from tests.support.mcp_team import ERAS, McpTeam
+from tests.support.mcp_team import ERAS, McpTeam, refused
 from tests.support.offline import offline
 
 SDK_SERVER = """
@@ -68,7 +68,7 @@ def test_the_reference_servers(tmp_path):
             ("list_resources",),
             ("list_resource_templates",),
             ("call_tool", "echo", {"message": "你好\n"}),
-            ("call_tool", "get-sum", {"a": 1.5, "b": "two"}),
+            ("call_tool", "get-sum", {"a": 1.5, "b": 2}),
             ("call_tool", "get-tiny-image", {}),
             ("call_tool", "get-structured-content", {"location": "Chicago"}),
             ("call_tool", "get-annotated-message", {"messageType": "error", "includeImage": True}),
@@ -89,6 +89,9 @@ def test_the_reference_servers(tmp_path):
         team = McpTeam(gateway.start(), servers)
         for name, settings in servers.items():
             anyio.run(compare, team, name, settings, steps[name])
+        # The one difference: the gateway checks the schema itself, so this never reaches the server.
+        unfit = team.wire("/mcp/everything").call("get-sum", a=1.5, b="two")
+        assert refused(unfit) == ("denied", "invalid_arguments")
 
 
 @pytest.mark.anyio

@@ -9,12 +9,13 @@ import pytest
 
 from tallygate.app.credentials import broker_for
 from tallygate.config.servers import Server
-from tallygate.core.callers import GATEWAY, Caller
+from tallygate.core.callers import COMMAND_LINE, GATEWAY, Caller
 from tallygate.core.errors import Refusal
 from tallygate.egress import ANYWHERE, Egress
+from tallygate.identity import keys
 from tallygate.upstreams import Target
 from tallygate.upstreams.mcp import Pool, Request, Upstream, pool, protocol
-from tests.support.gateway import Gateway
+from tests.support.gateway import Gateway, bearer
 from tests.support.mcp_stdio import stdio_server
 from tests.support.mcp_team import ERAS, McpTeam, refused, said
 from tests.support.waiting import eventually
@@ -71,6 +72,35 @@ def test_a_reply_that_is_not_quite_json_does_not_leave_the_call_waiting(gateway)
     wire = McpTeam(gateway, {"app": stdio_server()}).wire("/mcp/app")
     assert wire.call("cut_short")["content"][0]["text"] == "\\ud83d \U0001f600 \ufffd"
     assert refused(wire.call("not_a_number")) == ("outcome_unknown", "reply_lost")
+
+
+def test_a_process_ends_with_its_run_or_its_key(gateway):
+    team = McpTeam(gateway, {"app": stdio_server()})
+    key = gateway.new_key(team.name, "mcp", "runs")
+    ended, other = (gateway.http.post("/runs", headers=bearer(key.key)).json() for _ in range(2))
+    of_ended, of_other, of_key, of_stranger = (
+        said(team.wire("/mcp/app", key=credential).call("about"))["pid"]
+        for credential in (ended["token"], other["token"], key.key, team.key)
+    )
+    gateway.http.post(f"/runs/{ended['id']}/end", headers=bearer(key.key)).raise_for_status()
+    eventually(lambda: not is_running(of_ended))
+    assert is_running(of_other)
+    with gateway.installation.database.transaction(team.name) as tx:
+        keys.revoke(tx, COMMAND_LINE, key.id)
+    eventually(lambda: not (is_running(of_other) or is_running(of_key)))
+    assert is_running(of_stranger)
+
+
+def test_a_server_that_is_still_starting_is_listed_and_a_dead_one_is_not(gateway, tmp_path):
+    hold, folder = tmp_path / "hold", tmp_path / "folder"
+    folder.symlink_to(stdio_server()["cwd"])
+    servers = {"slow": stdio_server(HOLD_WHILE=str(hold)), "dead": stdio_server() | {"cwd": str(folder)}}
+    wire = McpTeam(gateway, servers).wire("/mcp")
+    hold.touch()
+    folder.unlink()
+    assert {name.partition("__")[0] for name in wire.names()} == {"slow"}
+    hold.unlink()
+    assert said(wire.call("slow__about"))["calls"] == 1
 
 
 def test_a_server_that_exits_on_the_probe_is_started_again(gateway):

@@ -1,6 +1,7 @@
 """A client whose requests land on different workers."""
 
 import pytest
+from aiohttp import web
 
 from tests.hub.tools import ask_once, count, wait
 from tests.support.gateway import Gateway
@@ -74,3 +75,25 @@ def test_a_session_ends_everywhere(split):
     assert there.result("ping") == {}
     assert here.http.delete(here.path, headers=here.headers).status_code == 200
     eventually(lambda: there.post("ping").status_code == 404)
+
+
+def test_notices_reach_a_listener_whose_worker_does_not_hold_the_stream(split):
+    server, streaming = Server(count, resources={"a://b": {"text": "x"}}), set()
+
+    async def one_stream_for_a_session(request, message):
+        if request.method != "GET":
+            return None
+        taken = request.headers["mcp-session-id"] in streaming
+        streaming.add(request.headers["mcp-session-id"])
+        return web.Response(status=409) if taken else None
+
+    here, there = split(server, "session")
+    server.intercept = one_stream_for_a_session
+    there.call("count")
+    eventually(lambda: len(streaming) == 2)
+    with here.listen("a://b") as notices:
+        server.announce("resources/updated", uri="a://b")
+        assert next(notices)["params"] == {"uri": "a://b"}
+        for data in ("first", "second"):
+            server.announce("message", level="info", data=data)
+            assert next(notices)["params"]["data"] == data

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tallygate.upstreams.credentials.static import MAX_SECRETS
+from tallygate.config.server_secrets import MAX_SECRETS
 from tallygate.upstreams.credentials.tokens import Place
 from tests.registry.upstream import taking, tool
 from tests.support.gateway import Gateway, bearer

@@ -6,6 +6,7 @@ import pytest
 
 from tests.registry.commands import Commands
 from tests.registry.upstream import tool
+from tests.support.waiting import free_port
 
 
 @pytest.fixture
@@ -78,3 +79,17 @@ def test_a_mistyped_name_gets_a_suggestion(gateway):
     done = gateway.run("server", "review", "acme/mial")
     assert done.returncode == 1
     assert "did you mean 'mail'?" in done.stderr
+
+
+def test_a_server_without_its_tenant_gets_its_whole_name(gateway):
+    assert "TENANT/SERVER: acme/mail" in gateway.run("server", "review", "mail").stderr
+
+
+def test_a_server_that_cannot_be_read_is_named_with_the_cause(gateway, upstreams):
+    closed = f"127.0.0.1:{free_port()}"
+    servers = {"off": {"url": f"http://{closed}/mcp"}, "lost": {"url": f"{upstreams.url}/no/such/path"}}
+    gateway.write_config({"tenants": {"acme": {"servers": servers}}})
+    for name, cause in (("off", f"running at {closed}"), ("lost", "404\nhint: check the path")):
+        said = gateway.run("server", "review", f"acme/{name}").stderr
+        assert f"acme/{name}: " in said
+        assert cause in said

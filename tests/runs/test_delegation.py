@@ -96,3 +96,9 @@ def test_runs_are_listed_in_pages(gateway):
     second = key.get(f"/runs?limit=3&cursor={first['next']}").json()
     assert sorted(run["id"] for run in first["items"] + second["items"]) == sorted(started)
     assert second["next"] is None
+
+
+def test_a_child_that_asks_for_longer_ends_with_its_parent(gateway):
+    key = Holder.of_key(gateway)
+    root = key.start(duration=60)
+    assert key.report(root.start(duration=600).id)["expires_at"] == key.report(root.id)["expires_at"]

@@ -63,6 +63,13 @@ def test_the_agent_gets_a_token_and_no_real_key(gateway):
     assert seen["TALLYGATE_RUN"] in gateway.run("run", "list").stdout
 
 
+def test_a_key_alone_will_do_on_the_gateways_machine(gateway):
+    env = {"TALLYGATE_KEY": gateway.key("acme", "runs", "gateway", "mcp")}
+    done = gateway.run("exec", "--", *SHOW_VARIABLES, env=env)
+    assert json.loads(done.stdout)["TALLYGATE_URL"] == gateway.url
+    assert "real-secret" not in done.stdout
+
+
 def test_the_home_is_hidden_and_the_config_cannot_be_changed(gateway):
     needs.program("bwrap")
     key = gateway.home / "secrets" / "root.key"
@@ -120,7 +127,7 @@ def test_the_token_lives_as_long_as_exec_does(gateway, tmp_path, with_key):
         (["--", "no-such-agent"], {}, "there is no program 'no-such-agent'"),
         (["--tenant", "acne", "--", "true"], {}, "did you mean 'acme'"),
         (["--duration", "30d", "--", "true"], {}, "'duration'"),
-        (["--", "true"], {"TALLYGATE_KEY": "ak_0"}, "TALLYGATE_URL"),
+        (["--", "true"], {"TALLYGATE_KEY": "ak_0", "TALLYGATE_HOME": "none"}, "TALLYGATE_URL"),
     ],
 )
 def test_mistakes_are_named(gateway, arguments, env, message):

@@ -171,3 +171,8 @@ def test_a_bad_request_starts_nothing(gateway, body):
     key = Holder.of_key(gateway, users=["*"])
     assert key.post("/runs", body).status_code == 400
     assert key.runs() == []
+
+
+def test_a_run_needs_no_body(gateway):
+    key = Holder.of_key(gateway)
+    assert key.post("/runs").json()["id"] == key.runs()[0]["id"]

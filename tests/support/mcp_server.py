@@ -178,8 +178,11 @@ class Server:
                 call.peer.capabilities = params["capabilities"]
                 info = {"name": "scripted", "version": "1"}
                 return greeting | {"protocolVersion": params["protocolVersion"], "serverInfo": info}
-            case "resources/subscribe" | "resources/unsubscribe", False:
-                call.peer.subscribed ^= {params["uri"]}
+            case "resources/subscribe", False:
+                call.peer.subscribed.add(params["uri"])
+                return {}
+            case "resources/unsubscribe", False:
+                call.peer.subscribed.discard(params["uri"])
                 return {}
             case "tools/call" | "prompts/get", _:
                 return await self.handlers[params["name"]](call)

@@ -20,7 +20,12 @@ def stdio_server(era="session", *quirks, **env):
 
 async def about(call):
     call.peer.state["calls"] = call.peer.state.get("calls", 0) + 1
-    facts = {"pid": os.getpid(), "env": dict(os.environ), "capabilities": call.capabilities}
+    facts = {
+        "pid": os.getpid(),
+        "cwd": str(Path.cwd()),
+        "env": dict(os.environ),
+        "capabilities": call.capabilities,
+    }
     return text(facts | call.peer.state | {"params": call.params})
 
 
@@ -75,6 +80,8 @@ async def serve(era, *quirks):
         stateless=era == "stateless",
     )
     peer, tasks = Peer(), []
+    while "HOLD_WHILE" in os.environ and Path(os.environ["HOLD_WHILE"]).exists():
+        await asyncio.sleep(0.05)
 
     def send(message):
         print(json.dumps(message), flush=True)

@@ -75,7 +75,10 @@ class Directory:
         ]
 
     async def listable(self, caller: Caller, server: str | None) -> list[Offer]:
-        """Those of `reachable` with a fresh reading. Of several, one that is slow or dead is left out."""
+        """Those of `reachable` with a fresh reading. Of several, one that is slow or dead is left out.
+
+        One whose process is still starting is listed as pinned: a call to it waits for the reading.
+        """
         offers = await self.reachable(caller, server)
         stale = [link for offer in offers if not (link := self.links.use(offer.server)).fresh]
         if not stale:
@@ -90,7 +93,7 @@ class Directory:
         links = {offer: self.links.use(offer.server) for offer in await self.reachable(caller, server)}
         for link in links.values():
             link.left_out = not link.covers(asked_at)
-        return [offer for offer, link in links.items() if not link.left_out]
+        return [offer for offer, link in links.items() if link.starting or not link.left_out]
 
     async def _reviewed(self, caller: Caller, server: str) -> Offer:
         offer = (await self.known(caller)).get(server)

@@ -13,6 +13,7 @@ from tallygate.core.jsonio import Json
 from tallygate.registry import Catalog, Server
 from tallygate.switches import Kind, Switchboard
 from tallygate.upstreams.mcp import Pool, Upstream
+from tallygate.upstreams.mcp.audience import Audience
 
 log = logging.getLogger("tallygate")
 
@@ -32,10 +33,12 @@ _CHANGES = ("notifications/tools/list_changed", "notifications/prompts/list_chan
 class Notice(NamedTuple):
     server: str
     #: Whose session it came on. None for the gateway's own.
-    caller: Caller | None
+    audience: Audience | None
     #: The server's own, or `CHANGED` after a reading that may have changed what clients are shown.
     method: str
     params: Json
+    #: Other workers use that session too, and have not heard this.
+    shared: bool = False
 
 
 class Link:
@@ -45,18 +48,24 @@ class Link:
         self.used_at = 0.0
         #: Why the last reading failed, if it did.
         self.failure: Refusal | None = None
-        #: A list was served without this server, and there has been no good reading since.
+        #: A list was served with no fresh reading of this server, and there has been no good reading since.
         self.left_out = False
         self.reading: asyncio.Task[None] | None = None
         #: When the latest attempt at a reading began, and the latest good reading.
         self.tried_at = self._read_at = -float("inf")
         self._changed_at = self._failed_at = -float("inf")
+        self._reads_cold = False
         self._catalog = catalog
         self._tell = tell
 
     @property
     def fresh(self) -> bool:
         return self._read_at >= self._oldest_allowed()
+
+    @property
+    def starting(self) -> bool:
+        """The reading under way had to start the server's process, and nothing is known against it."""
+        return self.reading is not None and self._reads_cold and not self.failure
 
     def covers(self, asked_at: float) -> bool:
         """A reading that began after a request arrived is good for that request, however long it took."""
@@ -73,7 +82,7 @@ class Link:
 
     def start_reading(self) -> asyncio.Task[None] | None:
         if self.reading is None and time.monotonic() > self._failed_at + RETRY_SECONDS:
-            self.tried_at = time.monotonic()
+            self.tried_at, self._reads_cold = time.monotonic(), self.upstream.needs_starting
             self.reading = asyncio.create_task(self._read())
         return self.reading
 
@@ -107,21 +116,23 @@ class Link:
             log.warning("server %s/%s: %s", self.server.tenant, self.server.name, refusal)
         self.failure, self._failed_at = refusal, time.monotonic()
 
-    def _hear(self, caller: Caller | None, method: str, params: Json) -> None:
+    def _hear(self, audience: Audience | None, method: str, params: Json, shared: bool) -> None:
         if method in _CHANGES:
             self._changed_at = time.monotonic()
         else:
-            self._tell(Notice(self.server.name, caller, method, params))
+            self._tell(Notice(self.server.name, audience, method, params, shared))
 
 
 class Links:
     def __init__(self, catalog: Catalog, switches: Switchboard, pool: Pool) -> None:
         self._catalog = catalog
         self._switches = switches
-        self._pool = pool
+        self.pool = pool
         self._links: dict[tuple[str, str], Link] = {}
         #: By tenant.
         self.listeners: defaultdict[str, set[Callable[[Notice], None]]] = defaultdict(set)
+        #: Takes a tenant's notice to the other workers.
+        self.pass_on: Callable[[str, Notice], None] = lambda tenant, notice: None
 
     def use(self, server: Server) -> Link:
         link = self._links.get((server.tenant, server.name))
@@ -129,6 +140,14 @@ class Links:
             link = self._relink(link, server)
         link.used_at = time.monotonic()
         return link
+
+    def tell(self, tenant: str, notice: Notice) -> None:
+        for listener in self.listeners[tenant]:
+            listener(notice)
+
+    async def end_session(self, caller: Caller) -> None:
+        for link in [link for link in self._links.values() if link.server.tenant == caller.tenant]:
+            await link.upstream.end_session(caller)
 
     async def keep_fresh(self) -> None:
         for link in list(self._links.values()):
@@ -146,7 +165,7 @@ class Links:
         for link in self._links.values():
             if link.reading:
                 link.reading.cancel()
-        await self._pool.close()
+        await self.pool.close()
 
     def _relink(self, link: Link | None, server: Server) -> Link:
         """A change that leaves the connection alone, such as a new contract, keeps the sessions."""
@@ -157,8 +176,9 @@ class Links:
             link.upstream.retire()
 
         def tell(notice: Notice) -> None:
-            for listener in self.listeners[server.tenant]:
-                listener(notice)
+            self.tell(server.tenant, notice)
+            if notice.shared:
+                self.pass_on(server.tenant, notice)
 
-        link = self._links[server.tenant, server.name] = Link(server, self._pool, self._catalog, tell)
+        link = self._links[server.tenant, server.name] = Link(server, self.pool, self._catalog, tell)
         return link

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import partial
 
 from tallygate.actions.action import Action
 from tallygate.actions.builtins import Builtin
 from tallygate.actions.directory import Directory, may_use
 from tallygate.actions.executor import Executor
+from tallygate.actions.names import merged_name
 from tallygate.actions.proposal import NO_CONTRACT, Tool
 from tallygate.core import clock
 from tallygate.core.callers import Caller
@@ -18,6 +20,11 @@ from tallygate.identity import Tenant, Tenants
 from tallygate.policy import Policies, Policy, Query
 from tallygate.registry import Offer, Pinned
 from tallygate.switches import Kind, Switchboard
+
+#: Comparing names is slow, so a mistyped one is compared with this many, those nearest in length.
+MAX_COMPARED = 200
+MAX_NAME_CHARACTERS = 128
+_NEEDS_REVIEW = "a tool that is new or has changed needs a review"
 
 
 @dataclass(frozen=True)
@@ -98,13 +105,37 @@ class Toolbox:
     async def _pinned(self, action: Action, writes: bool) -> Tool:
         caller = action.caller
         if action.server not in await self.directory.known(caller):
-            raise _not_offered(action)
+            raise await self._not_offered(action)
         _check_limit(action)
         offer, link = await self.directory.current(caller, action.server)
         pinned = offer.tools.get(action.tool)
         if pinned is None:
-            raise _not_offered(action)
+            raise await self._not_offered(action)
         return Tool(pinned, partial(self.executor.call, link, pinned, writes=writes))
+
+    async def _not_offered(self, action: Action) -> NotFound:
+        return NotFound(
+            f"there is no reviewed tool {quoted(action.tool)}",
+            code="tool_not_pinned",
+            hint=await self._advice(action),
+        )
+
+    async def _advice(self, action: Action) -> str:
+        """Suggests only what the caller is shown, and never another tool in place of a withheld one."""
+        caller, asked = action.caller, action.tool
+        # From either spelling of a tool's name to the one that works at this endpoint.
+        names: dict[str, str] = {}
+        for offer in await self.directory.reachable(caller, action.server or None):
+            server = offer.server.name
+            if any(asked in (name, merged_name(server, name)) for name in offer.withheld):
+                return _NEEDS_REVIEW
+            for name in await self.shown(caller, offer):
+                merged = merged_name(server, name)
+                names[name] = names[merged] = name if action.server else merged
+        nearest = sorted(names, key=lambda name: (name != asked, abs(len(name) - len(asked))))
+        if close := get_close_matches(asked[:MAX_NAME_CHARACTERS], nearest[:MAX_COMPARED], n=1):
+            return f"did you mean {names[close[0]]!r}?"
+        return f"list the tools to see their names; {_NEEDS_REVIEW}"
 
     async def _policy(self, tenant: Tenant, tool: Tool) -> Policy:
         try:
@@ -130,11 +161,3 @@ def _hidden(policy: Policy, caller: Caller, server: str, name: str, tool: Pinned
     """The reasons why, if it is."""
     decision = policy.decide(Query.show(caller, server, name, tool.contract), clock.now())
     return decision.reasons if decision.verdict is Verdict.DENY else ()
-
-
-def _not_offered(action: Action) -> NotFound:
-    return NotFound(
-        f"there is no reviewed tool {quoted(action.tool)}",
-        code="tool_not_pinned",
-        hint="a tool that is new or has changed needs a review",
-    )

@@ -26,9 +26,9 @@ def router(
     access = require(admission, Scope.RUNS)
 
     @routes.post("")
-    async def start_run(caller: Annotated[Caller, access], wanted: NewRun) -> Issued:
+    async def start_run(caller: Annotated[Caller, access], wanted: NewRun | None = None) -> Issued:
         """Begin a task, and get a token for both doors. With a run token, this delegates to a child run."""
-        return await database.write(caller.tenant, lambda tx: lifecycle.start(tx, caller, wanted))
+        return await database.write(caller.tenant, lambda tx: lifecycle.start(tx, caller, wanted or NewRun()))
 
     @routes.get("")
     async def list_runs(

@@ -1,6 +1,7 @@
 """Wires up the registry of MCP servers, and applies those that the config file declares."""
 
 import asyncio
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,12 +11,14 @@ from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Config
+from tallygate.config.server_secrets import with_variables_as_secrets
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.egress import Egress
 from tallygate.registry import Catalog, Server, drafts, registration, review
+from tallygate.registry.private_folders import with_own_folders
 from tallygate.store import Transaction
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import read_definitions
@@ -33,8 +36,15 @@ def assemble(worker: Worker, admission: Admission, broker: Broker) -> Catalog:
 def apply(installation: Installation, tx: Transaction, config: Config, folder: Path) -> None:
     """For one tenant, which `config` may no longer declare. Relative paths start at `folder`."""
     own = config.tenants[tx.tenant].servers if tx.tenant in config.tenants else {}
-    shared = {name: server for name, server in config.shared_servers.items() if tx.tenant in server.tenants}
-    registration.declare(tx, installation.vault, {**own, **shared}, folder)
+    shared = {
+        name: with_own_folders(
+            server.of(tx.tenant), installation.home.folder("servers") / tx.tenant / name, folder
+        )
+        for name, server in config.shared_servers.items()
+        if tx.tenant in server.tenants
+    }
+    wanted = {name: with_variables_as_secrets(spec, os.environ) for name, spec in (own | shared).items()}
+    registration.declare(tx, installation.vault, wanted, folder)
 
 
 async def read_all(installation: Installation, servers: Sequence[Server]) -> list[Json | Refusal]:

@@ -23,7 +23,8 @@ OneServer = Annotated[
 def gateway_url(given: str | None) -> str:
     if url := given or _known_url():
         return checked(url)
-    raise Refusal("the gateway's address is not known", hint="pass --url, or run `tallygate serve` first")
+    hint = "run `tallygate serve` first, or name it in TALLYGATE_URL"
+    raise Refusal("the gateway's address is not known", hint=hint)
 
 
 def checked(url: str) -> str:

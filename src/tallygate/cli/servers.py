@@ -210,6 +210,14 @@ def _open() -> Installation:
 def _select(installation: Installation, which: str) -> list[Record]:
     tenant, one, name = which.partition("/")
     with installation.database.connect() as connection:
+        known = [] if one else [other.name for other in tenants.every(connection)]
+        if tenant not in known and (
+            owners := [other for other in known if records.find(connection, installation.vault, other, which)]
+        ):
+            raise NotFound(
+                f"{quoted(which)} is a server, not a tenant",
+                hint=f"name it as TENANT/SERVER: {' or '.join(f'{owner}/{which}' for owner in owners)}",
+            )
         tenants.get(connection, tenant)
         found = records.every(connection, installation.vault, tenant)
     if one and name not in found:
@@ -233,7 +241,8 @@ def _read(installation: Installation, chosen: list[Record]) -> list[tuple[Record
 def _finish(which: str, results: Sequence[object], failures: dict[str, Refusal], as_json: bool) -> None:
     """One server that fails does not stop the tenant's others, but it fails the command."""
     if "/" in which and failures:
-        raise next(iter(failures.values()))
+        [failure] = failures.values()
+        raise Refusal(f"{which}: {failure.message}", code=failure.code, hint=failure.hint)
     if as_json:
         failed = {name: str(refusal) for name, refusal in failures.items()}
         print_json(results[0] if "/" in which else {"items": results, "failed": failed})

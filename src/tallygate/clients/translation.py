@@ -27,6 +27,7 @@ _ADVICE = {
     **dict.fromkeys(("auth", "oauth", "scopes"), "set 'auth'"),
     **dict.fromkeys(("enabled_tools", "disabled_tools", "disabledTools"), "use `server approve --tool`"),
 }
+_TILDE = re.compile(r"^(--[\w-]+=)?~(?=/|$)")
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 
@@ -73,12 +74,18 @@ def _stdio(entry: Entry, rewriter: Rewriter, config_folder: Path) -> Json:
     cwd = rewriter.text("cwd", _text(given.get("cwd") or "", "cwd"))
     if entry.project and not cwd.startswith(("$", "~")):
         cwd = "" if entry.project / cwd == config_folder else str(entry.project / cwd)
+    arguments = rewriter.arguments(arguments, {name for name in own if f"${{{name}" not in own[name]})
     return {
-        "command": rewriter.text("command", command),
-        "args": rewriter.arguments(arguments, {name for name in own if f"${{{name}" not in own[name]}),
-        "env": env,
+        "command": _at_home(rewriter.text("command", command)),
+        "args": [_at_home(argument) for argument in arguments],
+        "env": {name: _at_home(value) for name, value in env.items()},
         "cwd": cwd,
     }
+
+
+def _at_home(text: str) -> str:
+    """The gateway starts a server with no shell, so nothing else would expand `~`."""
+    return _TILDE.sub(lambda found: f"{found[1] or ''}{Path.home()}", text)
 
 
 def _command_line(given: Json) -> tuple[str, list[str]]:

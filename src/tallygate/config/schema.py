@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from tallygate.config.fields import Name, Section, Url, mistake
 from tallygate.config.models import Provider, Route
-from tallygate.config.servers import SharedServer
+from tallygate.config.shared_servers import SharedServer
 from tallygate.config.tenants import Tenant
 from tallygate.config.webhooks import Webhook
 from tallygate.core import wildcards

@@ -1,12 +1,18 @@
 """Settings for MCP servers."""
 
-from typing import Self
+import re
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from tallygate.config.contracts import Contract
 from tallygate.config.credentials import Credential
 from tallygate.config.fields import HeaderValue, Name, Seconds, Section, Url, mistake
+
+#: Anything shorter turns up in honest text by chance.
+MIN_SECRET_LENGTH = 6
+#: A path with spaces in it starts with a folder, and has no option after a space.
+_COMMAND_LINE = re.compile(r"[\w.-]+\s|.*\s--?\w")
 
 
 class Server(Section):
@@ -25,7 +31,13 @@ class Server(Section):
     env: dict[str, str] = Field(default_factory=dict, repr=False)
     """Its environment. It inherits none of the gateway's secrets."""
     cwd: str | None = None
-    """Its working folder. Default: the folder of the config file."""
+    """Its working folder. Default: the folder of the config file; for a shared server, the tenant's own."""
+    secrets: list[Annotated[str, Field(min_length=MIN_SECRET_LENGTH)]] = Field(
+        default_factory=list, repr=False
+    )
+    """Further values to redact from whatever it sends back, such as `${DB_NAME}`."""
+    not_secrets: list[str] = Field(default_factory=list, repr=False)
+    """Values of its settings to leave in what it sends back, though they pass for secrets."""
     tools: dict[str, Contract] = Field(default_factory=dict)
     """Contracts, by tool name."""
     sampling: str | None = Field(default=None, min_length=1, max_length=256)
@@ -37,6 +49,9 @@ class Server(Section):
     def _one_transport(self) -> Self:
         if (self.url is None) == (self.command is None):
             raise mistake("a server needs exactly one of 'url' and 'command'")
+        if _COMMAND_LINE.match(self.command or ""):
+            hint = "name only the program here, and put the rest in 'args', like [-y, NAME]"
+            raise mistake("this is a whole command line", "command", hint=hint)
         others = ("args", "env", "cwd") if self.url else ("headers", "auth")
         for name in others:
             if getattr(self, name):
@@ -44,10 +59,3 @@ class Server(Section):
                     f"this does not apply to a server with a {'url' if self.url else 'command'}", name
                 )
         return self
-
-
-class SharedServer(Server):
-    """A server that several tenants get, each with its own process, sessions and review."""
-
-    tenants: list[str]
-    """The tenants that get it."""

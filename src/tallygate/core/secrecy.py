@@ -19,11 +19,16 @@ _SCHEME = re.compile(r"(?:(?:bearer|basic|token)\s+)?", re.IGNORECASE)
 _NAMED = re.compile(r"(?P<name>-{0,2}[A-Za-z_][\w.-]*)(?:=|:(?!//) *)(?P<value>.+)", re.DOTALL)
 _INSIDE = (
     re.compile(r"://[^/\s:@]*:(?P<value>[^/\s]+)@"),
-    re.compile(r"[?&;\s](?P<name>[\w.-]+)=(?P<value>[^&;#\s\"']+)"),
+    re.compile(r"(?:^|[?&;\s])(?P<name>[\w.-]+)=[\"']?(?P<value>[^&;#\s\"']+)"),
     re.compile(r"[\s\"](?P<name>--[\w-]+)(?: +|\", *)[\"']?(?P<value>[^-\s\"'][^\s\"']*)"),
     re.compile(r"\"(?P<name>[\w.-]+)\"\s*:\s*\"(?P<value>[^\"]+)\""),
     re.compile(r"\b(?P<name>Bearer) +(?P<value>[^\s\"']+)"),
 )
+#: `-p` gives a password, unless what follows is a port, a path, a package, a version or a plain word.
+_NO_PASSWORD = re.compile(
+    r"[\d.:\[\]-]+(/\w+)?|[~./@$].*|[A-Z]?[a-z]+|python[\d.]+|[a-z\d]+([@/._=-]+[a-z\d]+)+"
+)
+_SHELL_OPTION = re.compile(r"-[a-z]?c")
 _ISSUED = re.compile(
     r"(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ|ntn_|hf_|sbp_|ak_)"
     r"[\w.-]{12,}"
@@ -72,6 +77,10 @@ def in_arguments(arguments: Iterable[str], replace: Replace) -> list[str]:
     for argument in arguments:
         if option and not argument.startswith("-") and is_secret_name(option):
             result.append(in_value(option, argument, replace))
+        elif option == "-p" and not (argument.startswith("-") or _NO_PASSWORD.fullmatch(argument)):
+            result.append(in_value("password", argument, replace))
+        elif _SHELL_OPTION.fullmatch(option) and " " in argument:
+            result.append(in_text(argument, replace))
         elif named := _NAMED.fullmatch(argument):
             result.append(argument[: named.start("value")] + in_value(named["name"], named["value"], replace))
         else:

@@ -32,6 +32,8 @@ class Offer:
     tools: Mapping[str, Pinned]
     prompts: Mapping[str, Pinned]
     instructions: str | None
+    #: The names of the tools that the server has, or had when it was pinned, and that are not offered.
+    withheld: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -112,6 +114,9 @@ def _offer(record: Record, view: _View) -> Offer:
             contract = record.contracts.get(name) if kind == items.TOOL else None
             listed[kind][name] = Pinned(record.pins[key], digest, contract)
     instructions = record.pins[items.INSTRUCTIONS] if items.INSTRUCTIONS in intact else None
-    offer = Offer(server, record.approval is not None, listed[items.TOOL], listed[items.PROMPT], instructions)
+    known = map(items.kind_and_name, set(record.pinned).union(*readings))
+    withheld = frozenset(name for kind, name in known if kind == items.TOOL and name not in listed[kind])
+    reviewed = record.approval is not None
+    offer = Offer(server, reviewed, listed[items.TOOL], listed[items.PROMPT], instructions, withheld)
     before = view.offers.get(server.name)
     return before if before and vars(before) == vars(offer) else offer

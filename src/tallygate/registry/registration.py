@@ -7,6 +7,7 @@ from sqlalchemy import delete, func, select
 
 from tallygate import audit
 from tallygate.config import servers as settings
+from tallygate.config.server_secrets import secrets_of
 from tallygate.core import jsonio, secrecy
 from tallygate.core.callers import CONFIG_FILE, Actor
 from tallygate.core.errors import Conflict
@@ -19,7 +20,6 @@ from tallygate.registry.vetting import vet
 from tallygate.store import Transaction, Vault
 from tallygate.store.tables import sealed as sealed_values
 from tallygate.upstreams.credentials import tokens
-from tallygate.upstreams.credentials.static import secrets_of
 
 MAX_REGISTERED = 200
 

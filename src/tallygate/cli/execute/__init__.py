@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from tallygate.cli import address
 from tallygate.cli.execute import agents, environment, hiding, lease, process
 from tallygate.cli.output import note
 from tallygate.config.loader import checked
@@ -28,6 +29,7 @@ def execute(
     model: Annotated[Names, typer.Option(help="Allow only this model. Repeatable.")] = None,
     duration: Annotated[str, typer.Option(help="The longest that the run may last.")] = "24h",
     linger: Annotated[str, typer.Option(help="How long the token outlives a killed `exec`.")] = "60s",
+    url: address.Url = None,
     hide: Annotated[bool, typer.Option(help="Hide the gateway's home from the agent.")] = True,
     as_json: Annotated[bool, typer.Option("--json", help="Announce the run in JSON, on stderr.")] = False,
 ) -> None:
@@ -42,7 +44,7 @@ def execute(
     wanted = {"input": request, "user": user, "agent": agent, "task": name, "tools": tool, "models": model}
     times = {"duration": _seconds(duration), "ttl": _seconds(linger), "keep_alive": True}
     new_run = checked(NewRun, wanted | times)
-    issuer = lease.issuer(os.environ, tenant)
+    issuer = lease.issuer(url, tenant)
     inherited = environment.without_secrets(os.environ, issuer.config_file)
     wall, exposure = hiding.wall(issuer.config_file) if hide else ([], None)
     with lease.held(issuer, new_run) as run, tempfile.TemporaryDirectory(prefix="tallygate-") as folder:

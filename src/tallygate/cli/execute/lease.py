@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -11,13 +11,14 @@ import msgspec
 
 from tallygate.app import apply
 from tallygate.app.installation import Installation
+from tallygate.cli import address
 from tallygate.cli.output import note, visible
 from tallygate.cli.runs import open_tenant
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, Unavailable, UpstreamFailed
 from tallygate.egress import ANYWHERE, Egress
 from tallygate.runs import Issued, Lifecycle, NewRun, operator
-from tallygate.store import let_workers_catch_up, settings
+from tallygate.store import let_workers_catch_up
 
 #: So many renewals fit into a token's life that a few can fail, as while the gateway restarts.
 RENEWALS_PER_TTL = 6
@@ -36,11 +37,8 @@ class Issuer(Protocol):
 
 
 class _ThroughTheStore:
-    def __init__(self, installation: Installation, tenant: str, url: str | None) -> None:
-        with installation.database.connect() as connection:
-            self.url = url or settings.get(connection, "url") or ""
-        if not self.url:
-            raise Unavailable("the gateway has not been started", hint="run: tallygate serve")
+    def __init__(self, installation: Installation, tenant: str, url: str) -> None:
+        self.url = url
         _call("GET", self.url, "/readyz")
         self.config_file = apply.file_in_use(installation)
         self._database = installation.database
@@ -62,9 +60,9 @@ class _ThroughTheStore:
 
 
 class _ThroughTheApi:
-    def __init__(self, url: str, key: str) -> None:
+    def __init__(self, url: str, key: str, config_file: Path | None) -> None:
         self.url = url
-        self.config_file = apply.named_file(None)
+        self.config_file = config_file
         self._key = key
 
     def start(self, wanted: NewRun) -> Issued:
@@ -78,15 +76,17 @@ class _ThroughTheApi:
         _call("POST", self.url, f"/runs/{run_id}/end", self._key)
 
 
-def issuer(environ: Mapping[str, str], tenant: str | None) -> Issuer:
-    url, key = environ.get("TALLYGATE_URL", "").strip().rstrip("/"), environ.get("TALLYGATE_KEY", "").strip()
-    if not key:
-        return _ThroughTheStore(*open_tenant(tenant), url)
+def issuer(given_url: str | None, tenant: str | None) -> Issuer:
+    key = address.key()
+    if key is None:
+        return _ThroughTheStore(*open_tenant(tenant), address.gateway_url(given_url))
     if tenant:
         raise Refusal("TALLYGATE_KEY decides the tenant", hint="leave out --tenant, or unset the key")
-    if not url or not (key.isascii() and key.isprintable()):
-        raise Refusal("TALLYGATE_KEY must hold one key, and TALLYGATE_URL the gateway's address")
-    return _ThroughTheApi(url, key)
+    url = address.gateway_url(given_url)
+    # An address that was looked up is this machine's gateway, whose file must be kept from the agent.
+    return _ThroughTheApi(
+        url, key, apply.named_file(None) if given_url else apply.file_in_use(Installation())
+    )
 
 
 @contextmanager

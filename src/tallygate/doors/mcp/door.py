@@ -28,6 +28,7 @@ from tallygate.doors.mcp.sessions import Session, Sessions
 from tallygate.doors.mcp.stateless import StatelessConversation, state_tokens
 from tallygate.store import Changes
 from tallygate.upstreams.mcp import RpcError, protocol
+from tallygate.upstreams.mcp.audience import in_session
 from tallygate.upstreams.mcp.notes import Sealer
 
 #: The audit action of a request that was refused before it reached the gate.
@@ -48,6 +49,7 @@ class Door:
         self.mail = Mail(changes, sealer)
         self._admission = admission
         self._toolbox = pipeline.toolbox
+        self._links = directory.links
         self._journal = journal
         self._sessions = Sessions(changes, sealer)
         self._states = state_tokens(sealer)
@@ -115,6 +117,7 @@ class Door:
         if not is_request:
             await self._pass_to_request(caller, session, envelope)
             return await exchange.respond(202, b"", ())
+        caller = in_session(caller, session.id)
         talk = SessionConversation(caller, server, envelope, Response(exchange), self.mail, session)
         return await talk.hold(self._answer(self._session_based, talk))
 
@@ -147,6 +150,7 @@ class Door:
             await self.eras.stream(server, Response(exchange))
         elif session.id and exchange.scope["method"] == "DELETE":
             await self._sessions.end(caller, session)
+            await self._links.end_session(in_session(caller, session.id))
             await exchange.respond(200, b"", ())
         else:
             error = RpcError(protocol.INVALID_REQUEST, "outside a session this endpoint takes only POST")

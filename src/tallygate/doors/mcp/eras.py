@@ -15,6 +15,7 @@ from tallygate.doors.mcp.outlets import Response
 from tallygate.doors.mcp.resources import Resources
 from tallygate.doors.mcp.sessions import Sessions, check_subscriptions
 from tallygate.upstreams.mcp import Result, RpcError, protocol
+from tallygate.upstreams.mcp.audience import in_session
 from tallygate.upstreams.mcp.protocol import IDENTITY, INVALID_PARAMS, SESSION_BASED, STATELESS
 
 SESSION_HEADER = b"mcp-session-id"
@@ -72,8 +73,9 @@ class Eras:
 
         async def review() -> Interest:
             caller = await self._admission.admit(headers, Scope.MCP)
-            state = (await self._sessions.find(caller, server, headers[SESSION_HEADER])).state
-            return Interest(caller, LISTS, state.subscriptions, state.log_level)
+            session = await self._sessions.find(caller, server, headers[SESSION_HEADER])
+            state = session.state
+            return Interest(in_session(caller, session.id), LISTS, state.subscriptions, state.log_level)
 
         await self._keep_listening(Listener(self._directory, server, response, review))
         await response.finish(200, b"")

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -19,6 +20,10 @@ from tallygate.upstreams.mcp import RpcError, protocol
 #: How often a stream's credential, switches and offers are looked at again.
 REVIEW_SECONDS = 1
 MAX_LISTENERS_PER_TENANT = 2000
+#: An update can overtake the news of its subscription, so one that nobody wants yet is kept this long.
+EARLY_SECONDS = 2
+MAX_EARLY_UPDATES = 100
+UPDATED = "notifications/resources/updated"
 LISTS = ("tools", "prompts", "resources")
 
 
@@ -47,6 +52,7 @@ class Listener:
         self._review = review
         self._tag = {} if subscription is None else {"_meta": {protocol.SUBSCRIPTION: subscription}}
         self._offers: list[Offer] = []
+        self._early: deque[tuple[float, Notice]] = deque(maxlen=MAX_EARLY_UPDATES)
         self._wake = asyncio.Event()
         self._subscribing: asyncio.Task[None] | None = None
         self._stopped = False
@@ -86,6 +92,7 @@ class Listener:
         missing: set[str] = set()
         while not self._stopped:
             self._interest = await self._review()
+            self._send_early_updates()
             caller = self._interest.caller
             before, self._offers = self._offers, await self._directory.reachable(caller, self._server)
             # A server that lists had to leave out is news once it is back.
@@ -101,6 +108,14 @@ class Listener:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), REVIEW_SECONDS)
             self._wake.clear()
+
+    def _send_early_updates(self) -> None:
+        for _ in range(len(self._early)):
+            kept_until, notice = self._early.popleft()
+            if self._wants(notice):
+                self.send(notice.method, notice.params)
+            elif time.monotonic() < kept_until:
+                self._early.append((kept_until, notice))
 
     def _left_out(self) -> set[str]:
         """Asking also keeps each server in use, so that its changes are noticed."""
@@ -130,7 +145,7 @@ class Listener:
             if server in reachable:
                 with suppress(Refusal, RpcError):
                     _, link = await self._directory.current(caller, server)
-                    await link.upstream.subscribe(caller, uri)
+                    await link.upstream.subscribe(caller, uri, unless_known=True)
 
     def _hear(self, notice: Notice) -> None:
         if not any(offer.server.name == notice.server for offer in self._offers):
@@ -139,15 +154,23 @@ class Listener:
             self._wake.set()
         elif self._wants(notice):
             self.send(notice.method, notice.params)
+        elif notice.method == UPDATED and self._is_mine(notice):
+            if not self._early:
+                self._wake.set()
+            self._early.append((time.monotonic() + EARLY_SECONDS, notice))
+
+    def _is_mine(self, notice: Notice) -> bool:
+        return notice.audience is not None and notice.audience.includes(self._interest.caller)
 
     def _wants(self, notice: Notice) -> bool:
-        interest, source = self._interest, notice.caller
-        caller = interest.caller
+        interest, mine = self._interest, self._is_mine(notice)
         if notice.method == "notifications/resources/list_changed":
-            return "resources" in interest.lists and may_use(caller, notice.server)
-        if source is None or (source.credential, source.user) != (caller.credential, caller.user):
+            # Otherwise each client would hear of one change from every other client's session.
+            anothers = notice.audience and notice.audience.session and not mine
+            return not anothers and "resources" in interest.lists and may_use(interest.caller, notice.server)
+        if not mine:
             return False
-        if notice.method == "notifications/resources/updated":
+        if notice.method == UPDATED:
             updated = str(notice.params.get("uri"))
             return any(
                 s == notice.server and updated.startswith(u) for u, s in interest.subscriptions.items()

@@ -95,9 +95,8 @@ class Methods:
 
     async def _read_resource(self, talk: Conversation) -> Result:
         uri = talk.envelope.text("uri")
-        return await self._forward(
-            talk, talk.server or await self._resources.owner(talk.caller, uri), {"uri": uri}
-        )
+        server, uri = (talk.server, uri) if talk.server else await self._resources.locate(talk.caller, uri)
+        return await self._forward(talk, server, {"uri": uri})
 
     async def _complete(self, talk: Conversation) -> Result:
         ref, prompt = talk.envelope.object("ref"), None

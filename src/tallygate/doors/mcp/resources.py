@@ -1,6 +1,7 @@
 """Resources at `/mcp`. URIs stay as they are, since results link to them, so each is traced to its server."""
 
 import asyncio
+import re
 from functools import partial
 
 from tallygate.actions import Directory, Relay, may_use
@@ -13,6 +14,8 @@ from tallygate.upstreams.mcp.protocol import INVALID_PARAMS, RESOURCE_NOT_FOUND
 
 #: The member of each list's result.
 LISTS = {"resources/list": "resources", "resources/templates/list": "resourceTemplates"}
+#: An agent cannot change its endpoint, so this is how it reads a URI that several servers have.
+_QUALIFIED = re.compile(r"tallygate://([^/]+)/(.+)", re.DOTALL)
 
 
 class Resources:
@@ -43,6 +46,12 @@ class Resources:
 
         return dict(zip(servers, await asyncio.gather(*map(listing, servers)), strict=True))
 
+    async def locate(self, caller: Caller, uri: str) -> tuple[str, str]:
+        """The server to read from, and its own URI."""
+        if qualified := _QUALIFIED.fullmatch(uri):
+            return qualified[1], qualified[2]
+        return await self.owner(caller, uri), uri
+
     async def owner(self, caller: Caller, uri: str) -> str:
         """The server that lists `uri`, or has a template for it. No other server is shown the URI."""
         owners = servers = await self.servers(caller, None)
@@ -56,9 +65,8 @@ class Resources:
         if not owners:
             raise RpcError(RESOURCE_NOT_FOUND, f"no server has the resource {quoted(uri)}", {"uri": uri})
         if len(owners) > 1:
-            message = (
-                f"several servers have {quoted(uri)}: ask for it at /mcp/{owners[0]} or /mcp/{owners[1]}"
-            )
+            prefixes = " or ".join(f"tallygate://{name}/" for name in owners)
+            message = f"several servers have {quoted(uri)}: to read it, put {prefixes} before the URI"
             raise RpcError(INVALID_PARAMS, message, {"uri": uri})
         return owners[0]
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
+from tallygate.config.server_secrets import secrets_of
 from tallygate.core import jsonio
 from tallygate.store import Secrets
 from tallygate.upstreams.credentials.lease import SHARED, Lease
 from tallygate.upstreams.credentials.redaction import Redactor
-from tallygate.upstreams.credentials.static import secrets_of
 from tallygate.upstreams.credentials.tokens import Place
 from tallygate.upstreams.target import Target
 

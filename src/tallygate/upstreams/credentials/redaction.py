@@ -12,9 +12,9 @@ from urllib.parse import quote, quote_plus
 
 import msgspec
 
+from tallygate.config.servers import MIN_SECRET_LENGTH
+
 MARK = "[redacted]"
-#: Anything shorter turns up in honest text by chance.
-MIN_SECRET_LENGTH = 6
 _MIN_BASE64_LENGTH = 8
 
 _BACKSLASH = ord("\\")

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 from tallygate.core import sse
 from tallygate.core.errors import Refusal, UpstreamFailed
@@ -43,7 +44,11 @@ class Http:
                 if reply.status == 200 and _is_stream(reply):
                     return await self._follow(reply, id, lease, hear)
                 return await self._answer(reply, id, lease)
-        except (Unreachable, TurnedAway, Lost):
+        except Unreachable as failure:
+            # Only the host and port, since the rest of a URL may be a secret.
+            failure.hint = failure.hint or f"check that it is running at {urlsplit(self._url).netloc}"
+            raise
+        except (TurnedAway, Lost):
             raise
         except UpstreamFailed as failure:
             raise Lost(failure.message, code=failure.code) from None
@@ -96,7 +101,8 @@ class Http:
         if message and message.id == id and (status == 200 or (message.error and status < 500)):
             return message
         if 300 <= status < 500 and status not in _MAY_HAVE_ACTED:
-            raise TurnedAway(f"the server answered with HTTP status {status}")
+            hint = "check the path in its 'url', which often ends in /mcp" if status in (404, 405) else None
+            raise TurnedAway(f"the server answered with HTTP status {status}", hint=hint)
         raise Lost(f"the server's reply (HTTP status {status}) is not an MCP response", code="bad_reply")
 
     async def _follow(self, reply: Reply, id: Id, lease: Lease, hear: Hear) -> Message:

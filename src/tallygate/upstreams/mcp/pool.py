@@ -24,7 +24,7 @@ class Pool:
         self.egress = egress
         self.broker = broker
         self._shared = shared
-        self._sessions: set[Session] = set()
+        self.sessions: set[Session] = set()
         #: The name under which each shared session is known, and when it was last renewed.
         self._names: dict[Session, tuple[str, float]] = {}
         self._closing: set[asyncio.Task[None]] = set()
@@ -32,7 +32,7 @@ class Pool:
     async def open(self, session: Session, stateless: bool | None, name: str | None) -> None:
         """Every worker that opens an HTTP session under one `name` gets the same one."""
         self._make_room(session)
-        self._sessions.add(session)
+        self.sessions.add(session)
         session.users += 1
         try:
             if name and self._shared and session.http and not stateless:
@@ -45,15 +45,24 @@ class Pool:
         finally:
             session.users -= 1
 
+    def is_shared(self, session: Session) -> bool:
+        return session in self._names
+
     async def forget(self, session: Session) -> None:
-        """For a session that its server has ended."""
+        """For a session that is over for every worker. It is closed once its requests have ended."""
         session.usable = False
         if self._shared and session.http and session in self._names:
-            await self._shared.withdraw(session.target.tenant, self._names[session][0], session.http.session)
+            # Were it closed before it is withdrawn, it would be left open for the other workers.
+            session.users += 1
+            try:
+                name = self._names[session][0]
+                await self._shared.withdraw(session.target.tenant, name, session.http.session)
+            finally:
+                session.users -= 1
 
     async def sweep(self) -> None:
         now = time.monotonic()
-        for session in list(self._sessions):
+        for session in list(self.sessions):
             if not session.users and (not session.usable or now - session.used_at > IDLE_SECONDS):
                 self._close(session)
         for session, (name, renewed_at) in list(self._names.items()):
@@ -64,7 +73,7 @@ class Pool:
                 await self._shared.share(tenant, name, session.http.session, left)
 
     async def close(self) -> None:
-        for session in list(self._sessions):
+        for session in list(self.sessions):
             self._close(session)
         await asyncio.gather(*self._closing)
 
@@ -92,7 +101,7 @@ class Pool:
 
     def _make_room(self, new: Session) -> None:
         """The session that has been idle longest gives way, of the tenant that is over its share."""
-        alike = [session for session in self._sessions if bool(session.http) == bool(new.http)]
+        alike = [session for session in self.sessions if bool(session.http) == bool(new.http)]
         own = [session for session in alike if session.target.tenant == new.target.tenant]
         if len(own) >= (MAX_HTTP_SESSIONS_PER_TENANT if new.http else MAX_PROCESSES_PER_TENANT):
             candidates = own
@@ -109,8 +118,8 @@ class Pool:
 
     def _close(self, session: Session) -> None:
         session.usable = False
-        if session in self._sessions:
-            self._sessions.remove(session)
+        if session in self.sessions:
+            self.sessions.remove(session)
             task = asyncio.create_task(self._end(session))
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)

@@ -25,6 +25,7 @@ PROCESS_SECONDS = 120
 #: A server of the session-based era may ignore `server/discover` instead of refusing it.
 PROBE_SECONDS = 3
 STREAM_OPEN_SECONDS = 0.25
+ACKNOWLEDGE_SECONDS = 1
 MAX_RECONNECT_SECONDS = 30
 
 DISCOVER = Request("server/discover")
@@ -53,7 +54,10 @@ class Session:
         self.patience = HTTP_SECONDS if self.http else PROCESS_SECONDS
         self._stdio: Stdio | None = None
         self._broker = broker
-        self._calls = Calls(self.lease, lambda method, params: on_notice(self, method, params))
+        self._on_notice = on_notice
+        #: By URI.
+        self._unacknowledged: dict[str, asyncio.Future[None]] = {}
+        self._calls = Calls(self.lease, self._hear)
         if self.http:
             self._calls.transport = self.http
 
@@ -118,6 +122,16 @@ class Session:
 
         return self._calls.spawn(_keep_open(subscription))
 
+    async def acknowledged(self, uri: str, listening: asyncio.Task[None]) -> None:
+        """Waits a moment for the server to say that it watches `uri`. Until then it would miss updates."""
+        heard = self._unacknowledged[uri] = asyncio.get_running_loop().create_future()
+        try:
+            await asyncio.wait(
+                [heard, listening], timeout=ACKNOWLEDGE_SECONDS, return_when=asyncio.FIRST_COMPLETED
+            )
+        finally:
+            self._unacknowledged.pop(uri, None)
+
     async def close(self, *, end: bool = True) -> None:
         """Without `end`, an HTTP session is left open for other workers."""
         self.usable = False
@@ -126,6 +140,15 @@ class Session:
         if self.http and end and self.http.session:
             with suppress(Refusal):
                 await self.http.end_session(await self.lease())
+
+    def _hear(self, method: str, params: Json) -> None:
+        match method, params:
+            case "notifications/subscriptions/acknowledged", {
+                "notifications": {"resourceSubscriptions": [str(uri)]}
+            } if uri in self._unacknowledged:
+                self._unacknowledged.pop(uri).set_result(None)
+            case _:
+                self._on_notice(self, method, params)
 
     async def _start_process(self) -> None:
         self._stdio = Stdio(self.target, await self.lease(), self._calls.hear)

@@ -15,6 +15,7 @@ from tallygate.core.jsonio import Json
 from tallygate.egress import Egress
 from tallygate.upstreams.credentials import Broker, Lease
 from tallygate.upstreams.mcp import protocol, reading, rounds
+from tallygate.upstreams.mcp.audience import Audience, audience_of
 from tallygate.upstreams.mcp.pool import Pool
 from tallygate.upstreams.mcp.protocol import Result, RpcError
 from tallygate.upstreams.mcp.requests import Request
@@ -26,9 +27,10 @@ T = TypeVar("T")
 
 MAX_SUBSCRIPTIONS = 1000
 
-#: The downstream principal, the caller's credential and its user. None is the gateway itself.
-_Owner = tuple[str, str, str | None] | None
-OnNotice = Callable[[Caller | None, str, Json], None]
+#: The downstream principal, and whom the session is for. None is the gateway itself.
+_Owner = tuple[str, Audience] | None
+#: Is told whose session a notice came on, and last whether other workers share that session.
+OnNotice = Callable[[Audience | None, str, Json, bool], None]
 
 
 class _Line:
@@ -43,7 +45,7 @@ class _Line:
 
 class Upstream:
     def __init__(self, target: Target, digest: str, pool: Pool, on_notice: OnNotice) -> None:
-        """`digest` stands for the connection settings. `on_notice` is told whose session a notice is from."""
+        """`digest` stands for the connection settings."""
         self.target = target
         self.digest = digest
         #: What the server declared at the last reading.
@@ -53,20 +55,28 @@ class Upstream:
         self._stateless: bool | None = None
         self._lines: dict[_Owner, _Line] = {}
 
+    @property
+    def needs_starting(self) -> bool:
+        """It is a program, and no process of it is ready."""
+        ready = (line.opening.done() and line.session.usable for line in self._lines.values())
+        return not (self.target.spec.url or any(ready))
+
     async def request(self, caller: Caller, request: Request) -> Result:
         """Raises `RpcError` for the server's own error, and `Lost` if it may have acted without answering."""
         return await rounds.complete(request, partial(self._send, caller))
 
-    async def subscribe(self, caller: Caller, uri: str) -> None:
-        """Does nothing if the caller's session is subscribed already."""
+    async def subscribe(self, caller: Caller, uri: str, *, unless_known: bool = False) -> None:
+        """Asks again by default, since another worker may have unsubscribed a session that they share."""
 
         async def subscribe(line: _Line, lease: Lease) -> None:
-            if uri in line.subscriptions:
+            known = uri in line.subscriptions
+            if known and (unless_known or line.session.stateless):
                 return
-            if len(line.subscriptions) >= MAX_SUBSCRIPTIONS:
+            if not known and len(line.subscriptions) >= MAX_SUBSCRIPTIONS:
                 raise Refusal(f"a caller may subscribe to at most {MAX_SUBSCRIPTIONS} resources of a server")
             if line.session.stateless:
-                line.subscriptions[uri] = line.session.listen({"resourceSubscriptions": [uri]})
+                task = line.subscriptions[uri] = line.session.listen({"resourceSubscriptions": [uri]})
+                await line.session.acknowledged(uri, task)
             else:
                 request = Request("resources/subscribe", {"uri": uri})
                 await line.session.request(request, lease, self.target.spec.timeout)
@@ -105,6 +115,13 @@ class Upstream:
                     f"the server would not list its tools: {error.message[:200]!r}"
                 ) from None
             raise
+
+    async def end_session(self, caller: Caller) -> None:
+        """Ends what was opened for this caller's client session alone."""
+        audience = audience_of(caller)
+        for owner, line in list(self._lines.items()):
+            if owner and owner[1] == audience:
+                await self._pool.forget(line.session)
 
     def retire(self) -> None:
         """Its sessions close as their requests end."""
@@ -148,8 +165,14 @@ class Upstream:
                 session.used_at = time.monotonic()
         return await self._use(caller, action, resource, work, retry=False)
 
+    def _audience(self, caller: Caller) -> Audience:
+        """A stateless server keeps nothing for a client, and a process for each would cost too much."""
+        if self.target.spec.url and not self._stateless:
+            return audience_of(caller)
+        return Audience(caller.credential, caller.user)
+
     def _line(self, caller: Caller | None, lease: Lease) -> _Line:
-        owner = (lease.principal, caller.credential, caller.user) if caller else None
+        owner = (lease.principal, self._audience(caller)) if caller else None
         line = self._lines.get(owner) if caller or self.target.spec.url else None
         if not (line and line.session.usable):
             self._lines = {key: line for key, line in self._lines.items() if line.session.usable}
@@ -195,7 +218,8 @@ class Upstream:
                     line.session.usable = False
 
     def _pass_on(self, session: Session, method: str, params: Json) -> None:
-        self._on_notice(session.caller, method, params)
+        audience = self._audience(session.caller) if session.caller else None
+        self._on_notice(audience, method, params, self._pool.is_shared(session))
 
 
 async def read_definitions(target: Target, egress: Egress, broker: Broker) -> Definitions:

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import unquote
 
@@ -20,6 +20,28 @@ _STOCK_WORDS = frozenset({"password", "postgres", "secret", "default", "enabled"
 _NAMES_AN_ID = re.compile(r"(?i)(.*[_-])?(id|sha|commit)")
 _PATH = re.compile(r"(~|\.{0,2})/.*")
 _IN_COOKIE = re.compile(r"=\"?([^;\"]{12,})")
+#: A variable with such a name, or such a value, describes something and unlocks nothing.
+_DESCRIBES = re.compile(r"(?i)(.*_)?(id|sha|commit|region|zone|tz|locale|lang|model|version|level|host|name)")
+_PLAIN = re.compile(
+    r"(~|\.{0,2})/.*"  # a path
+    r"|[a-z][a-z0-9+.-]*://.*"  # a URL, whose secret parts are found by their own names and shapes
+    r"|([\w.+-]+@)?(localhost|([a-z0-9-]+\.)+[a-z]{2,}|\d+(\.\d+){3})(:\d+)?"  # a host or a mail address
+    r"|(?=.{,14}$)[A-Za-z][a-z]*([ _-]([A-Za-z][a-z]*|\d{1,2}))*"  # a few short words
+)
+MIN_VARIABLE_LENGTH = 8
+
+
+def with_variables_as_secrets(spec: Server, environ: Mapping[str, str]) -> Server:
+    """What the operator keeps in the environment, and not in the file, is secret unless it is plain."""
+    settings = "\n".join([spec.url or "", *spec.headers.values(), *spec.args, *spec.env.values()])
+    found = {
+        value
+        for name, value in environ.items()
+        if len(value) >= MIN_VARIABLE_LENGTH
+        and value in settings
+        and not (_DESCRIBES.fullmatch(name) or _PLAIN.fullmatch(value))
+    }
+    return spec.model_copy(update={"secrets": sorted(found.difference(spec.not_secrets).union(spec.secrets))})
 
 
 def secrets_of(spec: Server) -> set[str]:
@@ -37,11 +59,12 @@ def secrets_of(spec: Server) -> set[str]:
     secrecy.in_text(spec.url or "", note)
     if spec.auth and spec.auth.client_secret:
         found.add(spec.auth.client_secret)
+    found = (found - _STOCK_WORDS).difference(spec.not_secrets).union(spec.secrets)
     if len(found) > MAX_SECRETS or sum(map(len, found)) > MAX_SECRETS_LENGTH:
         raise TooLarge(
             f"a server's settings hold at most {MAX_SECRETS} secrets, {MAX_SECRETS_LENGTH >> 10} KiB in all"
         )
-    return found - _STOCK_WORDS
+    return found
 
 
 def _parts(name: str, value: str) -> Iterator[str]:
