@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from msgspec import Raw, Struct
+from msgspec.structs import replace
 
 from tallygate.core import jsonio
 from tallygate.core.callers import Caller
@@ -29,6 +30,17 @@ class Action(Struct, frozen=True, kw_only=True):
     #: The caller's idempotency key, and the id of its trace.
     key: object = None
     trace: str | None = None
+    #: Whether it counts against rates, quotas and its run's limits.
+    metered: bool = True
+    #: Its run began with the model reply that proposed it, so a retry of it would be in another run.
+    opens_run: bool = False
+    #: The approval that it had at the model door. It is used up even if it is no longer needed.
+    approval: str | None = None
+
+    @property
+    def asker(self) -> Caller:
+        """Whom an approval of this call is bound to."""
+        return replace(self.caller, run=None) if self.opens_run else self.caller
 
 
 class Ending(StrEnum):
@@ -43,6 +55,8 @@ class Ending(StrEnum):
     UNKNOWN = "outcome_unknown"
     #: Its reply was lost, and the contract's reconcile tool found that it acted.
     RECONCILED = "reconciled"
+    #: It went to the agent in a model's reply, and is taken to have run there.
+    HANDED_OVER = "handed_over"
 
 
 class Outcome(Struct, frozen=True):

@@ -19,7 +19,7 @@ from tallygate.upstreams.mcp import Result, RpcError
 #: A larger result is not kept, so a repeat of its call is only told that it took effect.
 MAX_KEPT_RESULT_BYTES = 2**20
 
-_TOOK_EFFECT = (Ending.OK, Ending.RECONCILED)
+_TOOK_EFFECT = (Ending.OK, Ending.RECONCILED, Ending.HANDED_OVER)
 _NEVER_ACTED = (Ending.NOT_DELIVERED, Ending.INPUT_REQUIRED)
 
 

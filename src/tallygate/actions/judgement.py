@@ -11,6 +11,7 @@ from tallygate import approvals, audit, budget, policy
 from tallygate.actions import replies
 from tallygate.actions.proposal import Proposal, Ticket
 from tallygate.approvals import Approvals, Binding, Standing
+from tallygate.config.runs import RunLimits
 from tallygate.core.callers import Caps
 from tallygate.core.decisions import Decision, Verdict
 from tallygate.core.errors import OverLimit, Refusal
@@ -20,6 +21,8 @@ from tallygate.operations import Obstacle, Operation, Prior, State, records
 from tallygate.policy import Query
 from tallygate.runs import meter
 from tallygate.store import Payloads, Secrets, Transaction
+
+_NO_LIMITS = RunLimits(repeats=None)
 
 
 class Stop(Struct, frozen=True, kw_only=True):
@@ -35,6 +38,15 @@ class Stop(Struct, frozen=True, kw_only=True):
     def repeated(self) -> str | None:
         """The operation in progress that this call is a duplicate of."""
         return self.prior.operation.id if self.prior and self.prior.obstacle is Obstacle.RUNNING else None
+
+
+class Cleared(Struct, frozen=True):
+    """A call that may go ahead, and has used up nothing yet."""
+
+    query: Query
+    decision: Decision
+    standing: Standing | None
+    again: Prior | None
 
 
 class Visit(Struct, frozen=True):
@@ -56,9 +68,20 @@ class Judge:
     worker: str
 
     def judge(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Ticket | Stop:
-        caller, settings, claims = proposal.action.caller, proposal.tenant.settings, proposal.claims
-        if not visit.rated and (
-            over := budget.take_turn(tx, budget.payers(proposal.tenant, caller), budget.Traffic.TOOL)
+        verdict = self.weigh(tx, proposal, visit)
+        if isinstance(verdict, Stop):
+            return verdict
+        if proposal.action.metered and (over := _take_from_tool_limits(tx, proposal)):
+            return Stop(refusal=over)
+        return self._commit(tx, proposal, visit, verdict)
+
+    def weigh(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Cleared | Stop:
+        """Takes a turn from the rate limit and may ask for an approval, but commits to nothing."""
+        caller, claims, metered = proposal.action.caller, proposal.claims, proposal.action.metered
+        if (
+            metered
+            and not visit.rated
+            and (over := budget.take_turn(tx, budget.payers(proposal.tenant, caller), budget.Traffic.TOOL))
         ):
             return Stop(refusal=over)
         # Before the policy: a write that is done has changed its resource, and would now be denied.
@@ -67,7 +90,8 @@ class Judge:
             return Stop(prior=prior)
         if proposal.tool.contract.resource and proposal.found is None:
             return Stop(refusal=replies.no_such_resource())
-        mode = meter.mode_for_tool_call(tx, caller, settings.run_limits, proposal.name + proposal.fingerprint)
+        limits = proposal.tenant.settings.run_limits if metered else _NO_LIMITS
+        mode = meter.mode_for_tool_call(tx, caller, limits, proposal.name + proposal.fingerprint)
         if mode == "stop":
             return Stop(refusal=meter.over_limit())
         assessment = self.flow.assess(tx, caller, proposal.targets)
@@ -85,9 +109,7 @@ class Judge:
             standing = asked
             if standing and standing.status != "granted":
                 return Stop(standing=standing, decision=decision, query=query)
-        if over := _take_from_tool_limits(tx, proposal):
-            return Stop(refusal=over)
-        return self._commit(tx, proposal, visit, query, decision, standing, prior)
+        return Cleared(query, decision, standing, prior)
 
     def evidence(self, tx: Transaction, proposal: Proposal, query: Query, decision: Decision) -> Json:
         """For an audit event. The payload that it names is what `policy explain` and a replay read."""
@@ -124,7 +146,7 @@ class Judge:
         again: Prior | None,
     ) -> Standing | Prior | None:
         """None for a lost write whose approval still fits. A Prior if that approval's call is under way."""
-        caller, pinned, binding = proposal.action.caller, proposal.tool.pinned, _binding(proposal, decision)
+        caller, pinned, binding = proposal.action.asker, proposal.tool.pinned, _binding(proposal, decision)
         spent_on = self.approvals.spent_on(tx, caller, binding)
         if again and spent_on == again.operation.id:
             return None
@@ -137,18 +159,10 @@ class Judge:
         settings, quorum = proposal.tenant.settings, proposal.tool.contract.quorum
         return self.approvals.consult(tx, caller, settings, binding, package, decision, quorum)
 
-    def _commit(
-        self,
-        tx: Transaction,
-        proposal: Proposal,
-        visit: Visit,
-        query: Query,
-        decision: Decision,
-        standing: Standing | None,
-        again: Prior | None,
-    ) -> Ticket:
-        caller, claims = proposal.action.caller, proposal.claims
-        detail = self.evidence(tx, proposal, query, decision) | {"call": visit.id}
+    def _commit(self, tx: Transaction, proposal: Proposal, visit: Visit, cleared: Cleared) -> Ticket:
+        action, caller, claims = proposal.action, proposal.action.caller, proposal.claims
+        decision, standing, again = cleared.decision, cleared.standing, cleared.again
+        detail = self.evidence(tx, proposal, cleared.query, decision) | {"call": visit.id}
         operation = None
         if again:
             operation = records.move(tx, again.operation, State.DISPATCHED, worker=self.worker).id
@@ -160,7 +174,10 @@ class Judge:
             if not self.approvals.spend(tx, standing.id, operation or visit.id):
                 raise Refusal("the approval could not be spent", code="approval_spent")
             detail["approval"] = standing.id
-        meter.count_tool_call(tx, caller, proposal.name + proposal.fingerprint)
+        elif action.approval and self.approvals.spend(tx, action.approval, operation or visit.id):
+            detail["approval"] = action.approval
+        if action.metered:
+            meter.count_tool_call(tx, caller, proposal.name + proposal.fingerprint)
         self.flow.dispatched(tx, caller, proposal.targets, standing is not None)
         audit.record(
             tx,
@@ -172,7 +189,7 @@ class Judge:
             reasons=decision.reasons,
             detail=detail,
         )
-        return Ticket(visit.id, proposal, decision, operation, standing and standing.id, again is not None)
+        return Ticket(visit.id, proposal, decision, operation, detail.get("approval"), again is not None)
 
     def _begin(self, tx: Transaction, proposal: Proposal, visit: Visit, request: str) -> str:
         caller, claims = proposal.action.caller, proposal.claims

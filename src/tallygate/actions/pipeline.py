@@ -57,7 +57,7 @@ class Pipeline:
         try:
             while True:
                 with self.valves.bulkhead(action):
-                    proposal = await self._propose(action, tool)
+                    proposal = await self.propose(action, tool)
                     verdict = await self._intend(proposal, visit)
                     if isinstance(verdict, Ticket):
                         return await self._carry_out(verdict)
@@ -73,7 +73,7 @@ class Pipeline:
             )
             return replies.denied(refusal)
 
-    async def _propose(self, action: Action, given: Tool | None) -> Proposal:
+    async def propose(self, action: Action, given: Tool | None) -> Proposal:
         """Switches, pin, identity binding, schema and the resource: all that needs no lock."""
         caller = action.caller
         tenant = await self.tenants.active(caller.tenant)

@@ -26,10 +26,12 @@ class Tool(NamedTuple):
     #: Carries out a call once. It never raises but to be cancelled.
     execute: Callable[[Action], Awaitable[Outcome]]
     point: Point = Point.CALL
+    #: How it is treated if it has no contract. The policy still sees that it has none.
+    assumed: Contract = NO_CONTRACT
 
     @property
     def contract(self) -> Contract:
-        return self.pinned.contract or NO_CONTRACT
+        return self.pinned.contract or self.assumed
 
 
 class Found(NamedTuple):

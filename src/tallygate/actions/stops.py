@@ -16,6 +16,7 @@ from tallygate.upstreams.mcp import Result
 CALL = "tool.call"
 
 _OBSTACLES = {
+    Obstacle.DONE: Conflict("the same call has already been made", code="already_done"),
     Obstacle.CONFLICT: Conflict(
         "it repeats an earlier call with other arguments or for another user", code="idempotency_conflict"
     ),

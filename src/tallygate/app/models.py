@@ -2,16 +2,24 @@
 
 from functools import partial
 
+from tallygate.actions.handover import Handover
+from tallygate.actions.slips import Slips
 from tallygate.app.gate import Controls, Gate
+from tallygate.app.hub import MAIL_PAUSE_SECONDS
 from tallygate.app.installation import DEPLOYMENT
 from tallygate.app.worker import Worker
 from tallygate.budget import Ledger
 from tallygate.doors.admission import Admission
 from tallygate.doors.llm import ModelDoor
+from tallygate.doors.llm.checkpoint import Checkpoint
+from tallygate.doors.llm.withheld import Withheld
+from tallygate.doors.local import LocalDoor
+from tallygate.doors.mcp.mail import Mail
 from tallygate.models import ModelCalls, Routes
 from tallygate.models.oversight import Oversight
 from tallygate.models.unbilled import Unbilled
 from tallygate.store import Cached
+from tallygate.upstreams.mcp.notes import Sealer
 
 
 def assemble(worker: Worker, admission: Admission, controls: Controls) -> ModelCalls:
@@ -33,4 +41,14 @@ def assemble(worker: Worker, admission: Admission, controls: Controls) -> ModelC
 
 
 def open_door(worker: Worker, admission: Admission, calls: ModelCalls, gate: Gate) -> None:
-    worker.doors += ModelDoor(admission, worker.refusals, calls, Unbilled(calls, worker.writer)).routes()
+    """The model door, and that of `tallygate.client`, which takes up the calls that it hands over."""
+    secrets, pipeline = worker.installation.secrets, gate.pipeline
+    sealer = Sealer(secrets)
+    slips = Slips(sealer, secrets, pipeline.judge.approvals)
+    withheld = Withheld(worker.database, worker.writer, sealer)
+    checkpoint = Checkpoint(Handover(pipeline, slips), gate.directory, admission.runs, withheld)
+    unbilled = Unbilled(calls, worker.writer)
+    worker.doors += ModelDoor(admission, worker.refusals, calls, unbilled, checkpoint, withheld).routes()
+    mail = Mail(worker.changes, sealer)
+    worker.doors += LocalDoor(admission, pipeline, slips, mail).routes()
+    worker.every(MAIL_PAUSE_SECONDS, mail.collect)

@@ -11,7 +11,9 @@ from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import JSON, Exchange
+from tallygate.doors.llm.checkpoint import Checkpoint
 from tallygate.doors.llm.endpoint import Endpoint, Handler
+from tallygate.doors.llm.withheld import Withheld
 from tallygate.models import ModelCalls, routes
 from tallygate.models.attempt import Answer
 from tallygate.models.dialects import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Dialect
@@ -25,6 +27,8 @@ class ModelDoor:
     refusals: Refusals
     calls: ModelCalls
     unbilled: Unbilled
+    checkpoint: Checkpoint
+    withheld: Withheld
 
     def routes(self) -> list[Route]:
         def route(methods: str, path: str, dialect: Dialect | None, handler: Handler) -> Route:
@@ -50,8 +54,10 @@ class ModelDoor:
 
     async def _call(self, dialect: Dialect, exchange: Exchange, caller: Caller) -> Answer:
         request = Request(await exchange.body(), exchange.headers)
-        answer, _ = await self.calls.call(caller, dialect, request, exchange)
-        return answer
+        if dialect is RESPONSES:
+            await self.withheld.answer_calls(caller, request)
+        answer, watch = await self.calls.call(caller, dialect, request, exchange)
+        return await self.checkpoint.release(exchange, caller, watch, answer)
 
     async def _count(self, dialect: Dialect, path: str, exchange: Exchange, caller: Caller) -> Answer:
         request = Request(await exchange.body(), exchange.headers)
@@ -62,9 +68,10 @@ class ModelDoor:
         query = scope["query_string"].decode("latin-1")
         rest = f"{suffix}?{query}" if query else suffix
         response_id = scope["path_params"]["response_id"]
-        return await self.unbilled.stored_response(
+        answer = await self.unbilled.stored_response(
             caller, scope["method"], response_id, rest, exchange.headers
         )
+        return await self.withheld.as_shown(caller, response_id, answer)
 
     async def _list(self, exchange: Exchange, caller: Caller) -> Answer:
         models = [_model(route) for route in (await self.calls.planner(caller)).visible()]
