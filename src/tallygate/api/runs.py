@@ -1,18 +1,29 @@
 """Starting, reading, renewing and ending runs."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import APIRouter
+from sqlalchemy import Connection
 
 from tallygate.api.access import require
 from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.config import Deployment
 from tallygate.core.callers import Caller, Scope
+from tallygate.core.errors import NotFound
 from tallygate.doors.admission import Admission
 from tallygate.runs import Issued, Lifecycle, NewRun, records, reports
 from tallygate.runs.reports import Report, Summary
-from tallygate.store import Changes
+from tallygate.runtime import Desk, Started, View
+from tallygate.store import Changes, Payloads
+
+
+@dataclass(frozen=True)
+class FullReport(Report):
+    #: Null unless a hosted agent has the run, and its conversation is still kept.
+    hosted: View | None
 
 
 def router(
@@ -23,12 +34,16 @@ def router(
 ) -> APIRouter:
     routes = APIRouter(prefix="/runs", tags=["runs"])
     database = changes.database
+    desk = Desk(lifecycle, Payloads(database, lifecycle.vault))
     access = require(admission, Scope.RUNS)
 
     @routes.post("")
-    async def start_run(caller: Annotated[Caller, access], wanted: NewRun | None = None) -> Issued:
-        """Begin a task, and get a token for both doors. With a run token, this delegates to a child run."""
-        return await database.write(caller.tenant, lambda tx: lifecycle.start(tx, caller, wanted or NewRun()))
+    async def start_run(caller: Annotated[Caller, access], wanted: NewRun | None = None) -> Issued | Started:
+        """Begin a task, and get a token for both doors. With a run token, this delegates to a child run.
+
+        If `agent` names a hosted agent, the gateway runs it, and there is no token.
+        """
+        return await database.write(caller.tenant, lambda tx: desk.start(tx, caller, wanted or NewRun()))
 
     @routes.get("")
     async def list_runs(
@@ -39,15 +54,25 @@ def router(
         return page_of([reports.summary(run) for run in found], limit, lambda run: run.id)
 
     @routes.get("/{run_id}")
-    async def show_run(caller: Annotated[Caller, access], run_id: str) -> Report:
-        """A run's terms, its model and tool calls, and its cost."""
+    async def show_run(caller: Annotated[Caller, access], run_id: str) -> FullReport:
+        """A run's terms, calls and cost, and a hosted agent's status, reply and hand-off."""
         currency = (await deployment()).currency
-        return await database.read(lambda db: reports.report(db, records.get(db, caller, run_id), currency))
+
+        def read(connection: Connection) -> FullReport:
+            report, hosted = (
+                reports.report(connection, records.get(connection, caller, run_id), currency),
+                None,
+            )
+            with suppress(NotFound):
+                hosted = desk.view(connection, caller, run_id)
+            return FullReport(**vars(report), hosted=hosted)
+
+        return await database.read(read)
 
     @routes.post("/{run_id}/renew")
     async def renew_run(caller: Annotated[Caller, access], run_id: str) -> Issued:
         """A token for another `ttl`, but never past the end of the run."""
-        return await database.write(caller.tenant, lambda tx: lifecycle.renew(tx, caller, run_id))
+        return await database.write(caller.tenant, lambda tx: desk.renew(tx, caller, run_id))
 
     @routes.post("/{run_id}/end")
     async def end_run(caller: Annotated[Caller, access], run_id: str) -> Summary:

@@ -16,6 +16,7 @@ from tallygate.store import Transaction
 
 class Kind(StrEnum):
     MCP_SERVER = "mcp_server"
+    AGENT = "agent"
 
 
 class State(StrEnum):

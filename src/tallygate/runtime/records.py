@@ -1,0 +1,126 @@
+"""A hosted run's row. Every change is made under its tenant's lock, to the row as it is then."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from sqlalchemy import Connection, Select, bindparam, func, or_, select, update
+
+from tallygate.approvals import Status as Approval
+from tallygate.approvals.tables import approvals
+from tallygate.operations import State
+from tallygate.operations.tables import operations
+from tallygate.runs.tables import runs
+from tallygate.runtime.tables import hosted
+from tallygate.store import Prepared, Transaction
+
+#: Changes when a run needs a worker.
+TOPIC = "hosted runs"
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    #: For an approval, or for the outcome of a lost write.
+    WAITING = "waiting"
+    PAUSED = "paused"
+    #: It has replied. Another message continues it.
+    COMPLETED = "completed"
+    HANDED_OFF = "handed_off"
+    TAKEN_OVER = "taken_over"
+    CANCELLED = "cancelled"
+
+
+class Row(NamedTuple):
+    """In the order of the table's columns."""
+
+    id: str
+    tenant: str
+    person: str | None
+    agent: str
+    version: int
+    kept_until: int
+    status: str = Status.RUNNING.value
+    length: int = 0
+    worker: str | None = None
+    due_at: int | None = None
+    awaited: str | None = None
+
+
+_c = hosted.c
+_ONE = select(hosted).where(_c.id == bindparam("this"), _c.tenant == bindparam("owner"))
+_READ = Prepared(_ONE)
+_CHANGING = ("status", "length", "worker", "due_at", "awaited")
+_SAVE = Prepared(
+    update(hosted).where(_c.id == bindparam("this")).values({name: bindparam(name) for name in _CHANGING})
+)
+
+
+def find(connection: Connection, tenant: str, run_id: str) -> Row | None:
+    found = connection.execute(_ONE, {"this": run_id, "owner": tenant}).first()
+    return Row(*found) if found else None
+
+
+def current(tx: Transaction, run_id: str) -> Row | None:
+    found = tx.run(_READ, {"this": run_id, "owner": tx.tenant}).fetchone()
+    return Row(*found) if found else None
+
+
+def save(tx: Transaction, row: Row, delay: int = 0) -> Row:
+    """A run that is running with no worker joins the queue, `delay` from now."""
+    queued = row.status == Status.RUNNING and row.worker is None
+    row = row._replace(
+        due_at=tx.now + delay if queued else None,
+        awaited=row.awaited if row.status == Status.WAITING else None,
+    )
+    tx.run(_SAVE, {"this": row.id, **{name: getattr(row, name) for name in _CHANGING}})
+    if queued:
+        tx.changed(TOPIC)
+    return row
+
+
+def claim(run_id: str, worker: str, tx: Transaction) -> Row | None:
+    """None unless this worker is the one that gets it."""
+    row = current(tx, run_id)
+    if row is None or row.due_at is None or row.due_at > tx.now:
+        return None
+    return save(tx, row._replace(worker=worker))
+
+
+def release(run_id: str, worker: str, delay: int, tx: Transaction) -> None:
+    if (row := current(tx, run_id)) and row.worker == worker:
+        save(tx, row._replace(worker=None), delay)
+
+
+def wake(run_id: str, awaited: str, tx: Transaction) -> None:
+    if (row := current(tx, run_id)) and row.awaited == awaited:
+        save(tx, row._replace(status=Status.RUNNING.value))
+
+
+def queue_length(tx: Transaction) -> int:
+    query = select(func.count()).where(_c.tenant == tx.tenant, _c.due_at.is_not(None))
+    return tx.connection.execute(query).scalar_one()
+
+
+def due(connection: Connection, now: int, each: int) -> dict[str, list[str]]:
+    """The runs at the head of each tenant's queue."""
+    tenants = connection.scalars(select(_c.tenant).where(_c.due_at <= now).distinct()).all()
+    head = select(_c.id).where(_c.due_at <= now).order_by(_c.due_at).limit(each)
+    return {tenant: list(connection.scalars(head.where(_c.tenant == tenant))) for tenant in tenants}
+
+
+def done_waiting(now: int, limit: int) -> Select[tuple[str, str, str]]:
+    """The tenant, the id and what was awaited, for runs whose wait is over."""
+    undecided = select(approvals.c.id).where(
+        approvals.c.id == _c.awaited, approvals.c.status == Approval.PENDING, approvals.c.expires_at > now
+    )
+    unsettled = select(operations.c.id).where(
+        operations.c.id == _c.awaited, operations.c.state.in_((State.DISPATCHED, State.UNKNOWN))
+    )
+    open_run = select(runs.c.id).where(
+        runs.c.tenant == _c.tenant, runs.c.id == _c.id, runs.c.ended_at.is_(None), runs.c.expires_at > now
+    )
+    over = or_(~undecided.exists() & ~unsettled.exists(), ~open_run.exists())
+    return select(_c.tenant, _c.id, _c.awaited).where(_c.awaited.is_not(None), over).limit(limit)
+
+
+def held_by(connection: Connection, worker: str) -> list[Row]:
+    return [Row(*found) for found in connection.execute(select(hosted).where(_c.worker == worker))]

@@ -1,0 +1,39 @@
+"""Deletes conversations: on request, and once they have been kept long enough."""
+
+from functools import partial
+
+from sqlalchemy import ColumnElement, delete, select
+
+from tallygate.core import clock
+from tallygate.runtime.tables import events, hosted
+from tallygate.store import Database, Transaction
+from tallygate.store.tables import payloads
+
+SWEEP_SECONDS = 60
+_BATCH = 100
+
+
+def erase(tx: Transaction, *, person: str | None = None, run: str | None = None) -> int:
+    """Deletes the conversations of one user, given as `Actor.user`, or of one run, and returns how many.
+
+    A run that is in progress stops before its next move.
+    """
+    if person is None and run is None:
+        return 0
+    return _delete(hosted.c.person == person if run is None else hosted.c.id == run, tx)
+
+
+async def sweep(database: Database) -> None:
+    old = select(hosted.c.tenant, hosted.c.id).where(hosted.c.kept_until <= clock.now()).limit(_BATCH)
+    while found := await database.read(lambda connection: connection.execute(old).all()):
+        batch = hosted.c.id.in_([run for _, run in found])
+        for tenant in {tenant for tenant, _ in found}:
+            await database.write(tenant, partial(_delete, batch))
+
+
+def _delete(which: ColumnElement[bool], tx: Transaction) -> int:
+    which &= hosted.c.tenant == tx.tenant
+    theirs = events.c.run.in_(select(hosted.c.id).where(which))
+    tx.connection.execute(delete(payloads).where(payloads.c.id.in_(select(events.c.payload).where(theirs))))
+    tx.connection.execute(delete(events).where(theirs))
+    return tx.connection.execute(delete(hosted).where(which)).rowcount

@@ -1,0 +1,119 @@
+"""Carries one run on until it rests. Each move is committed before the next begins."""
+
+import asyncio
+import logging
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from sqlalchemy import Connection
+
+from tallygate import audit
+from tallygate.actions import Pipeline
+from tallygate.config.agents import Agent
+from tallygate.core import clock
+from tallygate.core.callers import Actor
+from tallygate.core.errors import Forbidden, Refusal
+from tallygate.doors.admission import Admission
+from tallygate.doors.mcp.lists import Lists
+from tallygate.models import ModelCalls
+from tallygate.runs import Run, tokens
+from tallygate.runs import records as runs
+from tallygate.runtime import records, retention
+from tallygate.runtime.desk import MAX_EVENTS
+from tallygate.runtime.events import Event, HandedOff, Reply, status_after
+from tallygate.runtime.log import Erased, Log
+from tallygate.runtime.overlay import AsAgent
+from tallygate.runtime.player import Later, Player
+from tallygate.runtime.progress import Progress
+from tallygate.runtime.records import Row, Status
+from tallygate.runtime.tools import Tools
+from tallygate.store import Cached, Transaction
+
+logger = logging.getLogger("tallygate")
+
+
+@dataclass(frozen=True)
+class Runner:
+    log: Log
+    #: `catalog.pinned`.
+    agents: Cached[tuple[str, str, int], tuple[Agent, bool]]
+    admission: Admission
+    models: ModelCalls
+    pipeline: Pipeline
+    _lists: Lists = field(default_factory=Lists)
+
+    async def drive(self, row: Row, stopping: asyncio.Event) -> bool:
+        """`row` is claimed. True once this worker no longer holds it. Raises `Later` and outages."""
+        writer = self.pipeline.writer
+        try:
+            run, progress = await self.models.database.read(partial(self._load, row))
+        except Erased:
+            await writer.submit(row.tenant, partial(retention.erase, run=row.id))
+            return True
+        player = await self._player(row, run, progress)
+        while not stopping.is_set():
+            event = await self._move(row, player)
+            held = await writer.submit(row.tenant, partial(self._commit, row, run.actor, event))
+            if held is None:
+                return True
+            row = held
+            progress.apply(event)
+        return False
+
+    def _load(self, row: Row, connection: Connection) -> tuple[Run, Progress]:
+        run = runs.find(connection, row.tenant, row.id)
+        if run is None:
+            raise Erased
+        return run, Progress(logged.event for logged in self.log.read(connection, row))
+
+    async def _player(self, row: Row, run: Run, progress: Progress) -> Player:
+        agent, _ = await self.agents.get((row.tenant, row.agent, row.version))
+        tenants, now = AsAgent(self.pipeline.tenants, row.agent, agent), clock.now()
+        token = tokens.mint(self.pipeline.secrets, run, now, run.expires_at + clock.DAY)
+        return Player(
+            agent,
+            progress,
+            {b"authorization": f"Bearer {token}".encode()},
+            self.admission,
+            replace(self.models, tenants=tenants),
+            Tools(replace(self.pipeline, tenants=tenants), self._lists),
+        )
+
+    async def _move(self, row: Row, player: Player) -> Event:
+        _, withdrawn = await self.agents.get((row.tenant, row.agent, row.version))
+        try:
+            if withdrawn:
+                raise Forbidden("the agent has been withdrawn", code="agent_withdrawn")
+            if row.length >= MAX_EVENTS:
+                raise Refusal(f"this run has {MAX_EVENTS:,} events", code="run_too_long")
+            return await player.move()
+        except Refusal as refusal:
+            code, detail = refusal.code, refusal.message
+        except Later:
+            raise
+        except Exception:
+            logger.exception("hosted run %s failed", row.id)
+            code, detail = "internal_error", "the gateway failed, and its log has the cause"
+        message = player.agent.handoff_message
+        return HandedOff(player.progress.handoff(Status.HANDED_OFF, code, message, detail))
+
+    def _commit(self, claimed: Row, actor: Actor, event: Event, tx: Transaction) -> Row | None:
+        """Returns the row if the worker is to go on.
+
+        If a person has stepped in meanwhile, what the agent did is still logged, but their status stands.
+        """
+        row = records.current(tx, claimed.id)
+        if row is None or row.worker != claimed.worker:
+            return None
+        overruled, rests = row.status != Status.RUNNING, status_after(event) is not None
+        if overruled or rests:
+            row = row._replace(worker=None)
+        if overruled and rests:
+            records.save(tx, row)
+            return None
+        row = self.log.append(tx, row, event)
+        if isinstance(event, HandedOff):
+            audit.record(tx, actor, "run.handoff", run=row.id, reasons=[event.handoff.reason_code])
+        elif isinstance(event, Reply):
+            audit.record(tx, actor, "run.reply", run=row.id)
+        return row if row.worker else None
