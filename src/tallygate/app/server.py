@@ -14,6 +14,7 @@ from uvicorn.supervisors import Multiprocess
 
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
+from tallygate.core.garbage import collect_seldom
 
 #: How long calls in progress get to finish after SIGTERM.
 DRAIN_SECONDS = 30
@@ -66,14 +67,13 @@ def run(listener: socket.socket, url: str, workers: int) -> None:
 
 
 def _application(url: str) -> ASGIApp:
+    collect_seldom()
     from tallygate.app.asgi import build
 
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
     _, app = build(Installation(), url)
-    # What start-up made lives for good, and a request's objects die by reference count: collect seldom.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
     return app
 
 

@@ -7,6 +7,7 @@ import typer
 
 from tallygate.cli.output import fail
 from tallygate.core.errors import Refusal
+from tallygate.core.garbage import collect_seldom
 
 #: Name: (`module:function` or `module:group`, help). Only the command in use is imported.
 COMMANDS = {
@@ -41,6 +42,7 @@ COMMANDS = {
 
 
 def main() -> None:
+    collect_seldom()
     app = typer.Typer(
         help="A security gateway for AI agents.", no_args_is_help=True, pretty_exceptions_enable=False
     )
