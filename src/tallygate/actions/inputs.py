@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from tallygate.core.callers import Caller
 from tallygate.core.errors import quoted
 from tallygate.core.jsonio import Json
+from tallygate.guard import without_secrets
 from tallygate.upstreams import Target
 from tallygate.upstreams.mcp import Client, Result, RpcError
 from tallygate.upstreams.mcp.protocol import INPUTS, METHOD_NOT_FOUND, MISSING_CAPABILITY
@@ -46,7 +47,7 @@ class GuardedClient:
         return self._client.log_level
 
     def notify(self, method: str, params: Json) -> None:
-        self._client.notify(method, params)
+        self._client.notify(method, without_secrets(params))
 
     def takes_back(self, input_requests: Json) -> bool:
         relayed = offered_capabilities(self._target).keys() - ({"sampling"} if self._route else set())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.jsonio import Json
+from tallygate.guard import without_secrets
 from tallygate.registry import Catalog, Server
 from tallygate.switches import Kind, Switchboard
 from tallygate.upstreams.mcp import Pool, Upstream
@@ -120,7 +121,7 @@ class Link:
         if method in _CHANGES:
             self._changed_at = time.monotonic()
         else:
-            self._tell(Notice(self.server.name, audience, method, params, shared))
+            self._tell(Notice(self.server.name, audience, method, without_secrets(params), shared))
 
 
 class Links:

@@ -4,14 +4,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from tallygate.core.characters import is_invisible
+
 #: How a character is spelled out.
 SPELLED = re.compile(r"\[U\+[0-9A-F]{4,6}\]")
 
 _UNUSUAL = re.compile(r"[^\x20-\x7e]")
 _WORD = re.compile(r"[^ ]+")
 _ASCII_LETTER = re.compile(r"[A-Za-z]")
-#: In the names of letters and marks that draw nothing, though Unicode calls them printable.
-_BLANK = re.compile(r"FILLER|VARIATION SELECTOR|PATTERN BLANK|GRAPHEME JOINER|VOWEL INHERENT|NULL NOTEHEAD")
 _LIKE_LATIN = ("CYRILLIC", "GREEK", "ARMENIAN", "CHEROKEE", "COPTIC", "LISU")
 
 
@@ -33,7 +33,7 @@ def exact(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _shown(character: str, among_latin: bool, strict: bool) -> str:
     name, spelled = unicodedata.name(character, ""), f"[U+{ord(character):04X}]"
-    if not character.isprintable() or _BLANK.search(name):
+    if is_invisible(character):
         return spelled
     if strict:
         if character.isalpha() and unicodedata.east_asian_width(character) == "W":

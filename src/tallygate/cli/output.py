@@ -7,6 +7,7 @@ from typing import Annotated, Any, NoReturn
 import msgspec
 import typer
 
+from tallygate.core.characters import is_invisible
 from tallygate.core.errors import Refusal
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -41,7 +42,7 @@ def print_fields(fields: Mapping[str, object]) -> None:
 
 def visible(text: str) -> str:
     """Spells out control and invisible characters, so that outside text cannot drive the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c.encode("unicode_escape").decode() if is_invisible(c) else c for c in text)
 
 
 def note(message: str) -> None:

@@ -5,8 +5,8 @@ mask or block. A *screen* applies a channel's checks to one reply. Findings are 
 """
 
 from tallygate.guard.judge import Sample
-from tallygate.guard.results import Guarded
+from tallygate.guard.results import Guarded, for_the_log, without_secrets
 from tallygate.guard.screen import Screen
 from tallygate.guard.service import Guard
 
-__all__ = ["Guard", "Guarded", "Sample", "Screen"]
+__all__ = ["Guard", "Guarded", "Sample", "Screen", "for_the_log", "without_secrets"]

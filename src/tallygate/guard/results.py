@@ -10,7 +10,7 @@ from tallygate.core import jsonio
 from tallygate.core.errors import Forbidden, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.guard.channels import data_checks
-from tallygate.guard.screen import Screen
+from tallygate.guard.screen import Check, Screen
 
 #: Beside a `mimeType` these hold Base64, in which any shape turns up by chance.
 _BINARY = ("data", "blob")
@@ -71,3 +71,15 @@ def _screened(value: Any, screen: Screen) -> Any:
     if type(value) is int and (text := screen.whole(str(value))) != str(value):
         return text
     return value
+
+
+def without_secrets(notice: Json) -> Json:
+    """For what a server says outside a result, such as its log messages and progress."""
+    masked: Json = _screened(notice, Screen([Check(scan.SECRETS, "mask")]))
+    return masked
+
+
+def for_the_log(text: str) -> str:
+    return Screen(
+        [Check(shapes, "mask") for shapes in (scan.SECRETS, scan.PASSWORDS, scan.PERSONAL_DATA)]
+    ).whole(text)

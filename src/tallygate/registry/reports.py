@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from tallygate.config.contracts import Contract
 from tallygate.core import clock
+from tallygate.core.characters import is_invisible
 from tallygate.core.errors import did_you_mean, quoted
 from tallygate.core.jsonio import Json
 from tallygate.registry import faults, items
@@ -20,10 +21,6 @@ from tallygate.registry.drafts import plain
 from tallygate.registry.items import Change
 from tallygate.registry.records import Peers, Record
 
-#: Letters and marks that draw nothing, though Unicode calls them printable.
-_BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
-)
 #: Tag characters mirror ASCII. People see nothing, and models read them as text.
 _TAGS = re.compile("[\U000e0020-\U000e007e]+")
 
@@ -177,7 +174,7 @@ def _entry(key: str, pinned: Any, found: Any, change: Change | None) -> Entry:
     # The first three lines of a unified diff are its headings.
     lines = list(difflib.unified_diff(before, after, n=whole))[3:] or [f" {line}" for line in after]
     status = "duplicate" if items.is_duplicate(found) else change.value if change else "unchanged"
-    invisible = sum(map(_is_invisible, "".join(after)))
+    invisible = sum(map(is_invisible, "".join(after)))
     return Entry(*items.kind_and_name(key), status, found, [_spelled_out(line) for line in lines], invisible)
 
 
@@ -185,10 +182,6 @@ def _lines(item: Any) -> list[str]:
     return [] if item is None else json.dumps(item, indent=2, sort_keys=True, ensure_ascii=False).split("\n")
 
 
-def _is_invisible(character: str) -> bool:
-    return not character.isprintable() or _BLANK.match(character) is not None
-
-
 def _spelled_out(line: str) -> str:
     line = _TAGS.sub(lambda tags: f"<hidden text: {''.join(chr(ord(c) & 0x7F) for c in tags[0])}>", line)
-    return "".join(f"<U+{ord(c):04X}>" if _is_invisible(c) else c for c in line)
+    return "".join(f"<U+{ord(c):04X}>" if is_invisible(c) else c for c in line)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from tallygate.egress import Unreachable
+from tallygate.guard import for_the_log
 from tallygate.upstreams.credentials import Lease
 from tallygate.upstreams.mcp import protocol
 from tallygate.upstreams.mcp.process import Process
@@ -107,8 +108,8 @@ class Stdio:
 
     def _log(self, line: bytes) -> None:
         if text := self._redact(line).decode(errors="replace").strip()[:MAX_LOGGED_CHARACTERS]:
-            self.last_words = text
-            log.info("server %s: %r", self._name, text)
+            self.last_words = for_the_log(text)
+            log.info("server %s: %r", self._name, self.last_words)
 
     def _ended(self) -> None:
         self.running = False
