@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.local.shop import TOOLS, Shop
+from tests.support import provider, wire
 from tests.support.admin import Api
 from tests.support.mcp_http import hosting
 from tests.support.mcp_server import Server, text
@@ -125,6 +126,14 @@ def test_a_stored_response_can_be_continued_after_its_call_was_withheld(shop, up
     result, asked = upstream.seen(model)[0].body["input"]
     assert (result["type"], result["call_id"]) == ("function_call_output", call.id)
     assert ("/review/" in result["output"], asked) == (True, {"role": "user", "content": "Hi"})
+
+
+def test_a_stored_response_is_shown_as_the_client_saw_it(shop, monkeypatch):
+    held = shop.propose(refund(), api="responses", text="")
+    stored, _ = wire.responses(Turn("", [refund()]), {"model": "m"})
+    monkeypatch.setattr(provider, "_other", lambda *_: stored)
+    shown = shop.openai().responses.retrieve(held.id)
+    assert (shown.output_text, len(shown.output)) == (held.text, 1)
 
 
 def test_a_reply_with_no_call_adds_nothing(shop, upstream):

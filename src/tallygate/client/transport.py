@@ -17,7 +17,7 @@ SILENCE_SECONDS = 60
 
 
 def encode(value: Any) -> bytes:
-    return json.dumps(value, default=_plain, allow_nan=False).encode()
+    return json.dumps(value, default=_plain, ensure_ascii=False).encode(errors="replace")
 
 
 def _plain(value: Any) -> Any:

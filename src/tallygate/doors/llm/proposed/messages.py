@@ -46,9 +46,9 @@ class MessagesReply(Reply):
         free = None
         for event in self.parts:
             kind, index = event.get("type"), position(event, "index")
-            if kind == "message_start" and any(map(_is_call, objects(event["message"], "content"))):
-                self._replace_in_whole(event["message"], text)
-                free = len(event["message"]["content"])
+            if any(map(_is_call, objects(opening := inner(event, "message"), "content"))):
+                self._replace_in_whole(opening, text)
+                free = len(opening["content"])
             elif kind == "content_block_start" and _is_call(inner(event, "content_block")):
                 moved.pop(index, None)
                 if free is None:

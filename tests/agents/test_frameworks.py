@@ -1,0 +1,67 @@
+"""The examples, with the real frameworks and a scripted model."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from tallygate.client import Tallygate
+from tests.approvals.asking import Approver
+from tests.support import needs
+from tests.support.gateway import Gateway
+from tests.support.offline import offline
+from tests.support.provider import PRICE, Call, Turn, provider
+from tests.support.waiting import eventually
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples"
+PYTHON = EXAMPLES / ".venv" / "bin" / "python"
+QUIET = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false", "DO_NOT_TRACK": "1"}
+REQUEST = "Refund 25 on order A7."
+
+
+def respond(seen):
+    if said := re.search(rb"Refunded [^\"]*", seen.raw):
+        return Turn(said[0].decode())
+    return Turn("", [Call("refund", {"order": "A7", "amount": 25})])
+
+
+def check(gateway, settings, example, with_token):
+    tenant = gateway.tenant(**settings)
+    key = gateway.key(tenant, "gateway", "mcp", "runs", users=["ann"])
+    key = Tallygate(gateway.url, key).start_run(REQUEST) if with_token else key
+    reviewer = Approver(gateway, gateway.new_key(tenant, "approve", users=["bob"]))
+    env = {
+        "TALLYGATE_URL": gateway.url,
+        "OPENAI_BASE_URL": f"{gateway.url}/v1",
+        "PYTHONPATH": str(ROOT / "src"),
+    }
+    env |= {"TALLYGATE_KEY": key, "OPENAI_API_KEY": key, **QUIET}
+    with subprocess.Popen([PYTHON, example, REQUEST], env=env, stdout=subprocess.PIPE, text=True) as agent:
+        eventually(lambda: reviewer.waiting() or agent.poll() is not None, 60)
+        reviewer.approve(*reviewer.waiting())
+        assert "Refunded 25.00 on order A7 (none given)." in agent.communicate()[0], example
+    assert len(gateway.events(tenant, "approval.request")) == 1
+    calls = gateway.events(tenant, "tool.call")
+    assert [call["outcome"] for call in calls] == ["handed_over", "ok"]
+    assert calls[0]["run"] == calls[1]["run"]
+
+
+def test_each_example_asks_once_and_refunds_once(tmp_path):
+    if not PYTHON.exists():
+        needs.missing("the agent frameworks are not installed: run scripts/setup-examples")
+    run_examples(tmp_path)
+
+
+@offline
+def run_examples(folder):
+    settings = YAML(typ="safe").load(EXAMPLES / "tallygate.yaml")["tenants"]["shop"]
+    with provider() as models:
+        models.respond = respond
+        config = models.config() | {"models": {"fast": {"provider": "openai", "price": PRICE}}}
+        with Gateway(folder, config) as gateway:
+            gateway.start()
+            for example in ("openai_agents", "langgraph", "pydantic_ai"):
+                for with_token in (True, False):
+                    check(gateway, settings, EXAMPLES / f"with_{example}.py", with_token)
