@@ -36,7 +36,7 @@ def workplace(folder, propose):
         }
         path = f"{needs.NODE_BIN}{os.pathsep}{os.environ['PATH']}"
         with Gateway(folder, config, env={"PATH": path, **QUIET}) as gateway:
-            gateway.start().cli("server", "approve", "acme/files", "--yes")
+            gateway.start().cli("server", "approve", "acme/files", "--yes", "--pack", "filesystem")
             yield gateway
 
 
