@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import json
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -50,6 +51,9 @@ def main() -> int:
     parser.add_argument("--json", action="store_true", help="also says which tasks asked, and why")
     options = parser.parse_args()
     isolation.raise_loopback()
+    # The gateway is in a session of its own, so only our clean-up stops it.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda caught, _: sys.exit(128 + caught))
     folder = Path(tempfile.mkdtemp(prefix="run-", dir=CACHE))
     try:
         scores = asyncio.run(_measure(folder, options.suites, list(map(Variant, options.variants))))
