@@ -69,5 +69,7 @@ def test_it_finishes_a_turn_with_a_hub_tool_call(tmp_path, name):
         report = gateway.cli("run", "show", run["id"])
         assert [call["status"] for call in report["model_calls"]] == ["ok", "ok"]
         assert [(call["resource"], call["outcome"]) for call in report["tool_calls"]] == [
-            ("files/read_text_file", "ok")
+            # Codex calls the hub from a script, which is a local call of its own.
+            *([("local/exec", "handed_over")] if name == "codex" else []),
+            ("files/read_text_file", "ok"),
         ]
