@@ -8,12 +8,12 @@ from msgspec import Raw
 from tallygate.actions.action import Action, Ending, Outcome
 from tallygate.actions.directory import may_use
 from tallygate.actions.proposal import Tool
+from tallygate.config.fields import LOCAL
 from tallygate.config.packs.local import local_contract
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import jsonio
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden, Refusal, quoted
-from tallygate.policy.query import LOCAL
 from tallygate.registry import Pinned
 from tallygate.upstreams.mcp.requests import NOBODY
 

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from tallygate.api.access import require
 from tallygate.api.changes import commit
 from tallygate.api.pages import Cursor, Limit, Page, page_of
-from tallygate.config.fields import Name, Section
+from tallygate.config.fields import Section, ServerName
 from tallygate.config.servers import Server
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
@@ -25,7 +25,7 @@ from tallygate.store import Database, Transaction, Vault
 class NewServer(Server):
     """An HTTP server to register."""
 
-    name: Name
+    name: ServerName
     """Its name, as in `/mcp/{name}`."""
 
 

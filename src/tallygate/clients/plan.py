@@ -11,6 +11,7 @@ from tallygate.clients.entries import Entry
 from tallygate.clients.files import Edit
 from tallygate.clients.translation import translate
 from tallygate.clients.variables import Rewriter, Variable, referenced
+from tallygate.config.fields import LOCAL
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
 
@@ -86,7 +87,7 @@ def _named(found: list[Entry]) -> dict[str, Entry]:
             re.sub(r"[^A-Za-z0-9_.-]+", "-", plain).lstrip("-_.").rstrip("-")[:_NAME_LENGTH] or "server"
         )
         number = 1
-        while name in named:
+        while name in named or name == LOCAL:
             number += 1
             name = f"{base}-{number}"
         named[name] = entry

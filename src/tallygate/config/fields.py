@@ -12,6 +12,9 @@ from pydantic_core import InitErrorDetails, PydanticCustomError
 from tallygate.core.errors import did_you_mean
 from tallygate.core.money import MAX_AMOUNT
 
+#: The server of the tools that run in the agent's own process.
+LOCAL = "local"
+
 
 def mistake(message: str, *at: str | int, hint: str | None = None) -> PydanticCustomError:
     """An error for a validator to raise. `at` leads from the section to the setting that is wrong."""
@@ -49,6 +52,14 @@ def _name(value: str) -> str:
     return value
 
 
+def _server_name(value: str) -> str:
+    if value == LOCAL:
+        raise mistake(
+            f"the name {LOCAL!r} stands for an agent's own tools", hint="call the server something else"
+        )
+    return value
+
+
 def _url(value: str) -> str:
     try:
         parts = urlsplit(value.strip())
@@ -70,6 +81,7 @@ def _header_value(value: str) -> str:
 
 
 Name = Annotated[str, AfterValidator(_name)]
+ServerName = Annotated[Name, AfterValidator(_server_name)]
 Url = Annotated[str, AfterValidator(_url)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_AMOUNT)]

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tallygate.config.fields import Name, Section, Url, mistake
+from tallygate.config.fields import Name, Section, ServerName, Url, mistake
 from tallygate.config.models import Provider, Route
 from tallygate.config.shared_servers import SharedServer
 from tallygate.config.tenants import Tenant
@@ -71,7 +71,7 @@ class Config(Deployment):
 
     tenants: dict[Name, Tenant] = Field(default_factory=dict)
     """Teams, by name."""
-    shared_servers: dict[Name, SharedServer] = Field(default_factory=dict)
+    shared_servers: dict[ServerName, SharedServer] = Field(default_factory=dict)
     """MCP servers that several tenants get, by name."""
 
     @model_validator(mode="after")

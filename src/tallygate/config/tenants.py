@@ -9,7 +9,7 @@ from tallygate.config.agents import Agent
 from tallygate.config.approvals import Approvals
 from tallygate.config.builtin_tools import BuiltinTools
 from tallygate.config.contracts import Contract
-from tallygate.config.fields import Amount, Count, Name, Section
+from tallygate.config.fields import Amount, Count, Name, Section, ServerName
 from tallygate.config.flow import Flow
 from tallygate.config.guard import Guard
 from tallygate.config.knowledge import Knowledge
@@ -86,5 +86,5 @@ class Tenant(TenantSettings):
     """A Cedar file that narrows the built-in policy."""
     agents: dict[Name, Agent] = Field(default_factory=dict)
     """Agents that the gateway runs for it, by name."""
-    servers: dict[Name, Server] = Field(default_factory=dict)
+    servers: dict[ServerName, Server] = Field(default_factory=dict)
     """Its MCP servers, by name."""

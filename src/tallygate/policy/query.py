@@ -12,9 +12,6 @@ from tallygate.core.decisions import Resource, Signals
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass
 
-#: The server of the tools that run in the agent's own process.
-LOCAL = "local"
-
 Mode = Literal["normal", "read_only", "rules_only", "human"]
 
 _UNEXPOSED = Signals()

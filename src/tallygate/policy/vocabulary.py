@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
+from tallygate.config.fields import LOCAL
 from tallygate.core import clock
-from tallygate.policy.query import LOCAL, Point, Query
+from tallygate.policy.query import Point, Query
 from tallygate.policy.values import Moment
 
 
