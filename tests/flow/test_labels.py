@@ -11,7 +11,7 @@ from sqlalchemy import func, select
 
 from tallygate.config.contracts import Contract
 from tallygate.core import clock
-from tallygate.flow import retention, tables, tasks
+from tallygate.flow import projection, retention, tables, tasks
 from tallygate.runs import operator
 from tests.flow.scene import FETCH, READ, SEND, VERIFIED, Scene
 from tests.support.gateway import Gateway
@@ -106,7 +106,9 @@ def test_a_public_agent_gets_only_the_public_fields(scene):
     run = scene("", agent="desk", flow={"agents": {"desk": {"public_input": True}}})
     contract = Contract(effect="read", data_class="confidential", public_fields=["items.sku", "state"])
     order = {"state": "paid", "card": "4000", "items": [{"sku": "A", "cost": 3}]}
-    release = partial(run.flow.release, run.caller, run.settings, contract)
+    audiences = map(run.settings.flow.audience, ("desk", "other"))
+    assert [projection.applies(audience, contract) for audience in audiences] == [True, False]
+    release = partial(projection.project, contract)
     released = release(text(order) | {"structuredContent": order})
     shown = {"state": "paid", "items": [{"sku": "A"}]}
     assert released["structuredContent"] == json.loads(released["content"][0]["text"]) == shown
