@@ -1,5 +1,6 @@
 """Wires up hosted agents."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tallygate.api import agents as api
@@ -10,7 +11,7 @@ from tallygate.config import Config
 from tallygate.core.callers import CONFIG_FILE
 from tallygate.doors.admission import Admission
 from tallygate.models import ModelCalls
-from tallygate.runs import Lifecycle
+from tallygate.runs import Lifecycle, RunTokens
 from tallygate.runtime import Desk, catalog, retention
 from tallygate.runtime.log import Log
 from tallygate.runtime.runner import Runner
@@ -18,6 +19,8 @@ from tallygate.runtime.scheduler import PACE_SECONDS, Scheduler
 from tallygate.runtime.tables import hosted
 from tallygate.store import Cached, Transaction
 from tallygate.store.presence import Work
+
+FORGET_SECONDS = 2
 
 
 def assemble(
@@ -27,7 +30,12 @@ def assemble(
     desk = Desk(Lifecycle(installation.secrets, installation.vault), worker.payloads)
     worker.routers += [api.router(admission, changes, desk), api.event_router(admission, changes, desk)]
     agents = Cached(changes, catalog.pinned, catalog.TOPIC)
-    runner = Runner(Log(worker.payloads), agents, admission, model_calls, gate.pipeline)
+    # In the doors' cache, the token of each run that has come to rest would stay in memory.
+    tokens = RunTokens(changes, installation.secrets, admission.keys)
+    worker.every(FORGET_SECONDS, tokens.forget)
+    runner = Runner(
+        Log(worker.payloads), agents, replace(admission, run_tokens=tokens), model_calls, gate.pipeline
+    )
     scheduler = Scheduler(changes, worker.writer, worker.presence.worker, runner)
     # After the pipeline's kind, so a dead worker's writes are known to be lost before its runs go on.
     worker.presence.kinds.append(Work(hosted.c.worker, scheduler.owed, scheduler.take_over))

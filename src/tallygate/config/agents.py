@@ -1,10 +1,12 @@
 """Settings for agents that the gateway runs."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from tallygate.config.fields import Name, Section, mistake
+from tallygate.config.flow import Flow
 from tallygate.config.guard import Channel
 from tallygate.config.runs import RunLimits
 
@@ -89,3 +91,13 @@ class Agent(Section):
     def stages(self) -> list[Step]:
         """Its steps, of which there is always one."""
         return self.steps or [Step.model_construct(name="main", tools=self.tools)]
+
+
+def with_audiences(flow: Flow, agents: Mapping[str, Agent]) -> Flow:
+    """Adds what agents declare about their input. The rest of each one's audience stays as it was."""
+    public = {
+        name: flow.audience(name).model_copy(update={"public_input": True})
+        for name, agent in agents.items()
+        if agent.public_input
+    }
+    return flow.model_copy(update={"agents": flow.agents | public}) if public else flow

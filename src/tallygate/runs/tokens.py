@@ -90,6 +90,10 @@ class RunTokens:
         _, owner = await self._authenticator.by_hash(run.key_hash)
         return run.admit(replace(owner, credential=run.id))
 
+    async def forget(self) -> None:
+        """Each token is verified afresh on its next use."""
+        self._verified.clear()
+
     def _verify(self, connection: Connection, token: bytes) -> _Verified | None:
         try:
             # Expiry is checked on each use. Replicas' clocks differ, so `iat` may lie just ahead.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import get_args
 
-from tallygate.config.agents import Agent
+from tallygate.config.agents import Agent, with_audiences
 from tallygate.config.runs import RunLimits
 from tallygate.config.tenants import TenantSettings
 from tallygate.identity import Tenant, Tenants
@@ -26,10 +26,8 @@ class AsAgent(Tenants):
         return self._latest[1]
 
     def _settings(self, settings: TenantSettings) -> TenantSettings:
-        agent, name, flow, guard = self._agent, self._name, settings.flow, settings.guard
-        if agent.public_input:
-            audience = flow.audience(name).model_copy(update={"public_input": True})
-            flow = flow.model_copy(update={"agents": {name: audience}})
+        agent, name, guard = self._agent, self._name, settings.guard
+        flow = with_audiences(settings.flow, {name: agent})
         if agent.channel:
             guard = guard.model_copy(update={"channels": {name: agent.channel}})
         limits = _narrowed(settings.run_limits, agent.limits) if agent.limits else settings.run_limits

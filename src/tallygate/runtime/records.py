@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Select, bindparam, func, or_, select, update
+from sqlalchemy import Connection, bindparam, func, or_, select, update
 
 from tallygate.approvals import Status as Approval
 from tallygate.approvals.tables import approvals
@@ -90,9 +90,9 @@ def release(run_id: str, worker: str, delay: int, tx: Transaction) -> None:
         save(tx, row._replace(worker=None), delay)
 
 
-def wake(run_id: str, awaited: str, tx: Transaction) -> None:
-    if (row := current(tx, run_id)) and row.awaited == awaited:
-        save(tx, row._replace(status=Status.RUNNING.value))
+def wake(seen: Row, tx: Transaction) -> None:
+    if current(tx, seen.id) == seen:
+        save(tx, seen._replace(status=Status.RUNNING.value))
 
 
 def queue_length(tx: Transaction) -> int:
@@ -107,8 +107,7 @@ def due(connection: Connection, now: int, each: int) -> dict[str, list[str]]:
     return {tenant: list(connection.scalars(head.where(_c.tenant == tenant))) for tenant in tenants}
 
 
-def done_waiting(now: int, limit: int) -> Select[tuple[str, str, str]]:
-    """The tenant, the id and what was awaited, for runs whose wait is over."""
+def done_waiting(connection: Connection, now: int, limit: int) -> list[Row]:
     undecided = select(approvals.c.id).where(
         approvals.c.id == _c.awaited, approvals.c.status == Approval.PENDING, approvals.c.expires_at > now
     )
@@ -119,7 +118,8 @@ def done_waiting(now: int, limit: int) -> Select[tuple[str, str, str]]:
         runs.c.tenant == _c.tenant, runs.c.id == _c.id, runs.c.ended_at.is_(None), runs.c.expires_at > now
     )
     over = or_(~undecided.exists() & ~unsettled.exists(), ~open_run.exists())
-    return select(_c.tenant, _c.id, _c.awaited).where(_c.awaited.is_not(None), over).limit(limit)
+    query = select(hosted).where(_c.awaited.is_not(None), over).limit(limit)
+    return [Row(*found) for found in connection.execute(query)]
 
 
 def held_by(connection: Connection, worker: str) -> list[Row]:

@@ -23,7 +23,7 @@ MAX_RUNS_PER_TENANT = 64
 LOOK_SECONDS = 1
 #: The least time between two looks, so that a burst of changes shares one.
 PACE_SECONDS = 0.01
-#: How long a move in progress gets to finish when the worker is told to stop.
+#: How long a move gets to finish when the worker is told to stop. Any longer, and it would be taken for dead.
 DRAIN_SECONDS = 5
 _AFTER_A_FAULT = 5 * clock.SECOND
 _WAKE_AT_ONCE = 200
@@ -57,13 +57,11 @@ class Scheduler:
 
     async def wake(self) -> None:
         await _until(self._decided)
-        query = records.done_waiting(clock.now(), _WAKE_AT_ONCE)
-        if found := await self._database.read(lambda connection: connection.execute(query).all()):
+        if rows := await self._database.read(
+            partial(records.done_waiting, now=clock.now(), limit=_WAKE_AT_ONCE)
+        ):
             await asyncio.gather(
-                *(
-                    self._writer.submit(tenant, partial(records.wake, run, what))
-                    for tenant, run, what in found
-                )
+                *(self._writer.submit(row.tenant, partial(records.wake, row)) for row in rows)
             )
             self._queued.set()
             self._decided.set()

@@ -7,12 +7,13 @@ from msgspec import Raw, structs
 
 from tallygate.actions import Action, Pipeline, may_use, replies
 from tallygate.actions.action import OUTCOME, parsed
+from tallygate.actions.names import merged_name
 from tallygate.config.agents import Step
 from tallygate.core import jsonio, results
 from tallygate.core.callers import Caller
 from tallygate.core.errors import NotFound, Refusal, quoted
 from tallygate.core.jsonio import Json
-from tallygate.doors.mcp.lists import Lists, merged_name
+from tallygate.doors.mcp.lists import Lists
 from tallygate.runtime.events import Call
 from tallygate.runtime.speech import Offered
 from tallygate.upstreams.mcp import RpcError
