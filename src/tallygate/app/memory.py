@@ -1,22 +1,33 @@
-"""Wires up memory."""
+"""Wires up memory and erasure."""
 
 from functools import partial
 
 from tallygate.actions.builtins import Builtin, tool
+from tallygate.api import erasure, memory
+from tallygate.app.erasure import Eraser
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
-from tallygate.memory import Intake, Recall, definitions, retention
+from tallygate.memory import definitions, retention
+from tallygate.memory.committer import Committer
 from tallygate.memory.index import Index
+from tallygate.memory.intake import Intake
+from tallygate.memory.recall import Recall
+from tallygate.memory.review import Review
 from tallygate.models import ModelCalls
 from tallygate.policy import Point
 
 
 def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Builtin:
     database, secrets = worker.database, worker.installation.secrets
-    storage = (worker.writer, worker.payloads, secrets, Index(secrets))
-    intake = Intake(worker.tenants, controls.policies, controls.guard, *storage)
-    recall = Recall(worker.tenants, controls.flow, database, *storage)
+    index = Index(secrets)
+    committer = Committer(worker.payloads, secrets, index)
+    intake = Intake(worker.tenants, controls.policies, controls.guard, worker.writer, secrets, committer)
+    recall = Recall(worker.tenants, controls.flow, database, worker.writer, worker.payloads, secrets, index)
+    worker.routers += [
+        memory.router(admission, database, Review(worker.payloads, index)),
+        erasure.router(admission, database, Eraser(worker.installation, worker.payloads)),
+    ]
     worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     tools = {
         "remember": tool(definitions.REMEMBER, definitions.REMEMBERING, intake.remember, Point.MEMORY),

@@ -52,6 +52,10 @@ class Content(msgspec.Struct, frozen=True, omit_defaults=True):
     #: Why it was held.
     reasons: list[str] = []
 
+    @property
+    def sources(self) -> list[str]:
+        return sorted({label.source for label in self.labels})
+
 
 class Note(NamedTuple):
     row: Row

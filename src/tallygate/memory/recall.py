@@ -17,7 +17,7 @@ from tallygate.identity import Tenants
 from tallygate.memory import notes, provenance, tables
 from tallygate.memory.definitions import USUAL_RESULTS
 from tallygate.memory.index import Index
-from tallygate.memory.namespaces import namespace_of, rules_of
+from tallygate.memory.namespaces import Namespace, namespace_of, rules_of
 from tallygate.memory.notes import Note
 from tallygate.memory.words import words_of
 from tallygate.store import Database, Payloads, Secrets, Transaction, Writer
@@ -40,9 +40,11 @@ class Recall:
         """The labels are committed before anything is returned."""
         settings = (await self.tenants.active(caller.tenant)).settings
         rules, audience = rules_of(settings), settings.flow.audience(caller.agent)
-        namespace = namespace_of(self.secrets, caller, rules).key
+        namespace = namespace_of(self.secrets, caller, rules)
         query, limit = (arguments.get("query") or "").strip(), int(arguments.get("limit") or USUAL_RESULTS)
-        found = await self.database.read(partial(self.find, caller.tenant, namespace, query, limit))
+        found = await self.database.read(
+            lambda c: find(c, self.payloads, self.index, caller.tenant, namespace, query, limit)
+        )
         given = [
             note
             for note in found
@@ -54,18 +56,6 @@ class Recall:
         withheld = {"withheld": len(found) - len(given)} if len(given) < len(found) else {}
         return {"notice": _NOTICE, "notes": [_shown(note) for note in given], **withheld}
 
-    def find(self, tenant: str, namespace: str, query: str, limit: int, connection: Connection) -> list[Note]:
-        """With no query, the newest."""
-        if query:
-            ids = self.index.search(connection, namespace, words_of(query), limit)
-            found = [row for row in notes.by_id(connection, tenant, ids) if row.namespace == namespace]
-        else:
-            column = tables.notes.c
-            found = notes.rows(
-                connection, tenant, column.namespace == namespace, column.awaits.is_(None), limit=limit
-            )
-        return notes.opened(connection, self.payloads, tenant, found)
-
     def _hand_over(
         self, caller: Caller, settings: TenantSettings, given: list[Note], query: str, tx: Transaction
     ) -> None:
@@ -74,6 +64,27 @@ class Recall:
         audit.record(tx, caller.actor, "memory.recall", run=caller.run, detail={"notes": ids})
         if query:
             poisoning.note_hits(tx, poisoning.Store.MEMORY, ids)
+
+
+def find(
+    connection: Connection,
+    payloads: Payloads,
+    index: Index,
+    tenant: str,
+    namespace: Namespace,
+    query: str,
+    limit: int,
+) -> list[Note]:
+    """With no query, the newest."""
+    if query:
+        ids = index.search(connection, namespace.key, words_of(query), limit)
+        found = [row for row in notes.by_id(connection, tenant, ids) if row.namespace == namespace.key]
+    else:
+        column = tables.notes.c
+        found = notes.rows(
+            connection, tenant, column.namespace == namespace.key, column.awaits.is_(None), limit=limit
+        )
+    return notes.opened(connection, payloads, tenant, found)
 
 
 def _shown(note: Note) -> Json:
@@ -92,7 +103,7 @@ def _shown(note: Note) -> Json:
             "agent": content.agent,
             "run": None if row.shared else row.run,
             "after_untrusted_text": row.tainted,
-            "sources": sorted({label.source for label in content.labels}),
+            "sources": content.sources,
             "consent": row.consent,
         },
     }

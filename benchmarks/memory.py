@@ -1,0 +1,85 @@
+"""The CPU time of memory at two sizes, without commits: `.venv/bin/python -m benchmarks.memory`."""
+
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tallygate import audit
+from tallygate.app.installation import Installation
+from tallygate.config.memory import Memory
+from tallygate.memory import candidates, retention
+from tallygate.memory.committer import Committer
+from tallygate.memory.index import Index
+from tallygate.memory.namespaces import namespace_of
+from tallygate.memory.recall import find
+from tallygate.policy import Policy
+from tallygate.runs import operator
+from tallygate.store import Home, Payloads
+
+#: Users, and the notes of each.
+SIZES = ((10, 100), (10, 2000))
+SAMPLES = 200
+_WORDS = [f"word{rank}" for rank in range(1, 5001)]
+_ZIPF = list(accumulate(1 / rank for rank in range(10, 5010)))
+
+
+@contextmanager
+def timed(spent: list[float]) -> Iterator[None]:
+    started = time.process_time()
+    yield
+    spent.append(time.process_time() - started)
+
+
+def measure(installation: Installation, users: int, each: int) -> dict[str, list[float]]:
+    database, secrets = installation.database, installation.secrets
+    payloads, index, rules, policy = (
+        Payloads(database, installation.vault),
+        Index(secrets),
+        Memory(),
+        Policy(),
+    )
+    committer, draw = Committer(payloads, secrets, index), random.Random(6)
+    nobody = operator("bench")
+    names = [f"user{n}" for n in range(users)]
+    callers = [replace(nobody, user=name, actor=replace(nobody.actor, user=name)) for name in names]
+    writes: list[float] = []
+    recalls: list[float] = []
+    erasures: list[float] = []
+
+    def words(count: int) -> str:
+        return " ".join(draw.choices(_WORDS, cum_weights=_ZIPF, k=count))
+
+    with database.transaction("bench") as tx:
+        audit.open_chain(tx)
+        for caller in callers * each:
+            with timed(writes):
+                candidate = candidates.classify(secrets, caller, rules, {"text": words(15)}, injection=False)
+                assert isinstance(committer.take(rules, policy, candidate, tx), dict)
+                tx.flush()
+    with database.connect() as connection:
+        for caller in draw.choices(callers, k=SAMPLES):
+            with timed(recalls):
+                find(connection, payloads, index, "bench", namespace_of(secrets, caller, rules), words(4), 5)
+    for name in names:
+        with database.transaction("bench") as tx, timed(erasures):
+            assert retention.erase_person(tx, name) == each
+    return {"remember": writes[-SAMPLES:], "recall": recalls, "erase a user's notes": erasures}
+
+
+if __name__ == "__main__":
+    for users, each in SIZES:
+        with tempfile.TemporaryDirectory() as folder:
+            measured = measure(Installation(Home(Path(folder))), users, each)
+        for name, seconds in measured.items():
+            median, p95 = (
+                statistics.median(seconds),
+                statistics.quantiles(seconds, n=20, method="inclusive")[-1],
+            )
+            print(f"{users} x {each:,} notes, {name}: {median * 1e3:.2f} ms, p95 {p95 * 1e3:.2f} ms")
