@@ -30,11 +30,12 @@ def router(
     admission: Admission,
     lifecycle: Lifecycle,
     changes: Changes,
+    payloads: Payloads,
     deployment: Callable[[], Awaitable[Deployment]],
 ) -> APIRouter:
     routes = APIRouter(prefix="/runs", tags=["runs"])
     database = changes.database
-    desk = Desk(lifecycle, Payloads(database, lifecycle.vault))
+    desk = Desk(lifecycle, payloads)
     access = require(admission, Scope.RUNS)
 
     @routes.post("")

@@ -8,6 +8,7 @@ from tallygate import audit, config
 from tallygate.app.installation import Installation
 from tallygate.budget import reports
 from tallygate.config import Config, Deployment
+from tallygate.config.agents import with_audiences
 from tallygate.core.callers import CONFIG_FILE, SYSTEM
 from tallygate.core.errors import Conflict
 from tallygate.identity import tenants
@@ -76,8 +77,9 @@ def _apply(
         if with_deployment:
             _apply_deployment(installation, system, wanted)
         for name, tx in transactions.items():
-            if name in wanted.tenants:
-                tenants.save(tx, installation.vault, CONFIG_FILE, wanted.tenants[name])
+            if team := wanted.tenants.get(name):
+                flow = with_audiences(team.flow, team.agents)
+                tenants.save(tx, installation.vault, CONFIG_FILE, team.model_copy(update={"flow": flow}))
             else:
                 tenants.remove(tx, CONFIG_FILE)
             if with_servers:

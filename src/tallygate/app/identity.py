@@ -23,7 +23,7 @@ def assemble(worker: Worker) -> Admission:
     )
     lifecycle = Lifecycle(secrets, worker.installation.vault)
     worker.routers += [
-        runs.router(admission, lifecycle, changes, worker.deployment),
+        runs.router(admission, lifecycle, changes, worker.payloads, worker.deployment),
         resource_metadata.router(admission.sign_ins, worker.public_url),
     ]
     worker.every(retention.SWEEP_SECONDS, lambda: retention.sweep(worker.database))

@@ -80,6 +80,8 @@ class Config(Deployment):
             for index, model in enumerate(tenant.models or ()):
                 if self.models and "*" not in model:
                     self.route_named(model, "tenants", name, "models", index)
+            for agent_name, agent in tenant.agents.items() if self.models else ():
+                self.route_named(agent.model, "tenants", name, "agents", agent_name, "model")
         for name, server in self.shared_servers.items():
             for index, user in enumerate(server.tenants):
                 at = ("shared_servers", name, "tenants", index)
