@@ -1,10 +1,27 @@
 import pytest
 from hypothesis import settings
 
+from tallygate.core.garbage import collect_seldom
+from tests.support import schedule
+from tests.support.gateway import Gateway
+from tests.support.mcp_http import hosting
 from tests.support.postgres import Postgres
+from tests.support.provider import provider
 
+collect_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "slow: takes five seconds or more, and shares no gateway: started early"
+    )
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    schedule.arrange(items)
 
 
 @pytest.fixture(scope="session")
@@ -20,8 +37,50 @@ def postgres():
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def new_database(request):
+def database_kind(request):
+    """A module in which the database makes no difference overrides this."""
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def new_database(request, database_kind):
     """Runs a test on both databases. Each call gives a `database_url` for a `Gateway`."""
-    if request.param == "sqlite":
+    if database_kind == "sqlite":
         return lambda: None
     return request.getfixturevalue("postgres").new_database
+
+
+@pytest.fixture(scope="session")
+def host():
+    """Serves scripted MCP servers."""
+    with hosting() as served:
+        yield served
+
+
+@pytest.fixture(scope="session")
+def upstream():
+    """A scripted model provider. Other tests use it too, so change its `respond` only by `monkeypatch`."""
+    with provider() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="session")
+def _shared_gateways():
+    return {}
+
+
+@pytest.fixture(scope="module")
+def shared_gateway(request, _shared_gateways, tmp_path_factory, database_kind, new_database, upstream):
+    """Two workers on each database, with `upstream`'s routes, for tests that keep to tenants of their own."""
+    if database_kind not in _shared_gateways:
+        folder = tmp_path_factory.mktemp("shared")
+        gateway = _shared_gateways[database_kind] = Gateway(
+            folder, upstream.config(), database_url=new_database()
+        )
+        # Finalizers run last in, first out, so the gateway stops before its database does.
+        request.session.addfinalizer(gateway.close)
+        gateway.start(workers=2)
+    gateway = _shared_gateways[database_kind]
+    earlier = gateway.log()
+    yield gateway
+    assert "Traceback" not in gateway.log().removeprefix(earlier)

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx2
 
-from tests.support.gateway import bearer
+from tests.support.gateway import PLAIN_HTTP, bearer
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import McpTeam
 
@@ -81,7 +81,7 @@ class Bank:
         """On a connection of its own, so that calls spread over the workers."""
         meta = {"tallygate/idempotency_key": key} if key else {}
         params = {"name": tool, "arguments": {"order_id": order_id, "amount": amount, **more}, "_meta": meta}
-        with httpx2.Client(base_url=self.gateway.url, trust_env=False, timeout=60, verify=False) as http:
+        with httpx2.Client(base_url=self.gateway.url, timeout=60, **PLAIN_HTTP) as http:
             return self.team.wire("/mcp/bank", key=credential or self.agent.key, http=http).result(
                 "tools/call", params
             )

@@ -106,7 +106,7 @@ def test_a_read_is_tried_again_and_a_failing_tool_is_left_alone(bank):
 
 
 def test_a_timeout_leaves_a_write_unknown_and_a_large_result_is_withheld(bank):
-    shop = bank(UNASKED | {"limits": {"timeout": 0.3}})
+    shop = bank(UNASKED | {"limits": {"timeout": 1}})
     shop.faults = ["book and hang"]
     assert status(shop.call()) == "outcome_unknown: upstream_timeout"
     assert (

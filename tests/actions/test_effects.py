@@ -107,9 +107,9 @@ def test_an_approval_does_not_survive_a_change(bank, what):
 
 
 def test_an_expired_a_rejected_or_a_self_made_approval_makes_no_effect(bank, gateway):
-    shop = bank(REVIEWED, approvals={"expiry_seconds": 1.5})
+    shop = bank(REVIEWED, approvals={"expiry_seconds": 3})
     shop.approved()
-    time.sleep(1.5)
+    time.sleep(3)
     assert status(shop.call()).startswith("needs_human")
     shop = bank(REVIEWED)
     both = gateway.key(shop.team.name, "mcp", "approve", users=["ann"])

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tallygate import audit
 from tests.actions.bank import RECONCILE, Bank, outcome, status
 from tests.support.gateway import Gateway
@@ -8,6 +10,7 @@ from tests.support.waiting import eventually
 CONTRACT = {"effect": "irreversible", "approval": "human", "once": ["order_id"]}
 
 
+@pytest.mark.slow
 def test_a_kill_at_each_durable_step(tmp_path, host, new_database):
     """One tenant stands at each step when the gateway is killed."""
     with Gateway(tmp_path, database_url=new_database()) as gateway, ThreadPoolExecutor() as pool:

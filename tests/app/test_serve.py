@@ -8,7 +8,7 @@ VENDOR_KEY = "sk-fake-vendor-key"
 
 def test_with_no_config_it_makes_a_private_home_and_shows_a_first_key_once(tmp_path):
     env = {"OPENAI_API_KEY": VENDOR_KEY, "OPENAI_BASE_URL": "http://127.0.0.1:1/v1"}
-    with Gateway(tmp_path, env=env) as gateway:
+    with Gateway(tmp_path, env=env, cold=True) as gateway:
         key = gateway.start().started["key"]
         assert gateway.http.get("/usage", headers=bearer(key)).json()["month"] == "0"
         with gateway.installation.database.connect() as connection:

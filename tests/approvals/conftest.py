@@ -1,13 +1,11 @@
 import pytest
 
 from tests.approvals.asking import Agent
-from tests.support.gateway import Gateway
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, new_database):
-    with Gateway(tmp_path_factory.mktemp("approvals"), {}, database_url=new_database()) as served:
-        yield served.start(workers=2)
+def gateway(shared_gateway):
+    return shared_gateway
 
 
 @pytest.fixture

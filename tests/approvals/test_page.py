@@ -11,8 +11,8 @@ from tests.support.workers import wait_out_the_caches
 
 
 @pytest.fixture(scope="module")
-def new_database():
-    return lambda: None
+def database_kind():
+    return "sqlite"
 
 
 def post(agent, request_id, headers=None, **form):

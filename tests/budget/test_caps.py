@@ -11,7 +11,7 @@ import pytest
 
 from tallygate import alerts, audit
 from tests.support.gateway import Gateway, bearer
-from tests.support.provider import Fault, Turn, provider
+from tests.support.provider import Fault, Turn
 from tests.support.team import PATHS, Team, request
 from tests.support.waiting import eventually
 
@@ -21,15 +21,8 @@ PRICED = Turn(input=0, output=1000)
 
 
 @pytest.fixture(scope="module")
-def upstream():
-    with provider() as scripted:
-        yield scripted
-
-
-@pytest.fixture(scope="module")
-def gateway(tmp_path_factory, upstream, new_database):
-    with Gateway(tmp_path_factory.mktemp("caps"), upstream.config(), database_url=new_database()) as served:
-        yield served.start(workers=2)
+def gateway(shared_gateway):
+    return shared_gateway
 
 
 async def one_call(session, team, model, **more):
@@ -136,6 +129,7 @@ def test_an_open_hold_counts_and_a_bill_past_it_is_recorded_in_full(gateway, ups
     assert (team.usage().month, team.usage().held, alert_kinds(team)) == ("2", "0", ["budget.overrun"])
 
 
+@pytest.mark.slow
 def test_a_kill_under_load_loses_nothing_that_a_client_received(tmp_path, upstream, new_database):
     async def load(team, model, received):
         async def keep_calling(session, stream):

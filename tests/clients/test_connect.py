@@ -8,7 +8,7 @@ import json5
 import pytest
 
 from tallygate.clients import json_edit
-from tests.registry.commands import Commands
+from tests.support.commands import Commands
 
 URL = "https://gate.example"
 

@@ -10,8 +10,8 @@ from tallygate.clients.bridge import Bridge
 from tallygate.clients.hub import Hub
 from tallygate.egress import Egress
 from tallygate.store import let_workers_catch_up
-from tests.registry.commands import Commands
 from tests.registry.upstream import Upstreams, tool
+from tests.support.commands import Commands
 from tests.support.gateway import TALLYGATE, Gateway
 from tests.support.loopback import serving
 from tests.support.waiting import free_port

@@ -11,7 +11,7 @@ from tallygate import config
 from tallygate.clients import plan as planning
 from tallygate.clients.files import Edit
 from tallygate.core.errors import Refusal
-from tests.registry.commands import Commands
+from tests.support.commands import Commands
 
 SAMPLES = Path(__file__).with_name("samples")
 

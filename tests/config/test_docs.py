@@ -11,8 +11,8 @@ from tallygate.config.loader import validate
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-#: Passes for a key, a token and a webhook's secret alike.
-ANY_SECRET = "whsec_" + "A" * 44
+#: Passes for a key, a token and a webhook's secret alike. Each variable gets its own, by number.
+ANY_SECRET = "whsec_{:A>44}"
 
 
 def examples():
@@ -27,7 +27,8 @@ def examples():
 def test_each_example_is_a_valid_config(tmp_path, example):
     """One that shows only `auth` is put inside a server."""
     (tmp_path / "example.yaml").write_text(example)
-    environ = dict.fromkeys(re.findall(r"\$\{(\w+)\}", example), ANY_SECRET)
+    names = re.findall(r"\$\{(\w+)\}", example)
+    environ = {name: ANY_SECRET.format(number) for number, name in enumerate(names)}
     document = Document(tmp_path / "example.yaml", environ)
     if set(document.value) == {"auth"}:
         document.value = {

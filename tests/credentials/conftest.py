@@ -8,7 +8,6 @@ from tallygate.core.callers import COMMAND_LINE, Actor, Caller
 from tallygate.egress import Egress
 from tallygate.registry import records, registration
 from tests.credentials.provider import Provider
-from tests.support.gateway import Gateway
 from tests.support.loopback import serving
 
 
@@ -52,9 +51,8 @@ class Team:
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, new_database):
-    with Gateway(tmp_path_factory.mktemp("credentials"), {}, database_url=new_database()) as gateway:
-        yield gateway.start()
+def gateway(shared_gateway):
+    return shared_gateway
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ import pytest
 from tallygate.guard.masks import mask
 from tests.scan.samples import GITHUB_TOKEN
 from tests.support.gateway import Gateway, bearer
-from tests.support.mcp_http import hosting
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import McpTeam, refused
-from tests.support.provider import Call, Fault, Turn, provider
+from tests.support.provider import Call, Fault, Turn
 from tests.support.team import APIS, Team, route
 
 HELLO = [{"role": "user", "content": "Hi"}]
@@ -23,21 +22,9 @@ ASKS_FOR_SCHEMA = {
 
 
 @pytest.fixture(scope="module")
-def upstream():
-    with provider() as scripted:
-        yield scripted
-
-
-@pytest.fixture(scope="module")
 def gateway(tmp_path_factory, upstream):
     with Gateway(tmp_path_factory.mktemp("guard"), upstream.config()) as served:
         yield served.start()
-
-
-@pytest.fixture(scope="module")
-def host():
-    with hosting() as hosted:
-        yield hosted
 
 
 async def read(call):

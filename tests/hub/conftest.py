@@ -1,15 +1,8 @@
 import pytest
 
 from tests.support.gateway import Gateway
-from tests.support.mcp_http import hosting
 from tests.support.mcp_team import ERAS, McpTeam
 from tests.support.provider import provider
-
-
-@pytest.fixture(scope="package")
-def host():
-    with hosting() as served:
-        yield served
 
 
 @pytest.fixture(scope="package")

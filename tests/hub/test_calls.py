@@ -157,7 +157,7 @@ def test_a_call_that_fails_is_never_sent_again(serve, stateless, fault, status):
     server, arrivals = Server(echo, stateless=stateless), []
     # Only a call that the server turned away is tried again, and only if its contract allows retries.
     contract = SELF_CONTAINED | ({"limits": {"retries": 0}} if status == "denied" else {})
-    team = serve(server, timeout=0.3 if fault == "hang" else 60, tools={"echo": contract})
+    team = serve(server, timeout=1.5 if fault == "hang" else 60, tools={"echo": contract})
 
     async def intercept(request, message):
         if message.get("method") != "tools/call":

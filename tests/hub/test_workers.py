@@ -4,7 +4,6 @@ import pytest
 from aiohttp import web
 
 from tests.hub.tools import ask_once, count, wait
-from tests.support.gateway import Gateway
 from tests.support.mcp_server import Server
 from tests.support.mcp_team import McpTeam, said
 from tests.support.waiting import eventually
@@ -14,12 +13,9 @@ DECLINE = {"action": "decline"}
 
 
 @pytest.fixture(scope="module")
-def workers(tmp_path_factory, new_database):
-    with Gateway(tmp_path_factory.mktemp("workers"), {}, database_url=new_database()) as gateway:
-        gateway.start(workers=2)
-        with client_for_each_worker(gateway, 2) as clients:
-            yield gateway, clients
-    assert "Traceback" not in gateway.log()
+def workers(shared_gateway):
+    with client_for_each_worker(shared_gateway, 2) as clients:
+        yield shared_gateway, clients
 
 
 @pytest.fixture

@@ -16,16 +16,14 @@ def codes(workers, key):
     return [reply["error"]["code"] if "error" in reply else "ok" for reply in replies]
 
 
-def test_every_change_to_a_key_reaches_both_workers_within_a_second(tmp_path, new_database):
-    with (
-        Gateway(tmp_path, database_url=new_database()) as gateway,
-        client_for_each_worker(gateway.start(workers=2), 2) as workers,
-    ):
+def test_every_change_to_a_key_reaches_both_workers_within_a_second(shared_gateway):
+    gateway, tenant = shared_gateway, shared_gateway.tenant()
+    with client_for_each_worker(gateway, 2) as workers:
         issuer, database = gateway.installation.keys, gateway.installation.database
-        revoked, rotated, graced, stopped = made = [gateway.new_key("default") for _ in range(4)]
+        revoked, rotated, graced, stopped = made = [gateway.new_key(tenant) for _ in range(4)]
         assert [codes(workers, key.key) for key in made] == [["ok", "ok"]] * 4
 
-        with database.transaction("default") as tx:
+        with database.transaction(tenant) as tx:
             keys.revoke(tx, COMMAND_LINE, revoked.id)
             successor = issuer.rotate(tx, COMMAND_LINE, rotated.id)
             issuer.rotate(tx, COMMAND_LINE, graced.id, clock.HOUR)
@@ -39,7 +37,7 @@ def test_every_change_to_a_key_reaches_both_workers_within_a_second(tmp_path, ne
         assert codes(workers, successor.key) == codes(workers, graced.key) == ["ok"] * 2
         assert codes(workers, stopped.key) == ["key_stopped"] * 2
 
-        with database.transaction("default") as tx:
+        with database.transaction(tenant) as tx:
             switches.resume(tx, COMMAND_LINE, Kind.KEY, stopped.id)
         wait_out_the_caches()
         assert codes(workers, stopped.key) == ["ok"] * 2

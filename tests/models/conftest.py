@@ -1,15 +1,9 @@
 import pytest
 
 from tests.support.gateway import Gateway
-from tests.support.provider import PRICE, provider
+from tests.support.provider import PRICE
 from tests.support.team import Team
 from tests.support.waiting import free_port
-
-
-@pytest.fixture(scope="package")
-def upstream():
-    with provider() as scripted:
-        yield scripted
 
 
 @pytest.fixture(scope="package")
@@ -22,13 +16,14 @@ def gateway(tmp_path_factory, upstream):
         config["models"] |= {
             f"{api}-spare": usual
             | {"provider": f"{api}-spare", "model": "spare", "price": {"input": 3, "output": 4}},
-            f"{api}-first/*": usual | {"fallbacks": [f"{api}-spare"], "timeout": 1},
+            f"{api}-first/*": usual | {"fallbacks": [f"{api}-spare"]},
             f"{api}-down": usual
             | {"provider": f"{api}-down", "model": "down", "fallbacks": [f"{api}-spare"]},
             f"{api}-bundled/*": {"provider": api, "model": "*"},
         }
     opus = {"input": 5, "cache_write": 6.25, "cache_read": 0.5, "output": 25}
     config["models"] |= {
+        "impatient/*": config["models"]["openai-first/*"] | {"timeout": 1},
         "opus/*": {"provider": "anthropic", "model": "*", "price": opus},
         "cached/*": {"provider": "openai", "model": "*", "price": opus},
         "lenient/*": {"provider": "openai", "model": "*", "price": PRICE, "allow": ["background"]},

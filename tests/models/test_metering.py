@@ -1,7 +1,10 @@
 """What a call costs, however it ends."""
 
+import json
 import threading
+from contextlib import closing
 from decimal import Decimal
+from http.client import HTTPConnection
 
 import pytest
 
@@ -91,11 +94,15 @@ def test_a_client_that_hangs_up_is_still_charged(gateway, team, upstream, api, s
     gate = threading.Event()
     model = upstream.script(Fault(after=-2, gate=gate))
     body = request(api, route(api, model), stream=stream)
-    with (
-        pytest.raises(Exception, match="timed out"),
-        gateway.http.stream("POST", PATHS[api], json=body, headers=team.headers(), timeout=0.7) as reply,
-    ):
-        reply.read()
+    with closing(HTTPConnection(gateway.url.removeprefix("http://"))) as client:
+        client.request(
+            "POST", PATHS[api], json.dumps(body), team.headers({"content-type": "application/json"})
+        )
+        eventually(lambda: upstream.seen(model))
+        rest = client.getresponse().read if stream else client.getresponse
+        client.sock.settimeout(0.2)
+        with pytest.raises(TimeoutError):
+            rest()
     if stream:
         eventually(lambda: upstream.seen(model)[0].dropped)
     gate.set()
@@ -119,8 +126,7 @@ def test_fallbacks_are_tried_before_the_first_byte(team, upstream, api, stream):
 
 def test_a_timeout_falls_back_and_is_charged_as_an_estimate(team, upstream, stream):
     assert (
-        team.post("chat", f"openai-first/{upstream.script(Fault(delay=30))}", stream=stream).status_code
-        == 200
+        team.post("chat", f"impatient/{upstream.script(Fault(delay=30))}", stream=stream).status_code == 200
     )
     assert [(row["status"], row["estimated"]) for row in team.rows()] == [("failed", True), ("ok", False)]
 

@@ -7,7 +7,6 @@ import pytest
 from tallygate.store import Payloads
 from tests.support.admin import Api
 from tests.support.gateway import bearer
-from tests.support.mcp_http import hosting
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import McpTeam, refused, said
 
@@ -27,12 +26,6 @@ async def find(call):
 
 async def refund(call):
     return text({"refunded": call.arguments["amount"]})
-
-
-@pytest.fixture(scope="module")
-def host():
-    with hosting() as served:
-        yield served
 
 
 @pytest.fixture

@@ -132,7 +132,7 @@ def test_a_bad_test_is_reported(tests, words):
 
 
 def test_the_manual_is_true_and_whole():
-    rules, tests = (re.findall(rf"```{kind}\n(.*?)```", MANUAL, re.DOTALL) for kind in ("cedar", "yaml"))
+    rules, tests = (re.findall(rf"```{kind}.*?\n(.*?)```", MANUAL, re.DOTALL) for kind in ("cedar", "yaml"))
     assert [prove(Draft(*pair))[1] for pair in zip(rules, tests, strict=True)] == [4, 9]
     names = [*WORDS, *re.findall(r'@reason\("(\w+)"', BASE_TEXT)]
     assert [name for name in names if f"`{name}`" not in MANUAL] == []

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.registry.commands import Commands
 from tests.registry.upstream import taking
+from tests.support.commands import Commands
 
 APPROVE = ("server", "approve", "acme/mail")
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.registry.commands import Commands
 from tests.registry.upstream import tool
+from tests.support.commands import Commands
 from tests.support.waiting import free_port
 
 

@@ -11,9 +11,9 @@ from tallygate.config.servers import Server
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.errors import Refusal
 from tallygate.registry import drafts
-from tests.registry.commands import Commands
 from tests.registry.upstream import taking
 from tests.support import needs
+from tests.support.commands import Commands
 
 
 def drafted(*tools, **settings):

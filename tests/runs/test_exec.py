@@ -28,8 +28,8 @@ sys.exit(40 + len(seen))
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, models):
-    config = models.config() | {"tenants": {"acme": {}}}
+def gateway(tmp_path_factory, upstream):
+    config = upstream.config() | {"tenants": {"acme": {}}}
     config["providers"]["openai"]["api_key"] = "${ODDLY_NAMED}"
     with Gateway(tmp_path_factory.mktemp("exec"), config, env={"ODDLY_NAMED": "real-secret"}) as served:
         yield served.start()

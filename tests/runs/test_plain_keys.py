@@ -31,11 +31,11 @@ def test_a_named_run_lends_its_user_and_limits(gateway):
 
 
 @pytest.mark.parametrize("header", ["x-claude-code-session-id", "session-id"])
-def test_a_session_is_one_run_for_one_key_and_user(gateway, models, header):
+def test_a_session_is_one_run_for_one_key_and_user(gateway, upstream, header):
     key = Holder.of_key(gateway, users=["*"])
     other = Holder.of_key(gateway, tenant=key.tenant, users=["*"])
     session = {header: "the-same-session", "x-tallygate-user": "alice"}
-    session["model"] = models.script(Turn(calls=[Call("look", {})]))
+    session["model"] = upstream.script(Turn(calls=[Call("look", {})]))
     with ThreadPoolExecutor(8) as pool:
         assert {reply.status_code for reply in pool.map(lambda _: key.chat(**session), range(8))} == {200}
     key.chat(**session | {"x-tallygate-user": "bob"})
@@ -47,20 +47,20 @@ def test_a_session_is_one_run_for_one_key_and_user(gateway, models, header):
     assert refusal(key.chat(**session)) == (403, "run_ended")
 
 
-def test_an_answer_to_a_tool_call_continues_its_run(gateway, models):
+def test_an_answer_to_a_tool_call_continues_its_run(gateway, upstream):
     key = Holder.of_key(gateway)
     other = Holder.of_key(gateway, tenant=key.tenant)
     call = Call("look", {})
-    key.chat(models.script(Turn(calls=[call])))
+    key.chat(upstream.script(Turn(calls=[call])))
     key.chat(messages=answering(call))
     other.chat(messages=answering(call))
     assert (calls_per_run(key), calls_per_run(other)) == ([2], [])
 
 
-def test_a_call_id_that_two_runs_used_leads_to_neither(gateway, models):
+def test_a_call_id_that_two_runs_used_leads_to_neither(gateway, upstream):
     key = Holder.of_key(gateway)
     call = Call("look", {}, id="call_1")
-    model = models.script(Turn(calls=[call]))
+    model = upstream.script(Turn(calls=[call]))
     for _ in range(3):
         key.chat(model)
     key.chat(messages=answering(call))

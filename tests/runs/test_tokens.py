@@ -111,7 +111,7 @@ def test_renewal_stops_at_the_end_of_the_run_and_of_the_key(gateway):
 
 def test_a_token_that_is_kept_alive_cannot_prolong_itself_or_its_children(gateway):
     key = Holder.of_key(gateway)
-    run = key.start(keep_alive=True, ttl=2)
+    run = key.start(keep_alive=True, ttl=3)
     child = run.start()
     assert refusal(run.post(f"/runs/{run.id}/renew")) == (403, "renewal_not_allowed")
     eventually(lambda: not run.works())

@@ -14,12 +14,12 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, models):
+def gateway(tmp_path_factory, upstream):
     folder = tmp_path_factory.mktemp("tools")
     script = needs.node_program("mcp-server-filesystem")
     files = {"command": needs.node_program("node"), "args": [script, str(folder)]}
     files["tools"] = {"list_allowed_directories": {"effect": "read"}}
-    with Gateway(folder, models.config() | {"tenants": {"acme": {"servers": {"files": files}}}}) as served:
+    with Gateway(folder, upstream.config() | {"tenants": {"acme": {"servers": {"files": files}}}}) as served:
         served.start().cli("server", "approve", "acme/files", "--yes")
         yield served
 
@@ -43,9 +43,9 @@ async def call(holder, *metas, between=lambda http: None):
     return [(event.get("run"), event["outcome"]) for event in events]
 
 
-async def test_a_call_joins_the_run_that_proposed_it(gateway, models, key):
+async def test_a_call_joins_the_run_that_proposed_it(gateway, upstream, key):
     proposed = Call("list_allowed_directories", {})
-    key.chat(models.script(Turn(calls=[proposed])), session_id="a-session")
+    key.chat(upstream.script(Turn(calls=[proposed])), session_id="a-session")
     (run,) = key.runs()
     known = [{"claudecode/toolUseId": proposed.id}, {"sessionId": "a-session"}, {"callId": proposed.id}]
     unknown = [None, {"claudecode/toolUseId": "toolu_0"}, {"sessionId": "another"}, {"callId": ["\0"]}]

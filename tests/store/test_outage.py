@@ -4,12 +4,15 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.gateway import Gateway
 from tests.support.provider import Fault, Turn, provider
 from tests.support.team import Team
 from tests.support.waiting import eventually
 
 
+@pytest.mark.slow
 def test_a_stalled_database_stops_calls_and_loses_no_cost(tmp_path, new_database):
     gate = threading.Event()
     with (

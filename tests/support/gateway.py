@@ -7,7 +7,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import httpx2
@@ -18,15 +18,26 @@ from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.identity import Grant, tenants
 from tallygate.store import Home
+from tests.support import warm
 
 TALLYGATE = str(Path(sys.executable).with_name("tallygate"))
+#: A fork would not show what these do with their pipes, or with the environment that they were born with.
+_COLD_COMMANDS = {"bridge", "demo", "exec"}
+#: Variables that Python or a library reads once, as it starts.
+_COLD_VARIABLES = ("PYTHON", "LANG", "LC_", "TZ", "SSL_", "LD_")
+#: For an HTTP client of loopback servers, which would otherwise load every root certificate.
+PLAIN_HTTP = {"trust_env": False, "verify": False}
 
 
 class Gateway:
-    """Starting one takes a second or two, so share it in a module and give each test a new tenant."""
+    """Starting one takes a second or two: use `shared_gateway` if it will do, with a new tenant per test.
 
-    def __init__(self, folder, config=None, *, database_url=None, env=None):
+    Under pytest its processes are started by `warm`, unless `cold` is given.
+    """
+
+    def __init__(self, folder, config=None, *, database_url=None, env=None, cold=False):
         self.folder = folder
+        self._cold = cold or "PYTEST_VERSION" not in os.environ
         self.home = folder / "home"
         self.database_url = database_url
         self.env = {
@@ -45,6 +56,9 @@ class Gateway:
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         self.stop()
         if "installation" in vars(self):
             self.installation.database.close()
@@ -55,20 +69,25 @@ class Gateway:
 
     def start(self, *, workers=1, port=0):
         command = [TALLYGATE, "serve", "--json", "--port", str(port), "--workers", str(workers)]
-        with (self.folder / "log").open("ab") as log:
-            self.process = subprocess.Popen(
-                command,
-                cwd=self.folder,
-                env=self.env,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                start_new_session=True,
+        launch = (
+            warm.Process
+            if self._forks("serve", self.env)
+            else partial(subprocess.Popen, start_new_session=True)
+        )
+        reading, writing = os.pipe()
+        with (
+            Path(os.devnull).open() as nothing,
+            os.fdopen(writing, "w") as stdout,
+            (self.folder / "log").open("ab") as log,
+        ):
+            self.process = launch(
+                command, cwd=self.folder, env=self.env, stdin=nothing, stdout=stdout, stderr=log
             )
-        with self.process.stdout as output:
+        with os.fdopen(reading) as output:
             self.started = json.loads(output.readline() or "{}")
         assert "url" in self.started, self.log()
         self.url = self.started["url"]
-        self.http = httpx2.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx2.Client(base_url=self.url, timeout=60, **PLAIN_HTTP)
         try:
             self.http.get("/readyz").raise_for_status()
         except httpx2.HTTPError as error:
@@ -94,15 +113,16 @@ class Gateway:
 
     def run(self, *arguments, env=None, input=""):
         """Runs a command, and returns the finished process whether or not it failed."""
+        command, env = [TALLYGATE, *map(str, arguments)], self.env | (env or {})
+        if arguments and self._forks(arguments[0], env):
+            return warm.run(command, cwd=self.folder, env=env, input=input)
         return subprocess.run(
-            [TALLYGATE, *map(str, arguments)],
-            cwd=self.folder,
-            env={**self.env, **(env or {})},
-            input=input,
-            capture_output=True,
-            text=True,
-            check=False,
+            command, cwd=self.folder, env=env, input=input, capture_output=True, text=True, check=False
         )
+
+    def _forks(self, name, env):
+        special = name in _COLD_COMMANDS or any(variable.startswith(_COLD_VARIABLES) for variable in env)
+        return not (self._cold or special)
 
     def cli(self, *arguments):
         """Runs a command that must succeed, and returns its JSON."""

@@ -7,8 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
-import mcp
-from mcp.client.streamable_http import streamable_http_client
 
 from tallygate.app.credentials import broker_for
 from tallygate.config.servers import Server
@@ -18,7 +16,7 @@ from tallygate.registry import records, registration, review
 from tallygate.registry.acceptance import Acceptance
 from tallygate.store import let_workers_catch_up
 from tallygate.upstreams.mcp import read_definitions
-from tests.support.gateway import bearer
+from tests.support.gateway import PLAIN_HTTP, bearer
 from tests.support.mcp_server import META, STATELESS
 
 ERAS = ("stateless", "session")
@@ -67,7 +65,11 @@ class McpTeam:
 
     @asynccontextmanager
     async def client(self, path, era, **options):
-        async with httpx2.AsyncClient(headers=bearer(self.key), trust_env=False, timeout=60) as http:
+        # Imported late: it takes half a second, which each `offline` test would pay again.
+        import mcp
+        from mcp.client.streamable_http import streamable_http_client
+
+        async with httpx2.AsyncClient(headers=bearer(self.key), timeout=60, **PLAIN_HTTP) as http:
             transport = streamable_http_client(self.gateway.url + path, http_client=http)
             async with mcp.Client(
                 transport, mode="auto" if era == "stateless" else "legacy", **options

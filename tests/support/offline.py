@@ -5,6 +5,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import needs
 
 _INSIDE = "TALLYGATE_TEST_OFFLINE"
@@ -13,6 +15,7 @@ _INSIDE = "TALLYGATE_TEST_OFFLINE"
 def offline(test):
     """The test runs again in a new pytest process, and starts its servers itself: fixtures stay outside."""
 
+    @pytest.mark.slow
     @functools.wraps(test)
     def run(*args, **kwargs):
         if os.environ.get(_INSIDE):
@@ -24,9 +27,9 @@ def offline(test):
         ).returncode:
             needs.missing("network namespaces are not allowed here")
         this_test = os.environ["PYTEST_CURRENT_TEST"].rpartition(" ")[0]
-        pytest = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", this_test]
+        again = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", this_test]
         done = subprocess.run(
-            [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *pytest],
+            [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *again],
             cwd=needs.NODE_BIN.parents[3],
             env={"PATH": os.environ["PATH"], _INSIDE: "1", "TALLYGATE_TEST_REQUIRE_ALL": "1"},
             capture_output=True,

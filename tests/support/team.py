@@ -1,11 +1,9 @@
 """A new tenant with one key, and short ways to call each model API as it."""
 
-import anthropic
 import httpx2
-import openai
 
 from tallygate.budget import reports
-from tests.support.gateway import bearer
+from tests.support.gateway import PLAIN_HTTP, bearer
 
 APIS = ("chat", "responses", "messages")
 PATHS = {"chat": "/v1/chat/completions", "responses": "/v1/responses", "messages": "/v1/messages"}
@@ -38,11 +36,16 @@ class Team:
         return bearer(self.key) | (more or {})
 
     def openai(self):
-        client = httpx2.Client(trust_env=False)
+        # Each SDK is imported late: it takes most of a second, which each `offline` test would pay again.
+        import openai
+
+        client = httpx2.Client(**PLAIN_HTTP)
         return openai.OpenAI(base_url=f"{self.gateway.url}/v1", api_key=self.key, http_client=client)
 
     def anthropic(self):
-        client = httpx2.Client(trust_env=False)
+        import anthropic
+
+        client = httpx2.Client(**PLAIN_HTTP)
         return anthropic.Anthropic(base_url=self.gateway.url, api_key=self.key, http_client=client)
 
     def usage(self):

@@ -7,6 +7,7 @@ import httpx2
 import psutil
 
 from tallygate.store.changes import MAX_STALE_SECONDS
+from tests.support.gateway import PLAIN_HTTP
 from tests.support.waiting import eventually
 
 
@@ -24,7 +25,7 @@ def client_for_each_worker(gateway, count):
     with ExitStack() as stack:
         clients = []
         for worker in workers:
-            client = httpx2.Client(base_url=gateway.url, limits=one_connection, timeout=60, trust_env=False)
+            client = httpx2.Client(base_url=gateway.url, limits=one_connection, timeout=60, **PLAIN_HTTP)
             clients.append(stack.enter_context(client))
             with ExitStack() as paused:
                 for other in set(workers) - {worker}:

@@ -1,6 +1,7 @@
 from tallygate.registry import records
 from tests.isolation.gate import ID, Case
 from tests.isolation.world import unique
+from tests.support.mcp_team import SELF_CONTAINED
 
 
 def a_server(owner, **settings):
@@ -18,7 +19,9 @@ def a_reviewed_server(owner):
 
 def an_approved_server(owner):
     name = a_reviewed_server(owner)
-    owner.ok("POST", f"/servers/{name}/approve", owner.notes)
+    owner.ok(
+        "POST", f"/servers/{name}/approve", owner.notes | {"accept": {"contracts": {"read": SELF_CONTAINED}}}
+    )
     return name
 
 
@@ -42,5 +45,6 @@ CASES = [
     Case("POST /servers/{name}/review", "admin", a_server),
     Case("POST /servers/{name}/approve", "admin", a_reviewed_server, as_noted),
     Case("POST /servers/{name}/withdraw", "admin", an_approved_server, {"params": {"tool": "read"}}),
+    Case("POST /servers/{name}/withdraw", "admin", an_approved_server, {"params": {"contracts": True}}),
     Case("POST /switches", "admin", a_server, {"json": {"kind": "server", "target": ID, "reason": "r"}}),
 ]

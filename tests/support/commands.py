@@ -1,4 +1,4 @@
-"""Runs `tallygate` commands in the test's own process, which saves most of a second on each."""
+"""Runs `tallygate` commands in the test's own process, for tests that make many of them."""
 
 import os
 import sys
