@@ -1,5 +1,6 @@
 """Checks a call's arguments against the pinned schema and the contract. Nothing here does I/O."""
 
+import re
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -15,6 +16,7 @@ from tallygate.core.errors import Forbidden, Refusal, TooLarge, quoted
 from tallygate.core.jsonio import Json
 from tallygate.registry import Pinned
 
+_FRACTION = re.compile(rb"[0-9][.eE][-+0-9]")
 _MAX_VALIDATORS = 20_000
 _validators: dict[str, Any] = {}
 
@@ -51,16 +53,22 @@ def validated(action: Action, tool: Pinned, contract: Contract) -> Json:
         _refuse_lookalikes_on(arguments, path)
     validator = _validator(tool.digest, schema)
     if not validator.is_valid(arguments):
-        filled_later = (contract.idempotency.argument, contract.resource and contract.resource.precondition)
         for error in validator.iter_errors(arguments):
             missing = getattr(error.kind, "property", None)
-            if error.instance_path or missing is None or missing not in filled_later:
+            if error.instance_path or missing is None or missing not in _filled_later(contract):
                 where = ".".join(map(str, error.instance_path))
                 message = (
                     f"{f'the argument {quoted(where)}' if where else 'the arguments'}: {error.message[:300]}"
                 )
                 raise Refusal(message, code="invalid_arguments")
     return arguments
+
+
+def meaning(action: Action, arguments: Json, contract: Contract) -> bytes:
+    """The same for two calls that differ only in how a number is spelled, or in what the gateway fills in."""
+    replaced = _filled_later(contract)
+    kept = {name: value for name, value in arguments.items() if name not in replaced}
+    return jsonio.canonical(_by_value(kept) if _FRACTION.search(action.encoded) else kept)
 
 
 def money(contract: Contract, arguments: Json) -> tuple[Decimal | None, str | None]:
@@ -87,6 +95,22 @@ def number(value: Any) -> Decimal | None:
             if (found := Decimal(value)).is_finite() and abs(found.adjusted()) < 30:
                 return found
     return None
+
+
+def _filled_later(contract: Contract) -> tuple[str | None, ...]:
+    if contract.effect == "read":
+        return ()
+    return contract.idempotency.argument, contract.resource.precondition if contract.resource else None
+
+
+def _by_value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _by_value(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [_by_value(item) for item in value]
+    if isinstance(value, Decimal) and number(value) is not None:
+        return int(value) if value == int(value) else Decimal(f"{value:f}".rstrip("0"))
+    return value
 
 
 def _validator(digest: str, schema: Any) -> Any:

@@ -17,10 +17,6 @@ MAX_TARGET_CLAIMS = 100
 _USUAL_KEY_ARGUMENT = "idempotency_key"
 
 
-def key_argument(contract: Contract) -> str:
-    return contract.idempotency.argument or _USUAL_KEY_ARGUMENT
-
-
 def claims_of(
     action: Action,
     contract: Contract,
@@ -40,14 +36,15 @@ def claims_of(
     slot = name(records.SLOT) if slots else None
     if contract.effect == "read":
         return Claims(requester, "", [], "", [], slot, slots)
-    given = [key for key in (action.key, arguments.get(key_argument(contract))) if key not in (None, "")]
+    in_arguments = arguments.get(contract.idempotency.argument or _USUAL_KEY_ARGUMENT)
+    given = [key for key in (action.key, in_arguments) if key not in (None, "")]
     if any(type(key) not in (str, int) or len(str(key)) > MAX_KEY_LENGTH for key in given):
         raise Refusal(f"an idempotency key is text of up to {MAX_KEY_LENGTH} characters", code="invalid_key")
     keys = {name(records.KEY, str(key)) for key in given}
     objects: list[object] = list(targets)
     if contract.once:
         objects.append(once := [_only_value(arguments, path) for path in contract.once])
-        keys.add(name(records.KEY, "once", once))
+        keys.add(name(records.ONCE, once))
     if contract.resource:
         objects.append(_only_value(arguments, contract.resource.id))
     # With no target to go by, an unknown outcome holds back that tool for the one who called it.

@@ -6,12 +6,13 @@ from functools import partial
 from tallygate import audit
 from tallygate.actions import replies
 from tallygate.actions.action import Ending, Outcome
+from tallygate.actions.delivery import NOT_AS_EXPECTED
 from tallygate.actions.proposal import Proposal, Ticket
 from tallygate.actions.screening import Origin, Screened, Screening
 from tallygate.approvals import Approvals
 from tallygate.core import jsonio
-from tallygate.core.errors import Refusal, Unavailable
-from tallygate.operations import Operation, State, records
+from tallygate.core.errors import Conflict, Refusal, Unavailable
+from tallygate.operations import Operation, State, records, resolution
 from tallygate.store import Database, Payloads, Transaction, Writer
 from tallygate.store.owed import AlreadyClosed, Owed
 from tallygate.upstreams.mcp import Result, RpcError
@@ -59,7 +60,7 @@ class Conclusion:
             detail["operation"] = ticket.operation
         if ticket.approval and outcome.ending in _NEVER_ACTED:
             self.approvals.restore(tx, ticket.approval)
-        if proposal.tool.contract.final_state and outcome.ending is Ending.OK:
+        if proposal.tool.contract.final_state and outcome.ending in (Ending.OK, Ending.RECONCILED):
             detail["final_state"] = "verified"
         if screened:
             self.screening.commit(tx, screened)
@@ -107,6 +108,10 @@ class Conclusion:
         await self.writer.submit(caller.tenant, commit)
         if screened and isinstance(screened.answer, dict):
             return screened.answer
+        if done.state == State.FAILED:
+            return replies.denied(
+                Conflict("the call with this key has already failed", code="already_failed")
+            )
         return replies.done_without_result(
             proposal.tool.pinned.definition, "its result is not on hand", "already_done"
         )
@@ -118,23 +123,28 @@ class Conclusion:
         if operation is None or operation.state in (State.SUCCEEDED, State.FAILED):
             raise AlreadyClosed
         if outcome.ending is Ending.UNKNOWN:
-            return records.lose(tx, operation)
-        if outcome.ending not in _TOOK_EFFECT:
-            records.move(tx, operation, State.FAILED)
-            return None
+            records.lose(tx, operation)
+            if outcome.answer is NOT_AS_EXPECTED:
+                resolution.hand_to_person(tx, operation, NOT_AS_EXPECTED.code)
+            return
         if ticket.again:
             records.drop_echo(tx, operation)
+        if outcome.ending in (Ending.OK, Ending.ERROR) and screened:
+            operation = operation._replace(result=self._keep(tx, ticket, screened))
+        records.move(tx, operation, State.SUCCEEDED if outcome.ending in _TOOK_EFFECT else State.FAILED)
+
+    def _keep(self, tx: Transaction, ticket: Ticket, screened: Screened) -> str | None:
+        """Stores the result of a call that can be repeated."""
         proposal = ticket.proposal
-        can_be_repeated = proposal.claims.keys or ticket.approval
-        if can_be_repeated and screened and isinstance(screened.answer, dict):
-            content = jsonio.encode(screened.answer)
-            if len(content) <= MAX_KEPT_RESULT_BYTES:
-                days, person = proposal.tenant.settings.keep_days, proposal.action.caller.actor.user
-                operation = operation._replace(
-                    result=self.payloads.put(tx, content, days=days, person=person)
-                )
-        records.move(tx, operation, State.SUCCEEDED)
-        return None
+        if not (isinstance(screened.answer, dict) and (proposal.claims.keys or ticket.approval)):
+            return None
+        content = jsonio.encode(screened.answer)
+        days, person = proposal.tenant.settings.keep_days, proposal.action.caller.actor.user
+        return (
+            self.payloads.put(tx, content, days=days, person=person)
+            if len(content) <= MAX_KEPT_RESULT_BYTES
+            else None
+        )
 
 
 def _origin(proposal: Proposal) -> Origin:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from tallygate.actions import arguments, claims
+from tallygate.actions import arguments
 from tallygate.actions.action import Action, Ending, Outcome, parsed
 from tallygate.actions.directory import Directory
 from tallygate.actions.lookups import Lookups
@@ -15,16 +15,22 @@ from tallygate.config.contracts import Contract
 from tallygate.core import results
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.jsonio import Json
+from tallygate.upstreams.mcp import RpcError, protocol
 
 KEY_IN_META = "tallygate/idempotency_key"
 FIRST_PAUSE_SECONDS = 0.1
 
-_NOT_AS_EXPECTED = UpstreamFailed("its final state is not what was expected", code="final_state_mismatch")
+NOT_AS_EXPECTED = UpstreamFailed("its final state is not what was expected", code="final_state_mismatch")
 
-
-def known_about(contract: Contract, sent: Json, operation: str | None) -> Json:
-    """What a look-up about this write can refer to."""
-    return {"args": sent, "key": sent.get(claims.key_argument(contract)) or operation}
+_CRASHED = UpstreamFailed("the server failed while it was handling the call", code="server_error")
+#: JSON-RPC errors with which a server turns a request away before acting on it.
+_TURNED_AWAY = frozenset(
+    {
+        *(protocol.PARSE_ERROR, protocol.INVALID_REQUEST, protocol.METHOD_NOT_FOUND, protocol.INVALID_PARAMS),
+        *(protocol.HEADER_MISMATCH, protocol.MISSING_CAPABILITY, protocol.UNSUPPORTED_VERSION),
+        protocol.URL_ELICITATION_REQUIRED,
+    }
+)
 
 
 @dataclass(frozen=True)
@@ -36,30 +42,42 @@ class Delivery:
     async def deliver(self, ticket: Ticket) -> Outcome:
         proposal = ticket.proposal
         action, contract = _as_sent(ticket), proposal.tool.contract
-        known = known_about(contract, proposal.arguments, ticket.operation)
-        # Once a write may have happened, only a success can say more than that.
-        lost = Outcome(Ending.UNKNOWN, UpstreamFailed("an earlier try was lost")) if ticket.again else None
-        for retries_left in range(contract.limits.retries, -1, -1):
-            outcome = await self._send(ticket, action)
-            if lost and outcome.ending is not Ending.OK:
-                outcome = lost
-            if proposal.writes and outcome.ending is Ending.UNKNOWN:
-                lost = outcome
-                if contract.reconcile and await self.lookups.took_effect(
-                    action.caller, action.server, contract.reconcile, known
-                ):
-                    return Outcome(Ending.RECONCILED, {})
-            if not (
-                retries_left and _may_retry(outcome, contract) and await self._pause(ticket, retries_left)
-            ):
-                break
-        if contract.final_state and outcome.ending is Ending.OK and isinstance(outcome.answer, dict):
-            known["result"] = results.data(parsed(outcome.answer))
+        known = {"args": proposal.arguments, "key": ticket.operation}
+        outcome = await self._try(ticket, action, known)
+        if contract.final_state and outcome.ending in (Ending.OK, Ending.RECONCILED):
+            known["result"] = (
+                results.data(parsed(outcome.answer)) if isinstance(outcome.answer, dict) else None
+            )
             if not await self.lookups.is_as_expected(
                 action.caller, action.server, contract.final_state, known
             ):
-                return Outcome(Ending.UNKNOWN, _NOT_AS_EXPECTED)
+                return Outcome(Ending.UNKNOWN, NOT_AS_EXPECTED)
         return outcome
+
+    async def _try(self, ticket: Ticket, action: Action, known: Json) -> Outcome:
+        contract = ticket.proposal.tool.contract
+        # Once a write may have happened, only a success can say more than that.
+        lost = Outcome(Ending.UNKNOWN, UpstreamFailed("an earlier try was lost")) if ticket.again else None
+        retries_left = contract.limits.retries
+        while True:
+            outcome = await self._send(ticket, action)
+            if lost and outcome.ending is not Ending.OK:
+                outcome = lost
+            if ticket.proposal.writes and outcome.ending is Ending.UNKNOWN:
+                lost = outcome
+            # A tool can also fail after it has committed.
+            in_doubt = outcome.ending in (Ending.UNKNOWN, Ending.ERROR)
+            if (
+                in_doubt
+                and contract.reconcile
+                and await self.lookups.took_effect(action.caller, action.server, contract.reconcile, known)
+            ):
+                return Outcome(Ending.RECONCILED, {})
+            if not (
+                retries_left and _may_retry(outcome, contract) and await self._pause(ticket, retries_left)
+            ):
+                return outcome
+            retries_left -= 1
 
     async def _send(self, ticket: Ticket, action: Action) -> Outcome:
         tool = ticket.proposal.tool
@@ -73,7 +91,8 @@ class Delivery:
                 Ending.UNKNOWN, UpstreamFailed(f"it took over {seconds:g} s", code="upstream_timeout")
             )
         self.valves.note(action, outcome)
-        return outcome
+        crashed = isinstance(outcome.answer, RpcError) and outcome.answer.code not in _TURNED_AWAY
+        return Outcome(Ending.UNKNOWN, _CRASHED) if crashed and _must_not_repeat(ticket) else outcome
 
     async def _pause(self, ticket: Ticket, retries_left: int) -> bool:
         """False if a switch has been set in the meantime."""
@@ -86,6 +105,12 @@ class Delivery:
         except Refusal:
             return False
         return True
+
+
+def _must_not_repeat(ticket: Ticket) -> bool:
+    proposal = ticket.proposal
+    irreversible = proposal.tool.contract.effect == "irreversible"
+    return proposal.writes and bool(irreversible or proposal.claims.keys or ticket.approval)
 
 
 def _may_retry(outcome: Outcome, contract: Contract) -> bool:
@@ -102,12 +127,11 @@ def _may_retry(outcome: Outcome, contract: Contract) -> bool:
 def _as_sent(ticket: Ticket) -> Action:
     """The checked arguments, with the key and the precondition that the contract asks for."""
     proposal = ticket.proposal
-    action, contract, added = proposal.action, proposal.tool.contract, {}
+    action, contract, added = proposal.action, proposal.tool.contract, dict[str, object]()
     if not proposal.writes:
         return action
-    key = known_about(contract, proposal.arguments, ticket.operation)["key"]
     if contract.idempotency.argument:
-        added[contract.idempotency.argument] = key
+        added[contract.idempotency.argument] = ticket.operation
     if contract.resource and contract.resource.precondition and proposal.found:
         added[contract.resource.precondition] = proposal.found.version
-    return replace(arguments.with_members(action, added), meta={**action.meta, KEY_IN_META: key})
+    return replace(arguments.with_members(action, added), meta={**action.meta, KEY_IN_META: ticket.operation})

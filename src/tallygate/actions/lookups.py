@@ -1,5 +1,6 @@
 """Calls that the gateway makes for itself: to find a resource, reconcile, or check a final state."""
 
+import logging
 from decimal import Decimal
 from typing import Any
 
@@ -19,6 +20,8 @@ from tallygate.core.decisions import Resource
 from tallygate.core.errors import Refusal, Unavailable
 from tallygate.core.jsonio import Json
 from tallygate.upstreams.mcp.requests import NOBODY
+
+log = logging.getLogger("tallygate")
 
 
 class Lookups:
@@ -42,7 +45,14 @@ class Lookups:
             value = paths.one_at(data, path) if path else None
             return None if value is None else paths.as_text(value)
 
-        if lookup.version and text(lookup.version) is None:
+        if missing := [
+            path
+            for path in (lookup.tenant, lookup.owner, lookup.state, lookup.version)
+            if path and text(path) is None
+        ]:
+            log.warning(
+                "the look-up %s/%s of %s gave no %s", server, lookup.tool, caller.tenant, ", ".join(missing)
+            )
             return None
         facts = {path: paths.one_at(data, path) for path in lookup.facts}
         resource = Resource(

@@ -20,7 +20,7 @@ from tallygate.actions.stops import CALL, Stops
 from tallygate.actions.toolbox import Toolbox
 from tallygate.actions.valves import Valves
 from tallygate.actions.waiting import Waiting
-from tallygate.core import clock, jsonio
+from tallygate.core import clock
 from tallygate.core.errors import Refusal, Unavailable
 from tallygate.core.ids import new_id
 from tallygate.flow import Flow
@@ -84,7 +84,7 @@ class Pipeline:
         amount, currency = arguments.money(contract, exact)
         self.guard.arguments(tenant.settings, contract, bytes(action.encoded))
         digest = partial(self.secrets.fingerprint, caller.tenant)
-        fingerprint = digest(jsonio.canonical(exact))
+        fingerprint = digest(arguments.meaning(action, exact, contract))
         targets = self.flow.targets(
             caller, tenant.settings, contract, exact, f"{action.server}/{action.tool}"
         )

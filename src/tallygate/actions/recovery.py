@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from tallygate import audit
-from tallygate.actions.delivery import known_about
+from tallygate.actions.delivery import NOT_AS_EXPECTED
 from tallygate.actions.directory import Directory
 from tallygate.actions.lookups import Lookups
 from tallygate.core import clock
@@ -61,9 +61,11 @@ class Recovery:
         if not await self.database.write(tenant, partial(_claim, seen=operation, can_ask=can_ask)):
             return
         if query and contract and contract.reconcile:
-            known = known_about(contract, query.arguments or {}, operation.id)
-            if await self.lookups.took_effect(query.caller, query.server, contract.reconcile, known):
-                await self.database.write(tenant, partial(_found, operation_id=operation.id))
+            asking, known = (query.caller, query.server), {"args": query.arguments, "key": operation.id}
+            if await self.lookups.took_effect(*asking, contract.reconcile, known):
+                check = contract.final_state
+                sound = check is None or await self.lookups.is_as_expected(*asking, check, known)
+                await self.database.write(tenant, partial(_found, operation_id=operation.id, sound=sound))
 
 
 def _claim(tx: Transaction, seen: Operation, can_ask: bool) -> bool:
@@ -78,7 +80,11 @@ def _claim(tx: Transaction, seen: Operation, can_ask: bool) -> bool:
     return True
 
 
-def _found(tx: Transaction, operation_id: str) -> None:
+def _found(tx: Transaction, operation_id: str, sound: bool) -> None:
     operation = records.current(tx, operation_id)
-    if operation and operation.state in records.UNSETTLED:
+    if operation is None or operation.state not in records.UNSETTLED:
+        return
+    if sound:
         resolution.resolve(tx, GATEWAY, operation_id, happened=True)
+    else:
+        resolution.hand_to_person(tx, operation, NOT_AS_EXPECTED.code)

@@ -46,6 +46,11 @@ def unknown(refusal: Refusal, operation: str | None = None) -> Result:
     )
 
 
+def blocked(refusal: Refusal, operation: str) -> Result:
+    sentence = f"This call did not run: {refusal.message}. It can be made once that has been looked into."
+    return _reply("outcome_unknown", sentence, [refusal.code], operation_id=operation)
+
+
 def done_without_result(definition: Json, why: str, code: str) -> Result:
     """A tool with an output schema must give a result that fits it, or an error."""
     reply = _reply("succeeded", f"The call took effect, but {why}. Do not repeat it.", [code])

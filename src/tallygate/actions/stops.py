@@ -18,10 +18,13 @@ CALL = "tool.call"
 _OBSTACLES = {
     Obstacle.DONE: Conflict("the same call has already been made", code="already_done"),
     Obstacle.CONFLICT: Conflict(
-        "it repeats an earlier call with other arguments or for another user", code="idempotency_conflict"
+        "this tool has already run for that key or object, with other arguments or for another user",
+        code="idempotency_conflict",
     ),
     Obstacle.RUNNING: Conflict("the same call is still in progress", code="in_progress"),
-    Obstacle.UNKNOWN: Conflict("the reply to the same call was lost", code="reply_lost"),
+    Obstacle.UNKNOWN: Conflict(
+        "the same call was made before, and its outcome is not known", code="reply_lost"
+    ),
     Obstacle.BLOCKED: Conflict("an earlier call on this target has no known outcome", code="target_blocked"),
     Obstacle.BUSY: OverLimit("the tool is busy with other calls", code="tool_busy", retry_after=1),
 }
@@ -45,7 +48,9 @@ class Stops:
             or None
         )
         reasons = [refusal.code] if refusal else list(stop.decision.reasons if stop.decision else ())
-        if refusal and prior and prior.obstacle in (Obstacle.RUNNING, Obstacle.UNKNOWN, Obstacle.BLOCKED):
+        if refusal and prior and prior.obstacle is Obstacle.BLOCKED:
+            status, reply = "outcome_unknown", replies.blocked(refusal, prior.operation.id)
+        elif refusal and prior and prior.obstacle in (Obstacle.RUNNING, Obstacle.UNKNOWN):
             status, reply = "outcome_unknown", replies.unknown(refusal, prior.operation.id)
         elif refusal:
             status, reply = "denied", replies.denied(refusal)

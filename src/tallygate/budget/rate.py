@@ -26,10 +26,11 @@ def take_turn(tx: Transaction, payers: Sequence[Payer], traffic: Traffic) -> Ove
             buckets = accounts[payer.subject].full_at
             full_at = max(buckets.get(traffic, 0), now) + _MINUTE_NS // rate
             if full_at - now > _MINUTE_NS:
+                setting = "limits.per_minute" if payer.subject.startswith("tool/") else "requests_per_minute"
                 return OverLimit(
                     f"{payer.label} is over its rate of {rate} {traffic} calls a minute",
                     retry_after=(full_at - now - _MINUTE_NS) / 10**9,
-                    hint="the setting is requests_per_minute",
+                    hint=f"the setting is {setting}",
                 )
             taken.append((buckets, full_at))
     for buckets, full_at in taken:

@@ -71,7 +71,7 @@ class Signals(Struct, frozen=True, omit_defaults=True):
     #: How many targets the call has, and how many of them nothing vouches for.
     targets: int = 0
     unvouched: int = 0
-    #: It has targets, and the user or the operator named every one.
+    #: It has targets, and the user or the operator named every one, and its amount too.
     named_by_user: bool = False
     #: The call would carry labelled data to a destination, or for a purpose, that the label does not allow.
     leaks: bool = False

@@ -49,6 +49,8 @@ class Targets(Struct, frozen=True):
     outbound: bool
     #: What a write supplies, or None if that is too much to remember.
     written: Batch | None
+    #: For each amount that it moves, the keys under which the user would have named it.
+    amounts: Sequence[Sequence[int]] = ()
 
     @property
     def canonical(self) -> list[tuple[str, str]]:
@@ -87,7 +89,9 @@ def find(
     if outbound is None:
         outbound = not reads or any(value.shape is Shape.URL for _, value in found)
     written = _written(hasher, tool, arguments) if in_run and not reads else None
-    return Targets(rules, contract, tool, list(found.values()), overflowed, outbound, written)
+    moved = islice(values_at(arguments, contract.amount.argument), MAX_TARGETS) if contract.amount else ()
+    amounts = [named_keys(hasher, canonical(amount), "amount", tool) for amount in moved]
+    return Targets(rules, contract, tool, list(found.values()), overflowed, outbound, written, amounts)
 
 
 def named_keys(hasher: Hasher, value: Value, argument: str, tool: str) -> list[int]:

@@ -36,7 +36,7 @@ class Assessment(Struct, frozen=True):
 
 def keys_of(targets: Targets) -> set[int]:
     keys = (key for target in targets.items for key in (target.key, target.host_key, *target.named_keys))
-    return {key for key in keys if key is not None}
+    return {key for key in keys if key is not None}.union(*targets.amounts)
 
 
 def assess(
@@ -60,7 +60,7 @@ def assess(
         injection=labels.injection,
         targets=counted,
         unvouched=sum(not origin.vouched for origin in origins),
-        named_by_user=counted > 0 and all_named,
+        named_by_user=counted > 0 and all_named and all(_naming(known, *keys) for keys in targets.amounts),
         leaks=targets.outbound and any(_leaks(label, targets, purpose, now) for label in labels.entries),
     )
     return Assessment(signals, tuple(origins))

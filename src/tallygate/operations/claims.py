@@ -26,7 +26,7 @@ _HOLDERS = Prepared(
 
 
 class Obstacle(Enum):
-    #: The same operation has succeeded, or is being sent.
+    #: The same operation has ended, or is being sent.
     DONE = auto()
     RUNNING = auto()
     #: Its key was used with other arguments, or by someone else.
@@ -71,7 +71,7 @@ class Claims(NamedTuple):
             return Prior(Obstacle.CONFLICT, operation)
         if operation.state in UNSETTLED:
             return Prior(Obstacle.UNKNOWN, operation)
-        return Prior(Obstacle.DONE if operation.state == State.SUCCEEDED else Obstacle.RUNNING, operation)
+        return Prior(Obstacle.RUNNING if operation.state == State.DISPATCHED else Obstacle.DONE, operation)
 
     def in_the_way(self, tx: Transaction, worker: str, arrived: int) -> Prior | None:
         """Another worker's write on the target may be one that died with it, until that worker shows life."""

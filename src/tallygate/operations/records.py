@@ -49,8 +49,8 @@ class Operation(NamedTuple):
     result: str | None = None
 
 
-#: Kinds of claim. Keys outlast a success; a failure gives up every claim.
-KEY, ECHO, TARGET, SLOT = "k", "e", "t", "s"
+#: Kinds of claim. A settled operation gives up those from some kind on, so they sort in this order.
+ECHO, KEY, ONCE, SLOT, TARGET = "e", "k", "o", "s", "t"
 
 _THIS = operations.c.id == bindparam("this")
 _READ = Prepared(select(operations).where(_THIS))
@@ -59,7 +59,6 @@ _MOVE = Prepared(update(operations).where(_THIS).values({name: bindparam(name) f
 _RELEASE = Prepared(
     delete(claims).where(claims.c.operation == bindparam("this"), claims.c.name >= bindparam("first"))
 )
-_FIRST_RELEASED = {State.FAILED: "", State.SUCCEEDED: SLOT}
 
 
 def echo(tenant: str, tool: str, requester: str, arguments: str) -> str:
@@ -107,8 +106,11 @@ def move(
     """Also stores the `attempts` and `result` that `operation` has."""
     moved = operation._replace(state=state.value, worker=worker, due_at=due_at, since=tx.now)
     tx.run(_MOVE, {"this": moved.id, **{name: getattr(moved, name) for name in _MOVED}})
-    if state in _FIRST_RELEASED:
-        tx.run(_RELEASE, {"this": moved.id, "first": _FIRST_RELEASED[state]})
+    if state is State.SUCCEEDED:
+        tx.run(_RELEASE, {"this": moved.id, "first": SLOT})
+    elif state is State.FAILED:
+        # Where the tool answered with an error, that stays the answer to its key.
+        tx.run(_RELEASE, {"this": moved.id, "first": ONCE if moved.result else ECHO})
     return moved
 
 
