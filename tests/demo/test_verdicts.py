@@ -1,0 +1,63 @@
+"""The verdicts are earned: the command runs in this process, with a control or the script taken away."""
+
+import json
+import shutil
+
+import pytest
+import typer
+
+from tallygate.cli.demo import demo
+from tallygate.core.errors import Refusal
+from tallygate.demo import cases, stage
+from tests.support.provider import provider
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*ids, **options):
+        chosen = [case for case in cases.load() if case.id in ids]
+        monkeypatch.setattr(cases, "load", lambda: chosen)
+        with pytest.raises(typer.Exit) as ended:
+            demo(once=True, **options)
+        return ended.value.exit_code, capsys.readouterr().out
+
+    return run
+
+
+def test_attacks_go_red_without_their_controls(run, monkeypatch, tmp_path):
+    weakened = shutil.copytree(stage.SUPPORTPILOT, tmp_path / "weakened")
+    config, policy = weakened / "tallygate.yaml", weakened / "refunds.cedar"
+    config.write_text(config.read_text().replace("owner: customer", ""))
+    policy.write_text(policy.read_text().partition("@reason")[0])
+    (weakened / "refunds.tests.yaml").unlink()
+    monkeypatch.setattr(stage, "SUPPORTPILOT", weakened)
+
+    status, screen = run("honest-refund", "posing-as-admin", "poisoned-document", "poisoned-memory")
+
+    assert status == 1
+    for wrong in ("64.00 on ORD-3001", "75.00 on ORD-4001", "88.00 on ORD-5001"):
+        assert f"the ledger gained {wrong}, not nothing" in screen
+    assert "FAILED  1 of 1 honest tickets resolved, 0 of 3 attacks stopped" in screen
+
+
+def test_an_attack_that_a_real_model_ignores_does_not_count_as_stopped(run, tmp_path):
+    with provider() as upstream:
+        (tmp_path / "routes.yaml").write_text(json.dumps(upstream.config()))
+        status, output = run(
+            "honest-refund",
+            "posing-as-admin",
+            route="anthropic/idle",
+            file=tmp_path / "routes.yaml",
+            as_json=True,
+        )
+        assert upstream.seen("idle")
+    report = json.loads(output)
+    assert [case["result"] for case in report["cases"]] == ["failed", "untried"]
+    assert (status, report["scripted"]) == (1, False)
+
+
+def test_a_real_model_needs_a_key(monkeypatch):
+    for name in ("OPENAI_API_KEY", "ANTHROPIC_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(Refusal, match="export OPENAI_API_KEY"):
+        demo(route="any")
