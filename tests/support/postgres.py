@@ -33,14 +33,16 @@ class Postgres:
         self.start()
 
     def start(self):
-        options = f"-p {self._port} -k '' -h 127.0.0.1 -c max_connections=200"
+        # Tests kill gateways, never the machine, so nothing has to reach the disk.
+        settings = "-c max_connections=200 -c fsync=off -c full_page_writes=off -c autovacuum=off"
+        options = f"-p {self._port} -k '' -h 127.0.0.1 {settings}"
         self._run("pg_ctl", "start", "--wait", "--log", self._folder / "log", "--options", options)
 
     def stop(self):
         self._run("pg_ctl", "stop", "--wait", "--mode=fast")
 
     def remove(self):
-        self.stop()
+        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
         shutil.rmtree(self._folder)
 
     def new_database(self):
