@@ -9,8 +9,13 @@ from sqlalchemy import text
 import tallygate
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
+from tallygate.knowledge.tables import FULL_TEXT
 from tallygate.store import Home, metadata
 from tallygate.store.migrate import migrate
+
+
+def is_on_both_databases(name, *_):
+    return not (name or "").startswith(FULL_TEXT)
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(installation):
@@ -18,7 +23,8 @@ def test_the_migrations_make_the_tables_that_the_code_declares(installation):
     for tables in package.rglob("tables.py"):
         importlib.import_module(".".join(tables.relative_to(package.parent).with_suffix("").parts))
     with installation.database.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+        context = MigrationContext.configure(connection, opts={"include_name": is_on_both_databases})
+        assert compare_metadata(context, metadata) == []
 
 
 def test_a_database_from_a_newer_release_is_left_alone(installation):

@@ -9,6 +9,8 @@ from tallygate.core.errors import Refusal
 from tallygate.doors.exchange import ClientLeft, Exchange
 
 MAX_BODY_BYTES = 4 * 2**20
+#: The `openapi_extra` of a route whose body is a file. It may be as large as a door's, and is not parsed.
+UPLOAD = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 
 
 class RefusedBody(HTTPException):
@@ -49,8 +51,11 @@ async def refuse_nul_in_url(request: Request) -> None:
 
 
 async def _body(exchange: Exchange) -> bytes:
-    for requirement in requirements(exchange.scope.get("route")):
+    route = exchange.scope.get("route")
+    for requirement in requirements(route):
         await requirement(Request(exchange.scope))
+    if getattr(route, "openapi_extra", None) == UPLOAD:
+        return await exchange.body()
     body = await exchange.body(MAX_BODY_BYTES)
     if body and b"json" in exchange.headers.get(b"content-type", b"").lower():
         jsonio.parse(body)

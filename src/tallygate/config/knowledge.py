@@ -1,7 +1,79 @@
 """Settings for knowledge."""
 
-from tallygate.config.fields import Section
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from tallygate.config.fields import Section, mistake
+from tallygate.core import wildcards
+from tallygate.core.labels import DataClass
+
+Format = Literal["text", "markdown", "html", "pdf", "docx", "image"]
+SourceTrust = Literal["low", "normal", "high"]
+
+MAX_FILE_MEGABYTES = 64
+
+
+def _public_key(value: str) -> str:
+    """Takes the PEM text or its one line, and keeps the line."""
+    line = re.sub(r"-----[A-Z ]+-----|\s", "", value)
+    if not re.fullmatch(r"MCowBQYDK2VwAyEA[A-Za-z0-9+/]{43}=", line):
+        raise mistake(
+            "this is not an Ed25519 public key", hint="print one with: openssl pkey -pubout -in KEY"
+        )
+    return line
+
+
+def _scanner(value: str) -> str:
+    host, _, port = value.rpartition(":")
+    if not (value.startswith("/") or (host and port.isdecimal() and 0 < int(port) < 2**16)):
+        raise mistake("this is not a clamd address", hint="write the full path of its socket, or HOST:PORT")
+    return value
+
+
+class Source(Section):
+    """What is known of a place that documents come from."""
+
+    trust: SourceTrust = "normal"
+    """It weighs in the ranking and is shown with each result. The text is untrusted at every level."""
+    stale_after_days: int | None = Field(default=None, ge=1)
+    """Results added longer ago than this are marked stale, and rank lower."""
+
+
+class Embeddings(Section):
+    """Search by meaning as well as by words. It needs the `embeddings` extra."""
+
+    model: str
+    """Its name under `models`. The calls are charged to the caller."""
+    clearance: DataClass = DataClass.INTERNAL
+    """More closely held documents are not sent to the model, and are found by their words only."""
+    min_similarity: float = Field(default=0.3, ge=-1, le=1)
+    """The cosine below which a passage is no match."""
 
 
 class Knowledge(Section):
     """What may enter the knowledge base."""
+
+    sources: dict[str, Source] | None = None
+    """The allow-list, with `*` as a wildcard. Default: any source, unless there are `signing_keys`."""
+    signing_keys: list[Annotated[str, AfterValidator(_public_key)]] = Field(default_factory=list)
+    """Ed25519 public keys. A file that one of them signed may come from a source that is not listed."""
+    formats: list[Format] | None = None
+    """The kinds of file that are taken. Default: all."""
+    max_file_megabytes: float = Field(default=32, gt=0, le=MAX_FILE_MEGABYTES)
+    """The size of one file."""
+    max_passages: int = Field(default=1_000_000, ge=1)
+    """In all versions of all documents."""
+    clamd: Annotated[str, AfterValidator(_scanner)] | None = None
+    """ClamAV's socket path, or HOST:PORT. Each file is scanned, and refused if that fails."""
+    ocr: str | None = Field(default=None, pattern=r"^\w+(\+\w+)*$")
+    """Tesseract's languages, such as `eng+chi_sim`. It reads images, and PDF pages that have no text."""
+    review: Literal["flagged", "always"] = "flagged"
+    """Which versions someone other than their sender must publish: those with findings, or all."""
+    embeddings: Embeddings | None = None
+    """Search by meaning."""
+
+    def source(self, name: str) -> Source | None:
+        pattern = wildcards.best_match(self.sources or {}, name)
+        return self.sources[pattern] if self.sources and pattern is not None else None
