@@ -134,7 +134,7 @@ def parsed(text: str) -> Any:
 
 
 def _is_empty(result: Json) -> bool:
-    return not any(value for name, value in result.items() if name not in ("resultType", "_meta"))
+    return not any(value for name, value in result.items() if name != "resultType")
 
 
 def _renderings(result: Json) -> list[str]:
