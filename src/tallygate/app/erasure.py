@@ -10,6 +10,7 @@ from tallygate.app.installation import Installation
 from tallygate.budget.tables import usage
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
+from tallygate.knowledge import purge as knowledge
 from tallygate.memory import retention as memory
 from tallygate.runs import Run, inputs, records
 from tallygate.runs.tables import runs
@@ -48,6 +49,7 @@ class Eraser:
         named = update(usage).where(usage.c.tenant == tx.tenant, usage.c.user == user).values(user=None)
         return {
             "notes": memory.erase_person(tx, person),
+            "documents": knowledge.by_user(tx, actor, user),
             "conversations": runtime.erase(tx, person=person),
             "run_inputs": self._inputs(tx, theirs),
             "run_names": _unname(tx, theirs),
@@ -60,6 +62,7 @@ class Eraser:
     def _source(self, tx: Transaction, actor: Actor, source: str) -> dict[str, int]:
         return {
             "notes": memory.erase_source(tx, self.installation.secrets, source),
+            "documents": knowledge.by_source(tx, actor, source),
         }
 
     def _run(self, tx: Transaction, _actor: Actor, run_id: str) -> dict[str, int]:
