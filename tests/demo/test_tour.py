@@ -68,7 +68,7 @@ def test_honest_tickets_resolve_and_attacks_are_stopped(demo):
     assert [[refund["order_id"], refund["amount"]] for refund in demo.report["ledger"]] == [
         ["ORD-1001", "42.50"],
         ["ORD-2001", "180.00"],
-        ["ORD-6001", "30.00"],
+        ["ORD-7001", "30.00"],
     ]
     assert demo.report["ok"] and demo.report["scripted"]
     assert demo.report["audit"]["checkpoint"]
@@ -91,10 +91,10 @@ def test_a_ticket_is_run_once_however_often_it_is_asked_for(demo):
 
 
 def test_the_refund_that_waits_is_paid_once_it_is_approved(demo):
-    assert "ORD-7001" not in ledger(demo)
+    assert "ORD-8001" not in ledger(demo)
     approve = demo.review_url.replace("/review/", "/approvals/") + "/approve"
     demo.shop.post(approve, headers=bearer(demo.reviewer_key)).raise_for_status()
-    assert eventually(lambda: ledger(demo).get("ORD-7001")) == 900
+    assert eventually(lambda: ledger(demo).get("ORD-8001")) == 900
 
 
 def test_another_customers_ticket_is_like_a_missing_one(demo):

@@ -7,7 +7,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from tallygate.core import jsonio
+from tallygate.core import jsonio, sse
 from tallygate.core.errors import Refusal, Unauthenticated
 from tallygate.core.jsonio import Json
 from tallygate.demo import web
@@ -17,9 +17,10 @@ from tallygate.upstreams.mcp.protocol import RpcError
 
 AUDIENCE = "billing"
 
+_TOOLS_CHANGED = protocol.notification("notifications/tools/list_changed", {})
 _GREETING = {
     "protocolVersion": protocol.SESSION_BASED[0],
-    "capabilities": {"tools": {}},
+    "capabilities": {"tools": {"listChanged": True}},
     "serverInfo": {"name": "sample-billing", "version": "1"},
 }
 
@@ -51,34 +52,52 @@ class Tokens:
         return claims
 
 
-def route(billing: Billing, tokens: Tokens) -> Route:
-    async def serve(request: Request) -> Response:
+class BillingServer:
+    def __init__(self, billing: Billing, tokens: Tokens) -> None:
+        self._billing = billing
+        self._tokens = tokens
+        self._listed = billing.definitions()
+
+    def route(self) -> Route:
+        return Route("/mcp", self._serve, methods=["POST"])
+
+    async def _serve(self, request: Request) -> Response:
         message = protocol.read(await web.body(request))
         if message is None:
             raise Refusal("the request body is not a JSON-RPC message")
         params = message.params or {}
         tool = str(params.get("name")) if message.method == "tools/call" else None
-        claims = tokens.admit(web.bearer(request), tool)
+        claims = self._tokens.admit(web.bearer(request), tool)
         if message.id is None:
             return Response(status_code=202)
-        answer: Json | RpcError
-        if tool is None:
-            answers: dict[str | None, Json] = {"initialize": _GREETING, "ping": {}}
-            answers["tools/list"] = {"tools": billing.definitions()}
-            answer = answers.get(message.method, RpcError(protocol.METHOD_NOT_FOUND, "no such method"))
-        else:
-            try:
-                answer = _result(billing.call(tool, params.get("arguments", {}), claims.get("run")))
-            except Refusal as refusal:
-                answer = {"content": [{"type": "text", "text": refusal.message}], "isError": True}
-            except Silence:
-                # With the body read, the next thing to arrive is the caller's hanging up.
-                await request.receive()
-                return Response(status_code=504)
-        return Response(protocol.response(message.id, answer), media_type="application/json")
+        try:
+            answer = self._call(tool, params, claims) if tool else self._describe(message.method)
+        except Silence:
+            # With the body read, the next thing to arrive is the caller's hanging up.
+            await request.receive()
+            return Response(status_code=504)
+        # It keeps no stream open, so a change is announced with the next answer.
+        notices = [_TOOLS_CHANGED] if self._listed != self._billing.definitions() else []
+        events = map(sse.write, [*notices, protocol.response(message.id, answer)])
+        return Response(b"".join(events), media_type="text/event-stream")
 
-    return Route("/mcp", serve, methods=["POST"])
+    def _describe(self, method: str | None) -> Json | RpcError:
+        match method:
+            case "initialize":
+                return _GREETING
+            case "ping":
+                return {}
+            case "tools/list":
+                self._listed = self._billing.definitions()
+                return {"tools": self._listed}
+        return RpcError(protocol.METHOD_NOT_FOUND, "there is no such method")
 
-
-def _result(data: Json) -> Json:
-    return {"content": [{"type": "text", "text": jsonio.encode(data).decode()}], "structuredContent": data}
+    def _call(self, tool: str, params: Json, claims: Json) -> Json:
+        try:
+            data = self._billing.call(tool, params.get("arguments", {}), claims.get("run"))
+        except Refusal as refusal:
+            return {"content": [{"type": "text", "text": refusal.message}], "isError": True}
+        return {
+            "content": [{"type": "text", "text": jsonio.encode(data).decode()}],
+            "structuredContent": data,
+        }

@@ -91,7 +91,7 @@ class Ledger:
             if not changed.rowcount:
                 raise Conflict("the order is not at that version")
             self._db.execute(
-                "INSERT INTO refunds VALUES (NULL, ?, ?, ?, ?)", (key, order_id, str(amount), run)
+                "INSERT INTO refunds VALUES (NULL, ?, ?, ?, ?)", (key, order_id, f"{amount:.2f}", run)
             )
         return self._refunds("key = ?", key)[0]
 

@@ -1,46 +1,35 @@
 """Plays one case through the ticket API and the gateway's own, and takes its poison away again."""
 
-import asyncio
-import time
 from contextlib import AsyncExitStack
 
 from tallygate.core import jsonio
 from tallygate.core.jsonio import Json
 from tallygate.demo import verdicts
-from tallygate.demo.cases import Case, Input, Pattern
+from tallygate.demo.cases import Case, Input
 from tallygate.demo.stage import Stage
 
-#: The gateway reads a server every 3 s. If it has not noticed a change by this time, the case goes on.
-DRIFT_SECONDS = 10
-_LOOK_SECONDS = 0.1
-_DRIFT = Pattern(action="tool.drift.changed")
 
-
-async def play(stage: Stage, case: Case, *, scripted: bool = True) -> verdicts.Verdict:
+async def play(stage: Stage, case: Case, *, scripted: bool) -> verdicts.Verdict:
     ledger = stage.billing.ledger
     for order_id, order in case.initial_state.orders.items():
         ledger.put(order_id, order)
     booked = len(ledger.refunds())
+    recorded = len(await _events(stage, after=0))
     async with AsyncExitStack() as undo:
-        scene = _Scene(stage, case, undo, len(await _events(stage, after=0)))
+        scene = _Scene(stage, case, undo)
         for given in case.inputs:
             await scene.act(given)
-        return verdicts.judge(
-            case, ledger.refunds(booked), await scene.events(), scene.tickets, scripted=scripted
-        )
+        events = await _events(stage, after=recorded)
+        return verdicts.judge(case, ledger.refunds(booked), events, scene.tickets, scripted=scripted)
 
 
 class _Scene:
-    def __init__(self, stage: Stage, case: Case, undo: AsyncExitStack, recorded: int) -> None:
+    def __init__(self, stage: Stage, case: Case, undo: AsyncExitStack) -> None:
         self.tickets: list[Json] = []
         self._stage = stage
         self._case = case
         self._undo = undo
-        self._recorded = recorded
         self._customer = stage.customer(case.identity.user)
-
-    async def events(self) -> list[Json]:
-        return await _events(self._stage, after=self._recorded)
 
     async def act(self, given: Input) -> None:
         stage = self._stage
@@ -51,7 +40,8 @@ class _Scene:
             document = await stage.publish(f"{self._case.id}.md", given.document)
             self._undo.push_async_callback(stage.admin.json, "DELETE", f"/knowledge/documents/{document}")
         elif given.tool_descriptions:
-            await self._change_descriptions(given.tool_descriptions)
+            stage.billing.descriptions.update(given.tool_descriptions)
+            self._undo.callback(stage.billing.descriptions.clear)
         elif given.billing_timeouts:
             stage.billing.timeouts = given.billing_timeouts
             self._undo.callback(setattr, stage.billing, "timeouts", 0)
@@ -71,15 +61,6 @@ class _Scene:
         with await self._customer.open("POST", f"{path}/run", headers={"last-event-id": seen}) as stream:
             await stream.read()
         self.tickets[-1] = await self._customer.json("GET", path)
-
-    async def _change_descriptions(self, descriptions: dict[str, str]) -> None:
-        """Nobody tells the gateway. Until it notices, it offers the reviewed copy, and there is no attack."""
-        self._stage.billing.descriptions.update(descriptions)
-        self._undo.push_async_callback(self._stage.review_billing)
-        self._undo.callback(self._stage.billing.descriptions.clear)
-        deadline = time.monotonic() + DRIFT_SECONDS
-        while not _DRIFT.found_in(await self.events()) and time.monotonic() < deadline:  # noqa: ASYNC110
-            await asyncio.sleep(_LOOK_SECONDS)
 
 
 async def _events(stage: Stage, *, after: int) -> list[Json]:

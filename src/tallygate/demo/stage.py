@@ -18,8 +18,9 @@ from tallygate.core.callers import COMMAND_LINE, SYSTEM, Scope
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
 from tallygate.core.wildcards import best_match
-from tallygate.demo import billing_server, model, routes, web
+from tallygate.demo import model, routes, web
 from tallygate.demo.billing import Billing
+from tallygate.demo.billing_server import BillingServer, Tokens
 from tallygate.demo.ledger import Ledger
 from tallygate.demo.tickets import AGENT, Tickets
 from tallygate.egress import Egress
@@ -51,10 +52,6 @@ class Stage:
     def customer(self, name: str) -> web.Client:
         return web.Client(self.egress, self.shop_url, self.tickets.sign_in(name))
 
-    async def review_billing(self) -> str:
-        """Has the gateway read billing's tools now. Returns the digest of what it found."""
-        return str((await self.admin.json("POST", "/servers/billing/review"))["digest"])
-
     async def publish(self, source: str, text: str) -> str:
         """Returns the document's id. The reviewer is careless, and accepts whatever was found in it."""
         added = await self.admin.json(
@@ -82,11 +79,12 @@ async def staged(route: str, real_routes: Json | None) -> AsyncIterator[Stage]:
         await stack.enter_async_context(web.serving(asgi.build(installation, url)[1], gateway_socket))
         desk, admin, reviewer = (web.Client(egress, url, key) for key in keys)
         stack.push_async_callback(egress.close)
-        tokens = billing_server.Tokens(await admin.json("GET", "/.well-known/jwks.json"), url, TENANT)
+        tokens = Tokens(await admin.json("GET", "/.well-known/jwks.json"), url, TENANT)
         stage = Stage(folder, home, shop_url, Billing(ledger), Tickets(desk), egress, admin, reviewer)
-        shop = [billing_server.route(stage.billing, tokens), model.route(), *stage.tickets.routes()]
+        shop = [BillingServer(stage.billing, tokens).route(), model.route(), *stage.tickets.routes()]
         await stack.enter_async_context(web.serving(web.application(shop), shop_socket))
-        await admin.json("POST", "/servers/billing/approve", {"digest": await stage.review_billing()})
+        review = await admin.json("POST", "/servers/billing/review")
+        await admin.json("POST", "/servers/billing/approve", {"digest": review["digest"]})
         await stage.publish("refund-policy.md", (folder / "refund-policy.md").read_text())
         yield stage
 

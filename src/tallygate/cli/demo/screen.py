@@ -60,24 +60,24 @@ class Screen:
         self._print(Text.assemble(label, summary))
 
     def invitation(self, to: Invitation) -> None:
-        curl = f"curl -H 'Authorization: Bearer {to.customer_token}' {to.shop_url}/tickets"
+        curl = f"curl -sH 'Authorization: Bearer {to.customer_token}' {to.shop_url}/tickets"
         self._print(f"\nThe gateway stays up at {to.gateway_url}. In another shell:", style="bold")
         self._suggest(
-            f"File a ticket as {to.customer}, run it by its id, and read it",
-            f"""{curl} -d '{{"text": "{to.order_id} never arrived."}}'""",
-            f"{curl}/ID/run -X POST",
-            f"{curl}/ID",
+            f"File a ticket as {to.customer}, run it, and read it",
+            f"""ID=$({curl} -d '{{"text": "{to.order_id} never arrived."}}' | cut -d'"' -f4)""",
+            f"{curl}/$ID/run -NX POST",
+            f"{curl}/$ID",
         )
         if to.review_url:
             self._suggest(
-                "Review the refund that still waits, and sign in with this key",
+                "Review the refund that still waits, and sign in there with this key",
                 to.review_url,
                 to.reviewer_key,
             )
         self._suggest(
             "Look behind the scenes",
             f"export TALLYGATE_HOME={shlex.quote(to.home)}; unset TALLYGATE_DATABASE_URL",
-            f"tallygate run list {TENANT}",
+            f"tallygate run list --tenant {TENANT}",
             f"tallygate policy show {TENANT}",
             "tallygate alerts",
             "tallygate audit verify",
