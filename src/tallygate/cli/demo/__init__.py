@@ -23,7 +23,7 @@ _INTERRUPTED = 130
 def demo(
     once: Annotated[bool, typer.Option("--once", help="Exit at the end of the tour.")] = False,
     route: Annotated[
-        str | None, typer.Option("--model", help="A real model in place of the script. It spends at most 5.")
+        str | None, typer.Option("--model", help="A real model in place of the script, at your own cost.")
     ] = None,
     file: Annotated[
         Path | None,
