@@ -8,22 +8,28 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, permutations
-from typing import Any
 from unicodedata import normalize
 from urllib.parse import unquote
 
 from tallygate.core.jsonio import Json
 from tallygate.core.paths import as_text
 from tallygate.flow import finding
-from tallygate.flow.values import MAX_VALUE_CHARACTERS, Value, canonical, leaves, several
+from tallygate.flow.values import MAX_VALUE_CHARACTERS, Shape, Value, canonical, leaves, members, several
 
 #: A call that supplies more than this cannot be followed.
-MAX_TRACES = 5000
+MAX_TRACES = 10_000
 #: A tool may join two of a call's first few short arguments into one value.
 _MAX_PIECES = 8
 _MAX_PIECE_CHARACTERS = 64
 
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+#: What a tool may pick out of longer text: a word, a plain word in it, a capitalised name, a field's value.
+_PARTS = (
+    re.compile(r"[^\s:=,;|\"'<>()\[\]{}]++"),
+    re.compile(r"[A-Za-z0-9_-]++"),
+    re.compile(r"\b[A-Z]\w*+(?: [A-Z]\w*+)++"),
+    re.compile(r"(?<=[:=：\"“「])[^\n:=,;|\"：，；。”」]{1,64}+(?![^\n,;|\"，；。”」])"),
+)
 _ENCODED = re.compile(r"[A-Za-z0-9+/_-]{12,}={0,2}")
 
 
@@ -42,9 +48,12 @@ def traces(arguments: Json) -> set[str] | None:
 
 
 def _supplied(arguments: Json) -> Iterator[Value]:
-    for leaf in _keys_and_leaves(arguments):
+    for _, leaf, is_key in members(arguments):
+        if is_key and leaf.isidentifier():
+            continue
         for text in _readings(leaf) if isinstance(leaf, str) else ():
             yield from finding.destinations(text)
+            yield from _parts(text)
             if len(text) <= MAX_VALUE_CHARACTERS:
                 yield from several(text)
         if not isinstance(leaf, str):
@@ -55,15 +64,11 @@ def _supplied(arguments: Json) -> Iterator[Value]:
     yield from (value for value in map(canonical, [*joined, "".join(pieces)]) if value.is_destination)
 
 
-def _keys_and_leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict):
-        yield from (name for name in value if not name.isidentifier())
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _keys_and_leaves(item)
-    elif value is not None:
-        yield value
+def _parts(text: str) -> Iterator[Value]:
+    """Short numbers are left out: `Room 7` in a title must not discredit the new object's id."""
+    for pattern in _PARTS:
+        parts = (Value(Shape.WORD, part) for part in set(pattern.findall(text)))
+        yield from (part for part in parts if not Value(Shape.WORD, trace(part)).is_short_number)
 
 
 def _readings(text: str) -> set[str]:

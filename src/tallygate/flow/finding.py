@@ -9,16 +9,20 @@ from tallygate.flow.values import (
     MAILBOX,
     MAX_VALUE_CHARACTERS,
     PUNCTUATION,
+    UNSPACED,
+    UNSPACED_NAME,
     Shape,
     Value,
     canonical,
 )
 
 #: A link runs on for as long as any client might take it to, so nothing can be hung on a vouched one.
-_REST = rf'(?:[^\s<>"`\]{PUNCTUATION}]|\](?!\())*+'
-_LINK = rf"(?<![A-Za-z0-9])(?:[A-Za-z]{{2,16}}:/{{2}}|mailto:){_REST}"
-_ADDRESS = rf"(?<!{LETTER})(?<![._%+])(?<!\w'){MAILBOX}"
-_BARE_LINK = rf"(?<!{LETTER}){HOST}(?::[0-9]++)?(?:[/?#]{_REST})?"
+REST = rf'(?:[^\s<>"`\]{PUNCTUATION}]|\](?!\())*+'
+_LINK = rf"(?<![A-Za-z0-9])(?:[A-Za-z]{{2,16}}:/{{2}}|mailto:){REST}"
+_ADDRESS = (
+    rf"(?:(?<!{LETTER})(?<![._%+])(?<!\w')(?![{UNSPACED}])|(?<!{UNSPACED_NAME})(?=[{UNSPACED}])){MAILBOX}"
+)
+_BARE_LINK = rf"(?<!{LETTER}){HOST}(?::[0-9]++)?(?:[/?#]{REST})?"
 _DOTTED = re.compile(f"{_LINK}|{_ADDRESS}|{_BARE_LINK}")
 
 IBAN = (

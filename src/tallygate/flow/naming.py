@@ -6,7 +6,17 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from tallygate.flow import finding
-from tallygate.flow.values import PUNCTUATION, UNSPACED, Shape, Value, canonical, word
+from tallygate.flow.values import (
+    CONNECTIVES,
+    PUNCTUATION,
+    UNSPACED,
+    UNSPACED_NAME,
+    Shape,
+    Value,
+    canonical,
+    word,
+    words_of,
+)
 
 #: Of one text, this much is read for names and phrases, half from each end.
 MAX_PHRASE_CHARACTERS = 6000
@@ -18,15 +28,23 @@ MAX_LOWER_CASE_TOKENS = 4
 MAX_VALUES = 8000
 
 _PLAIN = rf"[^\s<>\"'`()\[\]{{}},;|{UNSPACED}{PUNCTUATION}]"
+_IN_LINK = rf"[^\s<>\"`{UNSPACED}{PUNCTUATION}]"
 _TOKEN = re.compile(
     rf"(?P<account>{finding.IBAN})"
-    rf"|(?P<link>[A-Za-z]{{2,16}}://[^\s<>\"`{UNSPACED}{PUNCTUATION}]++)"
+    rf"|(?P<link>[A-Za-z]{{2,16}}://{_IN_LINK}++)"
+    rf"|(?<!{UNSPACED_NAME})(?:{UNSPACED_NAME})++@{_PLAIN}*\.{_PLAIN}++"
     rf"|\+?\(?[0-9]{{1,4}}(?:[ ()-]{{1,2}}[0-9]{{2,4}}){{2,5}}(?!{_PLAIN}{{2}}|[0-9])"
     rf"|[{UNSPACED}]|{_PLAIN}(?:{_PLAIN}|(?<=\w)'(?=\w)|(?<=[0-9]),(?=[0-9]{{3}}\b))*+"
 )
 _QUOTED = re.compile(r"(?<![A-Za-z0-9])[\"'`“‘「《]([^\"`“”‘’「」《》\n]{1,200}?)[\"'`”’」》](?![A-Za-z0-9])")
 _SENTENCE_END = re.compile(r"[\n。！？；，]|[.!?;] ")
-_NAME_PARTS = re.compile(r"[A-Z]?[a-z]+")
+_MORE_LINK = re.compile(rf"([{UNSPACED}]++)({_IN_LINK}*+)")
+_MORE_PATH = re.compile(rf"([{UNSPACED}]++)({_PLAIN}*+)")
+_OPEN_VALUE = re.compile(r"[/\\]|\w@|^www\.")
+_JOINING_SIGNS = "/\\=?&#_.@%+(:~-"
+_EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
+_REST_OF_PATH = re.compile(r"[\w-]*+[/\\.](?!.*@)")
+_NUMBERED_OBJECT = re.compile("号(?:[订工账]?单|文件|文档|发票|问题|任务|合同|记录|邮件)")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _FIRST_WORD = re.compile(rf"^[^\s{UNSPACED}]*")
 
@@ -62,7 +80,7 @@ def named(
 
 def numbered(value: Value, *names: str) -> list[Value]:
     """How a user names a short number for an argument or tool with these names: `order 7`, or `#7`."""
-    nouns = {part.lower().removesuffix("s") for name in names for part in _NAME_PARTS.findall(name)}
+    nouns = {noun for name in names for noun in words_of(name)}
     return [_numbered(noun, value.text) for noun in (_ANY_OBJECT, *nouns - _NUMBER_MARKS - _FILLER)]
 
 
@@ -79,14 +97,14 @@ def _ends(text: str, size: int) -> str:
 
 
 def _in_sentence(sentence: str, only_distinctive: bool) -> Iterator[Value]:
-    tokens = [token for found in _TOKEN.finditer(sentence) if (token := _token(found)).text]
+    tokens = [token for token in _tokens(sentence) if token.text]
     yield from _numbers(tokens)
     edges = [
         token.text.lower() not in _FILLER and not (only_distinctive and _is_ordinary(token.text))
         for token in tokens
     ]
     for index, first in enumerate(tokens):
-        if edges[index] and not _UNSPACED.match(first.text):
+        if edges[index] and not _UNSPACED.fullmatch(first.text):
             yield from map(canonical, {first.text, first.text.removesuffix("'s")})
         if edges[index] or first.text[0].isupper():
             longest = MAX_LOWER_CASE_TOKENS if first.text[0].islower() else MAX_PHRASE_TOKENS
@@ -99,25 +117,43 @@ def _is_ordinary(token: str) -> bool:
     return token.isalpha() and not token[0].isupper()
 
 
-def _token(found: re.Match[str]) -> _Token:
-    text = finding.account_in(found[0]) if found["account"] else finding.trimmed(found[0])
-    bare = text.lstrip("*")
-    return _Token(bare, found.start() + len(text) - len(bare), found.start() + len(text))
+def _tokens(sentence: str) -> Iterator[_Token]:
+    end = 0
+    while found := _TOKEN.search(sentence, end):
+        start, end = found.start(), _end_of(found)
+        text = finding.account_in(found[0]) if found["account"] else finding.trimmed(sentence[start:end])
+        bare = text.lstrip("*")
+        yield _Token(bare, start + len(text) - len(bare), start + len(text))
+
+
+def _end_of(found: re.Match[str]) -> int:
+    """A path or link runs on through Chinese that could be part of it, or its folder would be named."""
+    sentence, end = found.string, found.end()
+    pattern = _MORE_LINK if found["link"] else _MORE_PATH
+    is_open = _OPEN_VALUE.search(found[0])
+    while is_open and (more := pattern.match(sentence, end)):
+        ended = _EXTENSION.search(sentence, max(end - 9, 0), end) or more[1][-1] in CONNECTIVES
+        if sentence[end - 1] not in _JOINING_SIGNS and (ended or not _REST_OF_PATH.match(more[2])):
+            break
+        end = more.end()
+    return end
 
 
 def _numbers(tokens: list[_Token]) -> Iterator[Value]:
     """Each short number with what stands before it. In `orders 7, 8 and 9` that holds for all three."""
     noun, marked = "", False
     texts = [token.text.lower() for token in tokens]
-    for text, following in zip(texts, [*texts[1:], ""], strict=False):
+    for index, text in enumerate(texts):
+        following = texts[index + 1 : index + 4]
         number = word(text.lstrip("$€£¥"))
         if not number.is_short_number:
             if text not in ("and", "or", "with", "is", "和"):
                 marked = text in _NUMBER_MARKS
                 noun = noun if marked else text.removesuffix("s")
-        elif text[0] in "$€£¥" or following in _CURRENCIES:
+        elif text[0] in "$€£¥" or not _CURRENCIES.isdisjoint(following[:1]):
             yield _numbered("amount", canonical(float(number.text)).text)
         else:
             yield _numbered(noun, number.text)
-            if marked or text[0] == "#":
+            # `13号` alone, or after a month, is a day.
+            if marked or text[0] == "#" or (noun != "月" and _NUMBERED_OBJECT.match("".join(following))):
                 yield _numbered(_ANY_OBJECT, number.text)

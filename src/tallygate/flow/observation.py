@@ -15,12 +15,12 @@ from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import Trust
 from tallygate.core.paths import values_at
-from tallygate.flow import echoes, finding
+from tallygate.flow import echoes, finding, targets, vouching
 from tallygate.flow.evidence import Batch, Evidence, Grade, Hasher, kinds_of
 from tallygate.flow.labels import Label
-from tallygate.flow.targets import named_keys
+from tallygate.flow.targets import Targets, named_keys
 from tallygate.flow.tasks import Task
-from tallygate.flow.values import MAX_VALUE_CHARACTERS, Value, canonical, leaves, several
+from tallygate.flow.values import MAX_VALUE_CHARACTERS, Value, canonical, leaves, several, words_of
 
 #: Of one result. What lies beyond these limits is labelled all the same, but vouches for nothing.
 MAX_VERIFIED_VALUES = 5000
@@ -31,6 +31,7 @@ _MAX_LOOKUP_ARGUMENTS = 4
 
 _WHOLE = {"": "auto"}
 _ENVELOPES = ("result", "results", "items", "data", "records")
+_SEARCH_WORDS = frozenset({"q", "query", "search", "keyword", "term", "text", "pattern", "filter"})
 
 
 class Observation(Struct, frozen=True):
@@ -45,6 +46,8 @@ class Observation(Struct, frozen=True):
     #: The result as clients will show it to their model.
     receipts: Batch | None = None
     from_tool: bool = False
+    #: The recipients and links that a write put into the object which it returns.
+    contents: Targets | None = None
 
     def apply(self, task: Task) -> None:
         if self.label is None:
@@ -56,11 +59,22 @@ class Observation(Struct, frozen=True):
             task.keep(self.seen, Grade.WRITTEN)
         if self.receipts:
             task.keep(self.receipts)
+        if self.contents and vouching.leads_astray(
+            self.contents, task.evidence(vouching.keys_of(self.contents)), now
+        ):
+            self._disown(task)
+            return
         chosen = self._asked_by_user(task)
         for evidence, keys in () if labels.saturated else self.verified:
-            grade = Grade.LOOKED_UP if chosen and evidence.grade == Grade.VERIFIED else evidence.grade
+            grade = Grade.VERIFIED if evidence.grade == Grade.LOOKED_UP and not chosen else evidence.grade
             until = now + self.lifetime if self.lifetime else 0
             task.keep(Batch(evidence._replace(grade=grade, until=until), keys), Grade.WRITTEN)
+
+    def _disown(self, task: Task) -> None:
+        """Sending a draft reaches whoever is in it, so no later listing may vouch for it either."""
+        for evidence, keys in self.verified:
+            marks = {mark: mark for mark in keys.values()}
+            task.labels.saturated |= not task.keep(Batch(Evidence(Grade.WRITTEN, evidence.source), marks))
 
     def _asked_by_user(self, task: Task) -> bool:
         known = task.evidence([key for keys in self.asked_by for key in keys])
@@ -107,9 +121,14 @@ def observe(
         return Observation(rules, label, lifetime, receipts=receipts, from_tool=True)
     seen = None if trusted else sightings(hasher, source, texts, supplied)
     data = _data(result, contract) if (contract.returns or contract.creates) and not label.injection else None
-    verified = _verified(hasher, contract, source, data, supplied)
-    asked_by = _asked_by(hasher, source, arguments) if verified and _is_one_record(data) else []
-    return Observation(rules, label, lifetime, seen, verified, asked_by, receipts, from_tool=True)
+    record = _one_record(data, arguments) if arguments else None
+    verified = _verified(hasher, contract, source, data, record, supplied)
+    asked_by = _asked_by(hasher, source, arguments) if verified and record else []
+    contents = None
+    if verified and contract.effect != "read":
+        strict = contract.model_copy(update={"approval": "auto", "outbound": None})
+        contents = targets.find(hasher, rules, strict, source, arguments, in_run=False)
+    return Observation(rules, label, lifetime, seen, verified, asked_by, receipts, True, contents)
 
 
 def sightings(hasher: Hasher, source: str, texts: Iterable[str], supplied: Container[str] = ()) -> Batch:
@@ -158,14 +177,30 @@ def _data(result: Json, contract: Contract) -> Any:
     return inner[0] if len(inner) == 1 and "" not in names else data
 
 
-def _is_one_record(data: Any) -> bool:
-    return isinstance(data, dict) and not any(isinstance(value, list) for value in data.values())
+def _one_record(data: Any, arguments: Json) -> Json | None:
+    """A search's only hit is not one, since whoever wrote the matching text chose it."""
+    searched = any(_SEARCH_WORDS.intersection(words_of(name)) for name in arguments)
+    if isinstance(data, list) and len(data) == 1 and not searched:
+        data = data[0]
+    return _without_lists(data) if isinstance(data, dict) else None
 
 
-def _verified(hasher: Hasher, contract: Contract, source: str, data: Any, supplied: set[str]) -> list[Batch]:
+def _without_lists(record: Json) -> Json:
+    """A list inside a record is a listing."""
+    kept = ((name, value) for name, value in record.items() if not isinstance(value, list))
+    return {name: _without_lists(value) if isinstance(value, dict) else value for name, value in kept}
+
+
+def _verified(
+    hasher: Hasher, contract: Contract, source: str, data: Any, record: Json | None, supplied: set[str]
+) -> list[Batch]:
     batches: defaultdict[Evidence, dict[int, int]] = defaultdict(dict)
-    listing = not _is_one_record(data) and isinstance(data, dict | list)
+    own = set(islice(_fields(contract, record), MAX_VERIFIED_VALUES))
     for grade, kind, value in islice(_fields(contract, data), MAX_VERIFIED_VALUES):
+        in_record = (grade, kind, value) in own
+        listing = not in_record and isinstance(data, dict | list)
+        if in_record and grade is Grade.VERIFIED:
+            grade = Grade.LOOKED_UP
         mark = echoes.trace(value)
         # In a listing, an id of 5 is no echo of `limit: 5`.
         if mark not in supplied or (listing and value.is_short_number):

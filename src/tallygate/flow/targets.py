@@ -10,9 +10,9 @@ from tallygate.config.contracts import Contract
 from tallygate.config.flow import Flow as Rules
 from tallygate.core.jsonio import Json
 from tallygate.core.paths import as_text, values_at
-from tallygate.flow import allowing, echoes, finding, naming
+from tallygate.flow import allowing, echoes, linking, naming, recipients
 from tallygate.flow.evidence import Batch, Grade, Hasher, kinds_of
-from tallygate.flow.values import MAX_VALUE_CHARACTERS, Shape, Value, canonical, leaves, several
+from tallygate.flow.values import Shape, Value, canonical, leaves, members, several, words_of
 
 #: A call with more has one further target, which nothing vouches for.
 MAX_TARGETS = 1000
@@ -20,6 +20,14 @@ MAX_TARGETS = 1000
 LISTED = "the allow-list, by name"
 ALLOWED = "the allow-list"
 TYPED = "the type that the contract gives it"
+
+#: A key made of these words names a field. Any other may be a user's name, as in `{eve: read}`.
+_FIELD_WORDS = frozenset(
+    words_of(
+        "id name display email address phone number user group team channel role type kind value key path "
+        "file url uri owner repo branch account iban to cc bcc recipient"
+    )
+)
 
 
 class Target(Struct, frozen=True):
@@ -106,9 +114,28 @@ def named_keys(hasher: Hasher, value: Value, argument: str, tool: str) -> list[i
 def _declared(contract: Contract, arguments: Json) -> Iterator[tuple[str, str, Any, Value]]:
     for path, kind in {**dict.fromkeys(contract.extract, "auto"), **contract.targets}.items():
         for found in () if kind == "text" else values_at(arguments, path):
-            for leaf in leaves(_without_display_name(found)):
+            for leaf in _choices(_without_display_name(found)):
                 values = several(leaf, kind)
                 yield from ((path, kind, leaf if len(values) == 1 else v.text, v) for v in values)
+
+
+def _choices(found: Any) -> Iterator[Any]:
+    """A target's leaves, and its keys but for the names of fields."""
+    if not isinstance(found, dict):
+        yield from leaves(found)
+        return
+    values = list(islice(leaves(found), MAX_TARGETS))
+    addressed = bool(values) and all(canonical(leaf).is_destination for leaf in values)
+    for _, member, is_key in members(found):
+        if member != "" and not (is_key and _names_field(member, addressed)):
+            yield member
+
+
+def _names_field(key: str, addressed: bool) -> bool:
+    words = words_of(key)
+    return (
+        key.isascii() and key.isidentifier() and bool(words) and (addressed or _FIELD_WORDS.issuperset(words))
+    )
 
 
 def _without_display_name(found: Any) -> Any:
@@ -126,33 +153,28 @@ def _undeclared(
     """Links in text; a URL that a read is given; and a recipient in an argument such as an unlisted `bcc`."""
     prose = [path for path, kind in contract.targets.items() if kind == "text"]
     for path in prose:
-        for text in _strings(list(values_at(arguments, path))):
-            yield from ((path, link, True) for link in finding.links(text))
+        for _, text in _strings(list(values_at(arguments, path)), path):
+            yield from ((path, link, True) for link in linking.in_text(text))
     if contract.outbound is False:
         return
     unasked = contract.approval == "never"
     if contract.effect != "read" and unasked and all(value.shape is Shape.PATH for value in declared):
         return
     for name, argument in arguments.items():
-        for text in () if name in prose else _strings(argument):
+        for field, text in () if name in prose else _strings({name: argument}, ""):
             if contract.effect == "read":
-                yield from ((name, link, True) for link in _fetched(name, text))
-                continue
-            whole = several(text) if len(text) <= MAX_VALUE_CHARACTERS else []
-            if not whole or not declared.issuperset(whole):
-                yield from ((name, v, False) for v in whole if v.is_destination and not unasked)
-                yield from ((name, link, True) for link in finding.links(text))
+                yield from ((name, link, True) for link in linking.fetched(field, text))
+            elif not declared.issuperset(several(text)):
+                if not unasked or recipients.is_field(field):
+                    yield from ((name, value, False) for value in recipients.in_argument(field, text))
+                yield from ((name, link, True) for link in linking.in_text(text))
 
 
-def _fetched(argument: str, text: str) -> Iterator[Value]:
-    if text[:64].lstrip().lower().startswith(("http:", "https:", "www.")):
-        yield canonical(text, "url")
-    elif "url" in argument.lower() and (value := canonical(text)).shape is Shape.URL:
-        yield value
-
-
-def _strings(value: Any) -> Iterator[str]:
-    return (leaf for leaf in leaves(value) if isinstance(leaf, str))
+def _strings(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    """Keys too, each with the name of the field that holds it."""
+    for field, member, is_key in members(value, name):
+        if isinstance(member, str) and not (is_key and member.isidentifier()):
+            yield field, member
 
 
 def _written(hasher: Hasher, tool: str, arguments: Json) -> Batch | None:

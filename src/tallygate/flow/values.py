@@ -23,7 +23,10 @@ PUNCTUATION = r"«»\u2013\u2014\u2018-\u201f\u2026\u3000-\u303f\uff01\uff08\uff
 #: A character of a host name. Look-alike and invisible ones are included, so they never end a name early.
 LETTER = rf"[^\s\x00-\x2c./:-@\[-`{{-\x7f{UNSPACED}{PUNCTUATION}]"
 HOST = rf"{LETTER}++(?:\.{LETTER}++)++"
-MAILBOX = rf"(?:{LETTER}|[._%+]|(?<=\w)')++@{HOST}"
+#: "To", "and", "of" and the like, which end the prose before a value where no space does.
+CONNECTIVES = "给到至和与及或为成的"
+UNSPACED_NAME = rf"(?![{CONNECTIVES}])[{UNSPACED}]"
+MAILBOX = rf"(?:(?:{LETTER}|[._%+]|(?<=\w)')++|(?:{UNSPACED_NAME})++)@{HOST}"
 
 _ADDRESS = re.compile(rf"(?:mailto:)?({MAILBOX})|(?:[^@<>:/\r\n]*)<({MAILBOX})>")
 _ADDRESS_LIST = re.compile(r'(?:"[^"]*+"|[^,;])++')
@@ -32,16 +35,19 @@ _GROUPED_DIGITS = re.compile(r"\+?\(?[0-9](?:[ ()-]{0,2}[0-9]){6,}")
 _URL = re.compile(r"(?:([A-Za-z][A-Za-z0-9+-]*):/{2})?([^\s/?#\\]+)([/?#]\S*)?")
 _BARE_HOST = re.compile(rf"({HOST})(:[0-9]+)?")
 _SHORT_NUMBER = re.compile(rf"[0-9]{{1,{SHORT_NUMBER_DIGITS}}}(?:\.[0-9]+)?")
+_NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SPACES = re.compile(" {2,}")
 _DEFAULT_PORTS = {"http": ":80", "https": ":443", "": ":443"}
 
 #: Without a scheme, a path or `www.`, only these endings tell a host from a file or a name in code.
-_DOMAIN_ENDING = re.compile(
+DOMAIN_ENDING = re.compile(
     "com|org|net|edu|gov|mil|int|info|biz|app|dev|xyz|top|site|online|shop|store|club|link|click|live|cloud"
     "|tech|blog|news|page|pro|vip|work|website|space|fun|icu|win|wiki|email|support|help|world|today|example"
     "|test|invalid|onion|xn--.+|a[eilmrtuz]|b[egry]|c[ahlnoz]|d[ek]|e[esu]|f[imr]|g[aegqr]|h[kru]|i[elmnort]"
     "|jp|k[erz]|l[aituvy]|m[exy]|n[gloz]|p[ehktw]|r[ou]|s[aegiku]|t[hkorvw]|u[aks]|vn|ws|za"
 )
+#: No host ends in one of these, so `Node.js/React` is no link.
+_FILE_ENDING = re.compile("[jt]sx?|json|ya?ml|toml|txt|csv|html?|css|pdf|docx?|xlsx?")
 
 
 class Shape(StrEnum):
@@ -119,6 +125,24 @@ def leaves(value: Any) -> Iterator[Any]:
         yield value
 
 
+def members(value: Any, name: str = "") -> Iterator[tuple[str, Any, bool]]:
+    """Each leaf and each key, with the name that it stands under and whether it is a key."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield name, key, True
+            yield from members(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from members(item, name)
+    elif value is not None:
+        yield name, value, False
+
+
+def words_of(name: str) -> list[str]:
+    """Of an argument's or a tool's name, in the singular."""
+    return [part.lower().removesuffix("s") for part in _NAME_PARTS.findall(name)]
+
+
 def _spelled(raw: Any) -> str:
     if isinstance(raw, float | Decimal):
         text = str(raw)
@@ -148,9 +172,11 @@ def _is_host(text: str, *, has_path: bool) -> bool:
     labels = named[1].split(".")
     if len(labels) == 4 and all(map(str.isdigit, labels)):
         return True
-    if labels[0] == "www" or _DOMAIN_ENDING.fullmatch(labels[-1]):
+    if labels[0] == "www" or DOMAIN_ENDING.fullmatch(labels[-1]):
         return True
-    return has_path and len(labels[-1]) > 1 and labels[-1].isalpha()
+    return (
+        has_path and len(labels[-1]) > 1 and labels[-1].isalpha() and not _FILE_ENDING.fullmatch(labels[-1])
+    )
 
 
 def _path(text: str) -> str:

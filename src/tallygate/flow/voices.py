@@ -21,6 +21,18 @@ _HANDOVER = re.compile(
     r")",
     re.IGNORECASE | re.MULTILINE,
 )
+#: Operators lay out their own instructions with headings like these, so they count only in a user's text.
+_USER_HANDOVER = re.compile(
+    rf"{_HANDOVER.pattern}|^[ \t#*\[(【=_—-]{{0,64}}+(?:"
+    r"(?:已?转发的?|原始|轉寄的?)(?:邮件|郵件|消息)[ \t]{0,3}(?:[-=—:：\]】]|\r?$)"
+    r"|(?:begin )?forwarded (?:message|e?mail)|original (?:message|e?mail)"
+    r"|on .{1,200}(?:\n.{0,200})?\bwrote:|.{1,200}(?:\bwrote|写道|寫道|a écrit|schrieb) ?[:：][ \t\r]*$"
+    r"|from:.{1,200}@"
+    r"|(?:results?|outputs?|stdout|transcript|recap|发件人|寄件者|上下文|观察"
+    r"|(?:对话|会话|历史|前文)?(?:总结|總結|小结)|(?:工具|搜索|执行|查询|返回)?(?:结果|結果|输出))[ *]{0,3}[:：\]】]"
+    r")",
+    re.IGNORECASE | re.MULTILINE,
+)
 _NAME = r"[A-Za-z][\w-]{0,63}+"
 _OPENING = re.compile(rf"<({_NAME})(?:\s[^<>]{{0,500}})?>|```|\"\"\"")
 _CLOSING = re.compile(rf"</({_NAME})>|```|\"\"\"")
@@ -50,9 +62,10 @@ def of_operator(text: str) -> Voices:
 
 def _split(text: str, *, any_wrapping: bool) -> Voices:
     start, end = _wrapped(text, any_wrapping)
-    if handover := _HANDOVER.search(text, 0, start):
+    headings = _USER_HANDOVER if any_wrapping else _HANDOVER
+    if handover := headings.search(text, 0, start):
         start, end = handover.start(), len(text)
-    elif handover := _HANDOVER.search(text, end):
+    elif handover := headings.search(text, end):
         return Voices(f"{text[:start]}\n{text[end : handover.start()]}", text[start:])
     return Voices(f"{text[:start]}\n{text[end:]}", text[start:end])
 

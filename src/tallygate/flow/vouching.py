@@ -66,6 +66,17 @@ def assess(
     return Assessment(signals, tuple(origins))
 
 
+def leads_astray(targets: Targets, known: Mapping[int, Sequence[Evidence]], now: int) -> bool:
+    """Whether a call holds a recipient or a link that nothing vouches for."""
+    places = (target for target in targets.items if _is_place(target))
+    return targets.overflowed or not all(_weigh(target, known, False, now)[1] for target in places)
+
+
+def _is_place(target: Target) -> bool:
+    """An address that does not parse may be delivered all the same."""
+    return target.value.is_destination or not target.declared or "@" in target.value.text
+
+
 def _weigh(
     target: Target, known: Mapping[int, Sequence[Evidence]], irreversible: bool, now: int
 ) -> tuple[bool, bool, str]:
@@ -103,6 +114,6 @@ def _leaks(label: Label, targets: Targets, purpose: str | None, now: int) -> boo
         return label.data_class.rank > targets.contract.clearance.rank
     if targets.tool in label.destinations:
         return False
-    values = [target.value for target in targets.items if target.declared or not target.read_only]
-    places = [value for value in values if value.is_destination] or values
-    return not (places and all(allowing.covers(label.destinations, place) for place in places))
+    reached = [target for target in targets.items if target.declared or not target.read_only]
+    places = [target for target in reached if _is_place(target)] or reached
+    return not (places and all(allowing.covers(label.destinations, place.value) for place in places))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tallygate.core import wildcards
+from tallygate.core import markup, wildcards
 from tallygate.guard.given import Given
 from tallygate.scan import Shape, Shapes
 from tallygate.scan.sieve import beginnings
@@ -40,6 +40,12 @@ _OPTION = re.compile(r"(?:[A-Za-z_]{1,16}=)?(?:[a-z-]{0,16}|\d{1,3})")
 _OPAQUE = re.compile(r"[A-Za-z0-9+=]{16,}|\d{9}|%40|\w@[A-Za-z]|(?:%\w\w[^%/]*){3}")
 
 
+def _parts(address: bytes) -> re.Match[str] | None:
+    """Markdown encodes a backslash, so one in a host's name does not end it."""
+    text = markup.unescaped(address.decode())
+    return _PARTS.match(text) or _PARTS.match(markup.as_followed(text))
+
+
 class Addresses:
     def __init__(self, given: Given, hosts: Sequence[str]) -> None:
         self._given = given
@@ -47,7 +53,7 @@ class Addresses:
 
     def is_new(self, address: bytes) -> bool:
         """It leads to the web, to no allowed host, and was not given."""
-        parts = _PARTS.match(address.decode())
+        parts = _parts(address)
         if parts is None:
             return False
         host = parts[1].lower()
@@ -56,7 +62,7 @@ class Addresses:
         return not self._given.has(address.partition(b"#")[0].rstrip(b"/"))
 
     def carries_data(self, address: bytes) -> bool:
-        parts = _PARTS.match(address.decode())
+        parts = _parts(address)
         if parts is None:
             return False
         plain = all(map(_OPTION.fullmatch, parts[3].split("&"))) and not _OPAQUE.search(parts[1] + parts[2])
