@@ -39,7 +39,7 @@ async def admit_person(admission: Admission, headers: Mapping[bytes, bytes]) -> 
     return await admission.admit(headers, Scope.APPROVE)
 
 
-class _Person(Requirement):
+class Person(Requirement):
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
         caller = admitted(request) or await admit_person(self._admission, dict(request.scope["headers"]))
         request.scope["tallygate.caller"] = caller
@@ -48,7 +48,7 @@ class _Person(Requirement):
 
 def router(admission: Admission, database: Database, desk: Desk) -> APIRouter:
     routes = APIRouter(prefix="/approvals", tags=["approvals"])
-    person = Security(_Person(admission, Scope.APPROVE, Holder.TENANT), scopes=[Scope.APPROVE.value])
+    person = Security(Person(admission, Scope.APPROVE, Holder.TENANT), scopes=[Scope.APPROVE.value])
 
     async def answer(caller: Caller, approval_id: str, choice: Choice, verdict: Verdict | None) -> Approval:
         reason = verdict.reason if verdict else None

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from tallygate.api.access import Holder
-from tallygate.api.approvals import _Person
+from tallygate.api.approvals import Person
 from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.approvals import rights
 from tallygate.config.fields import Section
@@ -35,7 +35,7 @@ class Consent(BaseModel):
 
 def router(admission: Admission, database: Database, review: Review) -> APIRouter:
     routes = APIRouter(prefix="/memory", tags=["memory"])
-    person = Security(_Person(admission, Scope.APPROVE, Holder.TENANT), scopes=[Scope.APPROVE.value])
+    person = Security(Person(admission, Scope.APPROVE, Holder.TENANT), scopes=[Scope.APPROVE.value])
 
     async def answer(caller: Caller, how: Callable[[Transaction, Viewer, str], T], note_id: str) -> T:
         return await database.write(
