@@ -101,6 +101,15 @@ def test_a_version_with_findings_needs_another_person(gateway, library):
     assert Library(gateway, {"review": "always"}).add("refunds.md", POLICY)["state"] == "draft"
 
 
+def test_a_user_who_only_confirms_cannot_read_or_publish(gateway):
+    library = Library(gateway, approvals={"reviewers": ["rita"]})
+    path = f"{DOCUMENTS}/{library.add('notes.txt', 'private', owner='ann')['document']}"
+    bob, rita = (Api(gateway, gateway.key(library.name, "approve", users=[name])) for name in ("bob", "rita"))
+    assert bob.refused("GET", f"{path}/versions/1") == (403, "not_a_reviewer")
+    assert bob.refused("POST", f"{path}/publish", {"version": 1}) == (403, "not_a_reviewer")
+    assert rita.ok("GET", f"{path}/versions/1")["content"][0]["text"] == "private"
+
+
 def test_a_rollback_restores_versions_but_nothing_deleted(gateway, library):
     library.add("terms.txt", "old terms")
     gone = library.add("gone.txt", "doomed terms")["document"]

@@ -12,9 +12,10 @@ from pydantic import Field
 from tallygate.api.access import require
 from tallygate.api.intake import UPLOAD
 from tallygate.api.pages import Cursor, Limit, Page, page_of
+from tallygate.approvals import rights
 from tallygate.config.fields import Section
 from tallygate.core.callers import Caller, Scope
-from tallygate.core.errors import OverLimit
+from tallygate.core.errors import Forbidden, OverLimit
 from tallygate.doors.admission import Admission
 from tallygate.knowledge import documents, publishing, purge, snapshots, views
 from tallygate.knowledge.access import Access, Line, settings_of
@@ -62,6 +63,11 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
     admin, reviewer = require(admission, Scope.ADMIN), require(admission, Scope.APPROVE)
     database, turns = base.database, _Turns()
 
+    async def check_reviewer(caller: Caller) -> None:
+        """A user may hold the scope only to confirm their own calls."""
+        if not (await database.read(lambda connection: rights.person(connection, caller))).reviews:
+            raise Forbidden("this credential's user is not a reviewer", code="not_a_reviewer")
+
     @routes.post("", status_code=201, openapi_extra=UPLOAD)
     async def add_document(
         caller: Annotated[Caller, admin], upload: Annotated[Upload, Query()], request: Request
@@ -89,6 +95,7 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
         caller: Annotated[Caller, reviewer], document_id: str, number: Annotated[int, Path(ge=1)]
     ) -> views.Content:
         """Its findings and passages: to review them, or to copy them to a vector store."""
+        await check_reviewer(caller)
         return await database.read(lambda db: views.content(db, caller.tenant, document_id, number))
 
     @routes.post("/{document_id}/publish")
@@ -96,6 +103,7 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
         caller: Annotated[Caller, reviewer], document_id: str, wanted: Publication
     ) -> views.Version:
         """Makes this the version that is found."""
+        await check_reviewer(caller)
         settings = settings_of((await admission.tenants.active(caller.tenant)).settings)
         return await database.write(
             caller.tenant,

@@ -128,7 +128,7 @@ async def _add_all(
 
 def _read(settings: Knowledge, path: Path, terms: Json) -> tuple[uploads.Upload, bytes]:
     signature = path.with_name(path.name + _SIGNATURE)
-    usual = {"format": uploads.FORMATS.get(path.suffix.lower()), "signature": None}
+    usual: Json = {"format": uploads.FORMATS.get(path.suffix.lower())}
     try:
         if settings.signing_keys and signature.is_file():
             usual["signature"] = base64.b64encode(signature.read_bytes()).decode()

@@ -11,6 +11,7 @@ from tallygate.core import clock
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict
 from tallygate.core.ids import new_id
+from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass
 from tallygate.knowledge import index, publishing, views
 from tallygate.knowledge.access import Access
@@ -55,7 +56,11 @@ def set_access(tx: Transaction, actor: Actor, document_id: str, access: Access) 
 
 
 def _create(tx: Transaction, upload: Upload) -> Row[Any]:
-    usual = {"users": [] if upload.owner else None, "agents": None, "data_class": DataClass.INTERNAL.value}
+    usual: Json = {
+        "users": [] if upload.owner else None,
+        "agents": None,
+        "data_class": DataClass.INTERNAL.value,
+    }
     statement = insert(documents).values(
         id=new_id("doc"), tenant=tx.tenant, source=upload.source, owner=upload.owner or "", latest=0
     )

@@ -55,7 +55,7 @@ class Candidates(Section):
 class Quote(Section):
     passage: PassageId
     """The id of the passage that it is said to be from."""
-    quote: str = Field(min_length=1, max_length=2000, pattern=r"\S")
+    quote: str = Field(min_length=1, max_length=2000, pattern=r"[^\s\x1c-\x1f]")
     """The words, as they will be cited."""
 
 

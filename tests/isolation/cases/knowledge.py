@@ -3,7 +3,6 @@ from tallygate.identity import tenants
 from tests.isolation.gate import ID, Case
 
 FILE = {"params": {"source": "refunds.md", "publish": "true"}, "content": "Refunds take five days."}
-TERMS = ("owner", "title", "format", "encoding", "effective_from", "effective_until", "signature")
 PASSAGE = f"{ID}.1.0"
 
 
@@ -26,7 +25,7 @@ CASES = [
         "admin",
         a_document,
         FILE,
-        plain=(*TERMS, "users", "agents", "data_class"),
+        plain=("upload",),
     ),
     Case("GET /knowledge/documents", "admin", a_document),
     Case(f"GET {DOCUMENT}", "admin", a_document),

@@ -6,6 +6,7 @@ import unicodedata
 from msgspec import Struct
 
 from tallygate.core.errors import Refusal
+from tallygate.scan.sieve import Sieve
 
 MAX_TEXT_CHARACTERS = 4_000_000
 MAX_MEMORY_BYTES = 1024 * 2**20
@@ -22,6 +23,8 @@ _TAGS = re.compile(
     "(?<!\U0001f3f4)(?<![\U000e0020-\U000e007f])[\U000e0020-\U000e007f]+|[\U000e0020-\U000e007f]{8,}"
 )
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+#: Putting a run of accents in order takes time that grows with its square.
+_HEAPED_MARKS = Sieve([r"[\p{M}\x{ff9e}\x{ff9f}]{32}"])
 
 Colour = tuple[float, float, float]
 WHITE: Colour = (255, 255, 255)
@@ -76,4 +79,7 @@ def unreadable(message: str, hint: str | None = None) -> Refusal:
 
 def _plain(text: str) -> str:
     lines = text.replace("\r\n", "\n").replace("\r", "\n")
-    return unicodedata.normalize("NFC", _UNSEEN.sub("", _TAGS.sub("", lines)))
+    seen = _UNSEEN.sub("", _TAGS.sub("", lines))
+    if _HEAPED_MARKS.hits(seen.encode()):
+        raise unreadable("the file has a letter with 32 or more combining marks on it")
+    return unicodedata.normalize("NFC", seen)
