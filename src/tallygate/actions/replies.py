@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from tallygate.actions.action import OUTCOME, explain
 from tallygate.core.errors import NotFound, Refusal
 from tallygate.core.jsonio import Json
+from tallygate.policy.values import PLACES
 from tallygate.upstreams.mcp import Result
 
 #: An object of another tenant or user gets the answer of one that is not there.
 _FOREIGN = frozenset({"resource_other_tenant", "resource_not_owned", "owner_not_verified"})
 #: The caller is not told that a detector fired.
 _RENAMED = {"injection_suspected": "tainted_write"}
+_EXPLAINED = {
+    "resource_state": "the object is not in a state that allows it",
+    "policy_unreadable_input": (
+        f"the policy could not read the arguments; round each number to at most {PLACES} decimal places, "
+        "or else send less"
+    ),
+}
 
 
 def no_such_resource() -> NotFound:
@@ -25,9 +33,8 @@ def forbidden(reasons: Sequence[str]) -> Result:
     if _FOREIGN.intersection(reasons):
         return denied(no_such_resource())
     shown = _shown(reasons)
-    return _reply(
-        "denied", f"The call did not run: the policy does not allow it ({', '.join(shown)}).", shown
-    )
+    why = next((_EXPLAINED[code] for code in shown if code in _EXPLAINED), "the policy does not allow it")
+    return _reply("denied", f"The call did not run: {why} ({', '.join(shown)}).", shown)
 
 
 def waiting(status: str, reasons: Sequence[str], approval_id: str, url: str) -> Result:

@@ -1,12 +1,14 @@
 """The one shape of the API's errors."""
 
 import re
+from collections.abc import Sequence
 from http import HTTPStatus
 
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
+from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 
 from tallygate.api.access import admitted
@@ -47,7 +49,7 @@ class Errors:
         if isinstance(error.body, bytes):
             hint = "send the header 'Content-Type: application/json'"
             return await self.refused(request, Refusal("the request body is not marked as JSON", hint=hint))
-        return await self.refused(request, invalid(error.errors()))
+        return await self.refused(request, invalid(_by_parameter(error.errors())))
 
     async def from_framework(self, request: Request, error: HTTPException) -> Response:
         if isinstance(error, RefusedBody):
@@ -62,6 +64,19 @@ class Errors:
 
     async def crashed(self, _request: Request, _error_raised: Exception) -> Response:
         return _error(500, "internal_error", "the gateway failed; the cause is in its log")
+
+
+def _by_parameter(errors: Sequence[ErrorDetails]) -> list[ErrorDetails]:
+    """A parameter of several types fails once for each, under the type's internal name."""
+    merged: dict[tuple[int | str, ...], ErrorDetails] = {}
+    for error in errors:
+        where = error["loc"] if error["loc"][0] == "body" else error["loc"][:2]
+        first = merged.get(where)
+        if first is None:
+            merged[where] = {**error, "loc": where}
+        elif "expected" in first.get("ctx", {}) and "expected" in error.get("ctx", {}):
+            first["ctx"] = {"expected": f"{first['ctx']['expected']}, or {error['ctx']['expected']}"}
+    return list(merged.values())
 
 
 def _error(status: int, code: str, message: str) -> Response:

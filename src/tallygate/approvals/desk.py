@@ -14,6 +14,7 @@ from tallygate.core import clock, jsonio
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Conflict, Refusal, TooLarge
 from tallygate.identity import tenants
+from tallygate.runs import records as runs
 from tallygate.store import Payloads, Transaction
 
 MAX_REASON_LENGTH = 2000
@@ -144,6 +145,9 @@ def _objection(
         return refusal
     if dossier is None:
         return Conflict("this request's details have been erased", code="approval_erased")
+    run = runs.find(connection, request.tenant, request.run) if request.run else None
+    if run and run.is_over(clock.now()):
+        return Conflict("the run that asked has ended, so the call cannot be made", code="run_ended")
     if rights.has_answered(who, rights.counting(connection, request)):
         return Conflict("you have approved this already, and it needs someone else", code="already_answered")
     return None

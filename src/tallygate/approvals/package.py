@@ -20,6 +20,14 @@ from tallygate.core.jsonio import Json
 MAX_TITLE_VALUE = 120
 _TITLE_ARGUMENTS = 3
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+#: Words in the name of an argument that a person must see, whether or not the contract declares it.
+_AMOUNTS = frozenset(
+    {"amount", "total", "price", "sum", "cost", "fee", "cents", "currency", "quantity", "qty"}
+)
+_RECIPIENTS = frozenset(
+    {"to", "recipient", "recipients", "payee", "beneficiary", "iban", "destination", "cc", "bcc"}
+)
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _ADDRESS = re.compile(r"@([^\s@<>,;]+)")
 
 
@@ -101,7 +109,7 @@ def describe(
         key_arguments=key_arguments + tuple(dict.fromkeys(_domains(key_arguments))),
         resource=tuple(_facts(resource)) if resource else (),
         origins=tuple(Source(o.argument, o.value, o.vouched, o.source) for o in origins),
-        risks=tuple(Risk(code, in_words(code)) for code in decision.reasons),
+        risks=tuple(Risk(code, in_words(code, has_targets=bool(origins))) for code in decision.reasons),
         reversible=contract.effect != "irreversible" if contract else None,
     )
 
@@ -132,10 +140,20 @@ def _key_arguments(contract: Contract, arguments: Json, origins: Sequence[Origin
             currency = as_text(paths.one_at(arguments, currency.removeprefix("$args.")) or "")
         for amount in paths.values_at(arguments, money.argument):
             yield Fact(money.argument, f"{as_text(amount)} {currency}".rstrip())
+    else:
+        yield from _named_like(_AMOUNTS, arguments)
     named = [path for path, kind in contract.targets.items() if kind != "text"] + contract.once
     for path in [*named, contract.resource.id] if contract.resource else named:
         yield from (Fact(path, as_text(value)) for value in paths.values_at(arguments, path))
     yield from (Fact(origin.argument, origin.value) for origin in origins)
+    declared = {path.partition(".")[0] for path in contract.targets}
+    yield from _named_like(_RECIPIENTS, {k: v for k, v in arguments.items() if k not in declared})
+
+
+def _named_like(words: frozenset[str], arguments: Json) -> Iterable[Fact]:
+    for name, value in arguments.items():
+        if value not in (None, "", []) and not words.isdisjoint(map(str.lower, _WORD.findall(name))):
+            yield from (Fact(name, as_text(one)) for one in (value if isinstance(value, list) else [value]))
 
 
 def _domains(targets: Iterable[Fact]) -> Iterable[Fact]:
@@ -157,7 +175,9 @@ def _title(contract: Contract | None, tool: str, arguments: Json, key_arguments:
 
     if contract and contract.title:
         return _PLACEHOLDER.sub(fill, contract.title)
-    facts = key_arguments or [Fact(name, as_text(value)) for name, value in arguments.items()]
+    rest = [Fact(name, as_text(value)) for name, value in arguments.items()]
+    declared = contract and (contract.amount or contract.targets or contract.once or contract.resource)
+    facts = key_arguments if key_arguments and declared else list(dict.fromkeys([*key_arguments, *rest]))
     shown = [shortened(f"{fact.name} {fact.value}", MAX_TITLE_VALUE) for fact in facts[:_TITLE_ARGUMENTS]]
     if len(facts) > _TITLE_ARGUMENTS:
         shown.append(f"and {len(facts) - _TITLE_ARGUMENTS} more")

@@ -14,6 +14,8 @@ _WORDS = {
 }
 
 
-def in_words(code: str) -> str:
+def in_words(code: str, *, has_targets: bool) -> str:
     """A tenant's own rule is known only by its code."""
+    if code == "irreversible" and not has_targets:
+        return "It cannot be undone."
     return _WORDS.get(code) or f"The policy gives this reason: {code.replace('_', ' ')}."

@@ -8,12 +8,15 @@ from tallygate import audit
 from tallygate.app.installation import Installation
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
 from tallygate.cli.store import open_for
+from tallygate.core.jsonio import Json
 from tallygate.identity import tenants
 
+#: `--json` has each argument in full.
+_MAX_ARGUMENT = 60
 _TABLES = {
     "model_calls": ("event", "route", "model", "outcome", "policy", "tools"),
     "tool_calls": (
-        *("event", "tool", "outcome", "reasons", "decision"),
+        *("event", "tool", "arguments", "outcome", "reasons", "decision"),
         *("policy", "approval", "tool_version", "final_state"),
     ),
     "approvals": ("event", "approval", "action", "tool", "actor"),
@@ -44,7 +47,7 @@ def explain(
     for name, columns in _TABLES.items():
         if rows := getattr(told, name):
             typer.echo(f"\n{name.replace('_', ' ').capitalize()}")
-            print_table(columns, ([_cell(row.get(column)) for column in columns] for row in rows), empty="")
+            print_table(columns, ([_column(row, column) for column in columns] for row in rows), empty="")
     if told.truncated:
         note(f"There is more: see `tallygate audit export {owner} --run {told.run}`.")
     return None
@@ -59,6 +62,15 @@ def _owner(installation: Installation, run_id: str) -> str:
             if recorded or records.find(connection, tenant.name, run_id):
                 return tenant.name
     raise records.missing()
+
+
+def _column(row: Json, column: str) -> str:
+    from tallygate.approvals.package import as_text, shortened
+
+    value = row.get(column)
+    if column == "arguments" and isinstance(value, dict):
+        return " ".join(shortened(f"{name}={as_text(given)}", _MAX_ARGUMENT) for name, given in value.items())
+    return _cell(value)
 
 
 def _cell(value: object) -> str:
