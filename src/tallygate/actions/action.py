@@ -36,6 +36,8 @@ class Action(Struct, frozen=True, kw_only=True):
     opens_run: bool = False
     #: The approval that it had at the model door. It is used up even if it is no longer needed.
     approval: str | None = None
+    #: It comes from a client whose model may have proposed it through the gateway. See `expected`.
+    may_be_expected: bool = False
 
     @property
     def asker(self) -> Caller:

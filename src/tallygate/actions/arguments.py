@@ -71,6 +71,12 @@ def meaning(action: Action, arguments: Json, contract: Contract) -> bytes:
     return jsonio.canonical(_by_value(kept) if _FRACTION.search(action.encoded) else kept)
 
 
+def meaning_as_proposed(action: Action, contract: Contract) -> bytes:
+    """The `meaning` that a call will have once it is made."""
+    action = bound(action, contract)
+    return meaning(action, jsonio.parse(bytes(action.encoded), "the arguments", exact=True), contract)
+
+
 def money(contract: Contract, arguments: Json) -> tuple[Decimal | None, str | None]:
     """The amount and its currency. Several amounts add up, and one that is missing or negative denies."""
     if contract.amount is None:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from tallygate import audit
-from tallygate.actions import replies
+from tallygate.actions import expected, replies
 from tallygate.actions.action import Ending, Outcome
+from tallygate.actions.asides import Asides
 from tallygate.actions.delivery import NOT_AS_EXPECTED
 from tallygate.actions.proposal import Proposal, Ticket
 from tallygate.actions.screening import Origin, Screened, Screening
@@ -34,10 +35,11 @@ class Conclusion:
     owed: Owed
 
     async def screen(self, ticket: Ticket, outcome: Outcome) -> Screened:
-        masks = [
-            obligation.value for obligation in ticket.decision.obligations if obligation.kind == "mask_field"
-        ]
-        return await self.screening.screen(_origin(ticket.proposal), outcome, masks)
+        return await self.screening.screen(_origin(ticket.proposal), outcome, _masks(ticket))
+
+    def asides(self, ticket: Ticket) -> Asides:
+        client, origin = ticket.proposal.action.client, _origin(ticket.proposal)
+        return Asides(client, self.screening, self.writer, origin, masked=bool(_masks(ticket)))
 
     async def conclude(self, ticket: Ticket, outcome: Outcome, screened: Screened) -> Result:
         """Raises the server's own `RpcError`."""
@@ -60,6 +62,8 @@ class Conclusion:
             detail["operation"] = ticket.operation
         if ticket.approval and outcome.ending in _NEVER_ACTED:
             self.approvals.restore(tx, ticket.approval)
+        if ticket.expected and outcome.ending not in _NEVER_ACTED:
+            expected.use_up(tx, ticket.expected, caller.run)
         if proposal.tool.contract.final_state and outcome.ending in (Ending.OK, Ending.RECONCILED):
             detail["final_state"] = "verified"
         if screened:
@@ -145,6 +149,10 @@ class Conclusion:
             if len(content) <= MAX_KEPT_RESULT_BYTES
             else None
         )
+
+
+def _masks(ticket: Ticket) -> list[str]:
+    return [obligation.value for obligation in ticket.decision.obligations if obligation.kind == "mask_field"]
 
 
 def _origin(proposal: Proposal) -> Origin:

@@ -15,7 +15,7 @@ from tallygate.config.contracts import Contract
 from tallygate.core import results
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.jsonio import Json
-from tallygate.upstreams.mcp import RpcError, protocol
+from tallygate.upstreams.mcp import Client, RpcError, protocol
 
 KEY_IN_META = "tallygate/idempotency_key"
 FIRST_PAUSE_SECONDS = 0.1
@@ -39,9 +39,9 @@ class Delivery:
     lookups: Lookups
     valves: Valves
 
-    async def deliver(self, ticket: Ticket) -> Outcome:
+    async def deliver(self, ticket: Ticket, client: Client) -> Outcome:
         proposal = ticket.proposal
-        action, contract = _as_sent(ticket), proposal.tool.contract
+        action, contract = replace(_as_sent(ticket), client=client), proposal.tool.contract
         known = {"args": proposal.arguments, "key": ticket.operation}
         outcome = await self._try(ticket, action, known)
         if contract.final_state and outcome.ending in (Ending.OK, Ending.RECONCILED):

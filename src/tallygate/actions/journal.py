@@ -26,7 +26,7 @@ class Intent(NamedTuple):
 
 class Journal:
     def __init__(self, writer: Writer, refusals: audit.Refusals, tenants: Tenants, secrets: Secrets) -> None:
-        self._writer = writer
+        self.writer = writer
         self._refusals = refusals
         self._tenants = tenants
         self._secrets = secrets
@@ -54,7 +54,7 @@ class Journal:
             audit.record(tx, caller.actor, name, "allowed", resource=resource, run=caller.run, detail=detail)
             return None
 
-        if over := await self._writer.submit(caller.tenant, commit):
+        if over := await self.writer.submit(caller.tenant, commit):
             raise over
         return intent
 
@@ -88,4 +88,4 @@ class Journal:
                 detail=detail,
             )
 
-        return self._writer.submit(caller.tenant, commit)
+        return self.writer.submit(caller.tenant, commit)

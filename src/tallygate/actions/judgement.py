@@ -94,6 +94,7 @@ class Judge:
         mode = meter.mode_for_tool_call(tx, caller, limits, proposal.name + proposal.fingerprint)
         if mode == "stop":
             return Stop(refusal=meter.over_limit())
+        self.flow.open(tx, caller, proposal.tenant.settings, proposal.requests)
         assessment = self.flow.assess(tx, caller, proposal.targets)
         query = _query(proposal, assessment, mode)
         decision = proposal.policy.decide(query, tx.now)

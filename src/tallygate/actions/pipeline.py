@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from tallygate.actions.action import CANCELLED, Action, Ending, Outcome
 from tallygate.actions.claims import claims_of
 from tallygate.actions.conclusion import Conclusion
 from tallygate.actions.delivery import Delivery
+from tallygate.actions.expected import Expected
 from tallygate.actions.journal import Journal
 from tallygate.actions.judgement import Judge, Stop, Visit
 from tallygate.actions.lookups import Lookups
@@ -21,12 +22,14 @@ from tallygate.actions.toolbox import Toolbox
 from tallygate.actions.valves import Valves
 from tallygate.actions.waiting import Waiting
 from tallygate.core import clock
-from tallygate.core.errors import Refusal, Unavailable
+from tallygate.core.callers import Scope
+from tallygate.core.errors import Forbidden, Refusal, Unavailable
 from tallygate.core.ids import new_id
 from tallygate.flow import Flow
 from tallygate.guard import Guard
 from tallygate.identity import Tenants
 from tallygate.operations import Obstacle
+from tallygate.runs import Run
 from tallygate.store import Secrets, Transaction, Writer
 from tallygate.upstreams.mcp import Result
 
@@ -48,6 +51,10 @@ class Pipeline:
     writer: Writer
     secrets: Secrets
 
+    @cached_property
+    def expected(self) -> Expected:
+        return Expected(self.secrets)
+
     async def run(self, action: Action, tool: Tool | None = None) -> Result:
         """`tool` is given for one that is not a hub server's. A refusal is a result too.
 
@@ -59,6 +66,9 @@ class Pipeline:
                 with self.valves.bulkhead(action):
                     proposal = await self.propose(action, tool)
                     verdict = await self._intend(proposal, visit)
+                    if isinstance(verdict, Run):
+                        action = _inside(verdict, action)
+                        continue
                     if isinstance(verdict, Ticket):
                         return await self._carry_out(verdict)
                     if verdict.prior and verdict.prior.obstacle is Obstacle.DONE:
@@ -98,6 +108,7 @@ class Pipeline:
             amount=amount,
             currency=currency,
             targets=targets,
+            requests=await self.flow.requests(caller, tenant.settings),
             claims=claims_of(
                 action, contract, exact, fingerprint, (value for _, value in targets.canonical), digest
             ),
@@ -109,13 +120,16 @@ class Pipeline:
             proposal, found=await self.lookups.resource(caller, action.server, contract.resource, exact)
         )
 
-    async def _intend(self, proposal: Proposal, visit: Visit) -> Ticket | Stop:
-        """Flow, policy, approval, idempotency, limits and the intent, in one commit."""
-        tenant, owed = proposal.tenant.name, self.conclusion.owed
-        latest: list[Ticket | Stop] = []
+    async def _intend(self, proposal: Proposal, visit: Visit) -> Ticket | Stop | Run:
+        """Flow, policy, approval, idempotency, limits and the intent, in one commit.
 
-        def judge(tx: Transaction) -> Ticket | Stop:
-            latest[:] = [self.judge.judge(tx, proposal, visit)]
+        A run is the one that the call turns out to belong to, and nothing has been judged.
+        """
+        tenant, owed = proposal.tenant.name, self.conclusion.owed
+        latest: list[Ticket | Stop | Run] = []
+
+        def judge(tx: Transaction) -> Ticket | Stop | Run:
+            latest[:] = [self._judge(tx, proposal, visit)]
             return latest[0]
 
         def withdraw(tx: Transaction) -> None:
@@ -135,10 +149,18 @@ class Pipeline:
             owed.open.add(visit.id)
         return verdict
 
+    def _judge(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Ticket | Stop | Run:
+        match = self.expected.match(tx, proposal) if proposal.action.may_be_expected else None
+        if match and match.run:
+            return match.run
+        verdict = self.judge.judge(tx, proposal, visit)
+        return verdict._replace(expected=match.name) if match and isinstance(verdict, Ticket) else verdict
+
     async def _carry_out(self, ticket: Ticket) -> Result:
         """Execution, the final state, the guard, and the outcome with its labels. Only then the result."""
         try:
-            outcome = await self.delivery.deliver(ticket)
+            asides = self.conclusion.asides(ticket)
+            outcome = await asides.around(self.delivery.deliver(ticket, asides))
             screened = await self.conclusion.screen(ticket, outcome)
         except BaseException:
             # The caller never learns the outcome, so a write is left as unknown.
@@ -147,3 +169,12 @@ class Pipeline:
                 await self.conclusion.owed.close(ticket.id, ticket.proposal.tenant.name, close)
             raise
         return await self.conclusion.conclude(ticket, outcome, screened)
+
+
+def _inside(run: Run, action: Action) -> Action:
+    caller = run.admit(action.caller)
+    if Scope.MCP not in caller.scopes:
+        raise Forbidden(
+            f"the run that proposed it does not have the scope '{Scope.MCP}'", code="missing_scope"
+        )
+    return replace(action, caller=caller)

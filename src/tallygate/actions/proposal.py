@@ -11,6 +11,7 @@ from tallygate.config.contracts import Contract
 from tallygate.core.decisions import Decision, Resource
 from tallygate.core.jsonio import Json
 from tallygate.flow import Targets
+from tallygate.flow.opening import Requests
 from tallygate.identity import Tenant
 from tallygate.operations import Claims
 from tallygate.policy import Point, Policy
@@ -55,6 +56,8 @@ class Proposal(Struct, frozen=True, kw_only=True):
     targets: Targets
     claims: Claims
     found: Found | None = None
+    #: For the first call of a run.
+    requests: Requests
 
     @property
     def name(self) -> str:
@@ -77,3 +80,5 @@ class Ticket(NamedTuple):
     approval: str | None
     #: It is a lost write, sent again to a tool that deduplicates.
     again: bool = False
+    #: The name under which a model's reply proposed it.
+    expected: str | None = None

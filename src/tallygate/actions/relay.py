@@ -3,7 +3,10 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from tallygate.actions.action import OUTCOME, Ending, Outcome, explain
+from tallygate.actions.asides import Asides
 from tallygate.actions.directory import Directory, may_use
 from tallygate.actions.executor import Executor
 from tallygate.actions.journal import Journal
@@ -12,7 +15,7 @@ from tallygate.actions.screening import Origin, Screening
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
 from tallygate.identity import Tenants
-from tallygate.upstreams.mcp import Request, Result, RpcError
+from tallygate.upstreams.mcp import Client, Request, Result, RpcError
 from tallygate.upstreams.mcp.protocol import INVALID_PARAMS
 
 _ACTIONS = {
@@ -39,12 +42,14 @@ class Relay:
         self, caller: Caller, server: str, request: Request, prompt: str | None = None
     ) -> Result:
         """`prompt` names the prompt that the request is about, which must be pinned."""
-        return await self._run(
-            caller, server, request, prompt, lambda link: self.executor.send(link, caller, request)
-        )
+
+        def send(link: Link, client: Client) -> Awaitable[Outcome]:
+            return self.executor.send(link, caller, replace(request, client=client))
+
+        return await self._run(caller, server, request, prompt, send)
 
     async def subscribe(self, caller: Caller, server: str, uri: str) -> None:
-        async def subscribe(link: Link) -> Outcome:
+        async def subscribe(link: Link, _: Client) -> Outcome:
             try:
                 await link.upstream.subscribe(caller, uri)
             except (RpcError, Refusal) as error:
@@ -59,9 +64,9 @@ class Relay:
         server: str,
         request: Request,
         prompt: str | None,
-        execute: Callable[[Link], Awaitable[Outcome]],
+        execute: Callable[[Link, Client], Awaitable[Outcome]],
     ) -> Result:
-        action, journal = _ACTIONS[request.method], self.journal
+        action, journal, flow = _ACTIONS[request.method], self.journal, self.screening.flow
         try:
             await self.directory.check_switches(caller, server)
             if not may_use(caller, server):
@@ -71,12 +76,18 @@ class Relay:
                 raise no_such_prompt(prompt)
             resource = server if prompt is None else f"{server}/{prompt}"
             settings = (await self.tenants.active(caller.tenant)).settings
+            if requests := await flow.requests(caller, settings):
+                await journal.writer.submit(
+                    caller.tenant, lambda tx: flow.open(tx, caller, settings, requests)
+                )
             intent = await journal.intend(caller, action, resource, request.params)
         except Refusal as refusal:
             await journal.refuse(caller, action, refusal, server)
             raise rpc_error(refusal) from None
-        outcome = await journal.attend(intent, execute(link))
-        screened = await self.screening.screen(Origin(caller, settings, resource), outcome)
+        origin = Origin(caller, settings, resource)
+        asides = Asides(request.client, self.screening, journal.writer, origin)
+        outcome = await journal.attend(intent, asides.around(execute(link, asides)))
+        screened = await self.screening.screen(origin, outcome)
         await journal.conclude(intent, outcome, lambda tx: self.screening.commit(tx, screened))
         if isinstance(screened.answer, Refusal):
             raise rpc_error(screened.answer)

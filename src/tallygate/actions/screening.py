@@ -10,7 +10,7 @@ from tallygate.core import jsonio, results
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal, TooLarge
 from tallygate.core.jsonio import Json
-from tallygate.flow import Flow, Observation
+from tallygate.flow import Flow, Observation, projection
 from tallygate.guard import Guard
 from tallygate.store import Transaction
 from tallygate.upstreams.mcp import Result, RpcError
@@ -23,6 +23,11 @@ class Origin(NamedTuple):
     name: str
     contract: Contract | None = None
     arguments: Json = {}  # noqa: RUF012 - never changed
+
+    @property
+    def is_above_clearance(self) -> bool:
+        audience = self.settings.flow.audience(self.caller.agent)
+        return self.contract is not None and projection.applies(audience, self.contract)
 
 
 class Screened(NamedTuple):
@@ -48,6 +53,25 @@ class Screening:
             return await self._result(origin, answer, masks or [])
         except Refusal as withheld:
             return Screened(withheld, origin)
+
+    def aside(self, origin: Origin, said: Json) -> Screened | None:
+        """For what a server says besides its result. None if it is withheld."""
+        caller, settings, name, contract, _ = origin
+        if origin.is_above_clearance:
+            return None
+        try:
+            guarded, injection, findings = self.guard.result(settings, None, said, agent=caller.agent)
+        except Refusal:
+            return None
+        # It has the label of a result, and no content that could vouch for a value.
+        result = {"content": [], "_meta": said}
+        observed = self.flow.observe(caller, settings, contract, name, {}, result, injection=injection)
+        return Screened(
+            guarded,
+            origin,
+            Observation(observed.rules, observed.label, observed.lifetime, from_tool=True),
+            findings,
+        )
 
     def commit(self, tx: Transaction, screened: Screened) -> None:
         origin = screened.origin
@@ -78,6 +102,8 @@ class Screening:
     def _error(self, origin: Origin, error: RpcError) -> Screened:
         """Its message is the server's text like any other."""
         caller, settings, name, contract, arguments = origin
+        if origin.is_above_clearance:
+            error = RpcError(error.code, projection.WITHHELD)
         said = {"message": error.message, "data": error.data}
         guarded, injection, findings = self.guard.result(settings, None, said, agent=caller.agent)
         observed = self.flow.observe(caller, settings, contract, name, arguments, None, injection=injection)

@@ -57,8 +57,10 @@ class Heard:
         body: Json,
         headers: Mapping[bytes, bytes],
         labels: Labels,
+        requests: opening.Requests = opening.NO_REQUESTS,
     ) -> None:
         self.settings = settings
+        self.requests = requests
         self._hasher, self._caller, self._labels = hasher, caller, labels
         self._dialect, self._body, self._headers = dialect, body, headers
         self._allowance = 2 * naming.MAX_PHRASE_CHARACTERS

@@ -9,7 +9,7 @@ from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass
 
 MASK = "[withheld]"
-_NOTHING = "The result is withheld: this agent is not cleared for it."
+WITHHELD = "The result is withheld: this agent is not cleared for it."
 
 
 def applies(audience: Audience, contract: Contract) -> bool:
@@ -22,7 +22,7 @@ def project(contract: Contract, result: Json) -> Json:
     data = results.data(result) if contract.public_fields and not result.get("isError") else None
     kept = {name: result[name] for name in ("resultType",) if name in result}
     if not isinstance(data, dict | list):
-        return {**kept, "content": [{"type": "text", "text": _NOTHING}], "isError": True}
+        return {**kept, "content": [{"type": "text", "text": WITHHELD}], "isError": True}
     shown = _only(data, contract.public_fields)
     structured = {"structuredContent": shown} if "structuredContent" in result else {}
     return {**kept, "content": [{"type": "text", "text": jsonio.encode(shown).decode()}], **structured}

@@ -22,6 +22,7 @@ from tallygate.flow.evidence import Batch, Evidence, Grade, Hasher
 from tallygate.flow.hearing import Heard
 from tallygate.flow.labels import Label, Labels, source_name
 from tallygate.flow.observation import Observation
+from tallygate.flow.opening import NO_REQUESTS, Requests
 from tallygate.flow.targets import Targets
 from tallygate.flow.tasks import Task, Tasks
 from tallygate.flow.vouching import Assessment
@@ -31,6 +32,7 @@ from tallygate.store import Database, Secrets, Transaction, Vault
 #: How long a caller with no run is taken to hold the closely held data that it last read.
 RUNLESS_MEMORY = clock.HOUR
 
+_MAX_REMEMBERED_RUNS = 100_000
 _NO_CONTRACT = Contract()
 _UNSEEN = Label(opening.UNKNOWN, Trust.UNTRUSTED)
 _NOTHING = Labels()
@@ -41,6 +43,25 @@ class Flow:
         self._database = database
         self._vault = vault
         self._hasher = lru_cache(maxsize=4096)(partial(Hasher, secrets))
+        self._opened: set[str] = set()
+
+    async def requests(self, caller: Caller, settings: TenantSettings) -> Requests:
+        """Hashes what a run was started with ahead of its first transaction, which all tenants wait for."""
+        if caller.run is None or caller.run in self._opened:
+            return NO_REQUESTS
+        hasher = self._hasher(caller.tenant)
+        found = await self._database.read(
+            partial(opening.unread, self._vault, hasher, settings.flow, caller.tenant, caller.run)
+        )
+        if not found:
+            if len(self._opened) >= _MAX_REMEMBERED_RUNS:
+                self._opened.clear()
+            self._opened.add(caller.run)
+        return found
+
+    def open(self, tx: Transaction, caller: Caller, settings: TenantSettings, requests: Requests) -> None:
+        if requests and caller.run:
+            self._task(tx, caller.run, settings.flow, requests)
 
     def targets(
         self,
@@ -98,7 +119,7 @@ class Flow:
         if caller.run is None and not _restricts(contract):
             return Observation(rules)
         label = observation.label_of(contract, source_name(source), result, injection)
-        if result is not None and projection.applies(rules.audience(caller.agent), contract):
+        if projection.applies(rules.audience(caller.agent), contract):
             label.data_class = DataClass.PUBLIC
         if caller.run is None:
             return Observation(rules, label, observation.lifetime_of(contract))
@@ -131,11 +152,14 @@ class Flow:
         if caller.run is None:
             return Heard(hasher, caller, settings, dialect, body, headers, _NOTHING)
         labels = await self._database.read(partial(self.labels, tenant=caller.tenant, run_id=caller.run))
-        return Heard(hasher, caller, settings, dialect, body, headers, labels).prepare()
+        requests = await self.requests(caller, settings)
+        return Heard(hasher, caller, settings, dialect, body, headers, labels, requests).prepare()
 
     def hear(self, tx: Transaction, caller: Caller, heard: Heard, *, injection: bool = False) -> None:
         if caller.run is not None:
-            heard.apply(self._task(tx, caller.run, heard.settings.flow, hearing=True), injection)
+            heard.apply(
+                self._task(tx, caller.run, heard.settings.flow, heard.requests, hearing=True), injection
+            )
 
     def labels(self, connection: Connection, tenant: str, run_id: str) -> Labels:
         """A child that has made no call yet has the labels of the runs above it."""
@@ -144,8 +168,18 @@ class Flow:
             return self.labels(connection, tenant, run.parent)
         return labels or Labels()
 
-    def _task(self, tx: Transaction, run_id: str, rules: Rules, *, hearing: bool = False) -> Task:
-        return opening.task_of(tx, self._vault, self._hasher(tx.tenant), rules, run_id, hearing=hearing)
+    def _task(
+        self,
+        tx: Transaction,
+        run_id: str,
+        rules: Rules,
+        requests: Requests = NO_REQUESTS,
+        *,
+        hearing: bool = False,
+    ) -> Task:
+        return opening.task_of(
+            tx, self._vault, self._hasher(tx.tenant), rules, run_id, requests, hearing=hearing
+        )
 
     def _held_without_run(self, tx: Transaction, caller: Caller) -> Task | None:
         hasher = self._hasher(tx.tenant)

@@ -1,12 +1,14 @@
 """Checks the tool calls that a reply proposes, before the client gets them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
 from msgspec.structs import replace
 
-from tallygate.actions import Action, Directory, local, replies
+from tallygate.actions import Action, Directory, arguments, local, replies
 from tallygate.actions.handover import Handover
+from tallygate.actions.proposal import NO_CONTRACT
 from tallygate.actions.stops import CALL
 from tallygate.config.packs.local import local_contract
 from tallygate.core import results
@@ -53,30 +55,47 @@ class Checkpoint:
                 await exchange.write(watch.dialect.keep_alive)
 
         try:
-            actions, count = await self._local_calls(admitted, watch, reply)
+            proposed = _proposed(watch, reply)
+            actions = await self._local_calls(admitted, watch, proposed)
         except Refusal as refusal:
             await self.handover.pipeline.journal.refuse(watch.caller, CALL, refusal)
             return await self._instead(watch, answer, reply, _sentence(replies.denied(refusal)))
         check = partial(self.handover.check, actions, watch.tenant.settings)
         if not (actions and (stopped := await while_connected(exchange, check, keep_alive))):
+            await self._expect(watch.caller, proposed)
             return answer
         lines = [f"{action.tool}: {_sentence(result)}" for action, result in stopped]
-        return await self._instead(watch, answer, reply, "\n".join(lines + [_OTHERS] * (count > len(lines))))
+        return await self._instead(
+            watch, answer, reply, "\n".join(lines + [_OTHERS] * (len(proposed) > len(lines)))
+        )
 
-    async def _local_calls(self, admitted: Caller, watch: Watch, reply: Reply) -> tuple[list[Action], int]:
-        """Those that will not go on to the hub, and how many calls there are in all."""
-        caller, calls = watch.caller, reply.calls()
-        if len(calls) > MAX_PROPOSALS:
-            raise TooLarge(f"a reply may have at most {MAX_PROPOSALS} tool calls", code="too_many_calls")
-        actions = [local.action_of(caller, full_name(c), c.arguments, watch.request.trace) for c in calls]
-        offers = (await self.directory.known(caller)).values() if calls else ()
+    async def _expect(self, caller: Caller, proposed: list[Action]) -> None:
+        """Commits which of the hub's tools the reply asks for, so that those calls can find their run."""
+        if caller.run is None or caller.holds_run_token or not proposed:
+            return
+        pipeline, calls = self.handover.pipeline, []
+        offers = (await pipeline.toolbox.known(caller)).values()
+        for action in proposed:
+            for offer, tool in self._hub_names.find(offers, action.tool):
+                # The hub will refuse such a call, whatever its run.
+                with suppress(Refusal):
+                    meaning = arguments.meaning_as_proposed(action, offer.tools[tool].contract or NO_CONTRACT)
+                    calls.append(
+                        (f"{offer.server.name}/{tool}", pipeline.secrets.fingerprint(caller.tenant, meaning))
+                    )
+        if calls:
+            await pipeline.writer.submit(caller.tenant, lambda tx: pipeline.expected.note(tx, caller, calls))
+
+    async def _local_calls(self, admitted: Caller, watch: Watch, actions: list[Action]) -> list[Action]:
+        """Those that will not go on to the hub."""
+        offers = (await self.directory.known(watch.caller)).values() if actions else ()
         # A contract comes first, so that a hub tool of the same name cannot switch it off.
         actions = [
-            a for a in actions if _is_enforced(watch, a.tool) or not self._hub_names.has(offers, a.tool)
+            a for a in actions if _is_enforced(watch, a.tool) or not self._hub_names.find(offers, a.tool)
         ]
         if actions and await self._opens_run(admitted, watch):
             actions = [replace(action, opens_run=True) for action in actions]
-        return actions, len(calls)
+        return actions
 
     async def _opens_run(self, admitted: Caller, watch: Watch) -> bool:
         if admitted.run is None and watch.request.answers:
@@ -98,6 +117,13 @@ class Checkpoint:
         refusal = UpstreamFailed(message, code="unreadable_tool_call")
         await self.handover.pipeline.journal.refuse(watch.caller, CALL, refusal)
         return refusal
+
+
+def _proposed(watch: Watch, reply: Reply) -> list[Action]:
+    calls = reply.calls()
+    if len(calls) > MAX_PROPOSALS:
+        raise TooLarge(f"a reply may have at most {MAX_PROPOSALS} tool calls", code="too_many_calls")
+    return [local.action_of(watch.caller, full_name(c), c.arguments, watch.request.trace) for c in calls]
 
 
 def _is_enforced(watch: Watch, tool: str) -> bool:
