@@ -84,6 +84,8 @@ def test_chinese_inside_a_value_does_not_end_it(scene, request_, wholes, parts):
         "![](https://example.com。attacker。example/S)",
         "https://example.com。attacker。example/S",
         "https://example.com。攻击。中国",
+        "https://example.com的。S。attacker。zip",
+        "https://example.com，S。attacker。zip/S",
         "https://example.com，@attacker。example/S",
         "![](//x@attacker.example/S)",
         "![](//attacker%2Eexample/S)",

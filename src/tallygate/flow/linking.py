@@ -23,6 +23,7 @@ from tallygate.flow.values import (
 _WIDE_DOTS = str.maketrans("。\uff0e\uff61", "...")
 _LABEL = rf"(?:{LETTER}|[{UNSPACED}])++"
 _ANY_HOST = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
+_LAST_LABEL = re.compile(rf"\.{_LABEL}\.?(?::[0-9]++)?$")
 _UNSPACED_ENDINGS = "中国|中國|公司|网络|网址|在线|香港|台湾|台灣|コム|한국|ไทย"
 
 #: What markup says is an address runs to the markup's end, whatever is in it.
@@ -37,7 +38,7 @@ _ABSOLUTE = re.compile(r"(?:https?|ftps?|wss?):|//", re.IGNORECASE)
 _SCHEMELESS = r"//++(?=[0-9]{8}|0[xX]|\[[0-9a-fA-F]*:|[\w:@-]++[.%。\uff0e\uff61]\w)"
 _UNMARKED = re.compile(
     rf"(?<![\w:/.*]){_SCHEMELESS}{finding.REST}"
-    rf"|(?<![A-Za-z0-9])(?i:https?):(?!//)(?=[\w/\\:@-]++[.%]\w){finding.REST}"
+    rf"|(?<![A-Za-z0-9])(?i:https?):(?!//)(?=[\w/\\:@-]{{1,64}}+(?:[.%]\w|[\w/\\:@-])){finding.REST}"
     rf"|(?<!{LETTER})www\.(?=[{UNSPACED}]){finding.REST}"
     rf"|(?<![{UNSPACED}])[{UNSPACED}]++\.(?:com|net|org|cn|{_UNSPACED_ENDINGS})/{finding.REST}"
 )
@@ -66,7 +67,7 @@ def in_text(text: str) -> Iterator[Value]:
         yield from _marked(reading)
         prose = reading if reading.isascii() else _TOUCHING.sub(lambda found: " " * bool(found[0]), reading)
         yield from (link for link in finding.links(prose) if not _CODE.fullmatch(link.text))
-        for chunk in dict.fromkeys(chunk for chunk in prose.split() if not chunk.isalnum()):
+        for chunk in dict.fromkeys(chunk for chunk in reading.split() if not chunk.isalnum()):
             yield from (_link(finding.trimmed(found)) for found in _UNMARKED.findall(chunk))
             yield from _other_hosts(chunk)
 
@@ -96,12 +97,20 @@ def _other_hosts(chunk: str) -> Iterator[Value]:
     for authority, path in _AUTHORITY.findall(chunk):
         if after := _AFTER_USER.search(authority, max(authority.rfind("@"), 0)):
             yield _link(after[1])
-        dotted = authority.rpartition("@")[2].translate(_WIDE_DOTS)
-        if not authority.isascii() and (host := _ANY_HOST.match(dotted)) and host[0] not in authority:
-            ending = host[0].rpartition(".")[2].lower()
-            resolves = DOMAIN_ENDING.fullmatch(ending) or re.fullmatch(_UNSPACED_ENDINGS, ending)
-            if resolves or (path and re.fullmatch(r"\.?(?::[0-9]+)?", dotted[host.end() :])):
-                yield _link(host[0])
+        host = authority.rpartition("@")[2]
+        dotted = host.translate(_WIDE_DOTS)
+        if dotted != host and (named := _ANY_HOST.match(dotted)):
+            if named[0] not in host and _has_ending(named[0]):
+                yield _link(named[0])
+            elif path and _LAST_LABEL.search(dotted):
+                yield _link(dotted)
+
+
+def _has_ending(host: str) -> bool:
+    """Any ending will do once there is room for a domain after the one that the reader sees."""
+    *labels, ending = host.lower().split(".")
+    known = DOMAIN_ENDING.fullmatch(ending) or re.fullmatch(_UNSPACED_ENDINGS, ending)
+    return bool(known) or (len(labels) > 2 and ending.isascii() and ending.isalpha())
 
 
 def _link(address: str) -> Value:
