@@ -72,6 +72,7 @@ def test_markdown_keeps_its_code_and_loses_what_is_not_shown():
     content = extract("markdown", text.encode())
     assert (content.title, content.text) == ("Title", "# Title\nRefunds `<!-- code -->`")
     assert content.hidden == ["aside", "styled", "obey"]
+    assert extract("text", b"\x1b[32mgreen\x1b[0m").text == "green"
     assert extract("text", "退款".encode("gb18030"), encoding="gb18030").text == "退款"
 
 
@@ -93,6 +94,13 @@ def test_markdown_keeps_its_code_and_loses_what_is_not_shown():
 def test_a_file_that_cannot_be_read_is_refused_with_the_cause(kind, data, options, cause):
     with pytest.raises(Refusal, match=cause):
         extract(kind, data, **options)
+
+
+def test_a_missing_parser_says_what_to_run(tmp_path, monkeypatch):
+    (tmp_path / "docx.py").write_text("raise ModuleNotFoundError('docx')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    with pytest.raises(Refusal, match="scripts/setup documents"):
+        extract("docx", b"PK")
 
 
 def test_a_scan_needs_ocr():

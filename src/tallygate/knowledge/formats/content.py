@@ -22,7 +22,9 @@ _LEAST_CONTRAST = 20
 _TAGS = re.compile(
     "(?<!\U0001f3f4)(?<![\U000e0020-\U000e007f])[\U000e0020-\U000e007f]+|[\U000e0020-\U000e007f]{8,}"
 )
-_UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_UNSEEN = re.compile(
+    "\x1b\\[[0-9;]{0,20}m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]"
+)
 #: Putting a run of accents in order takes time that grows with its square.
 _HEAPED_MARKS = Sieve([r"[\p{M}\x{ff9e}\x{ff9f}]{32}"])
 
