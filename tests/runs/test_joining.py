@@ -3,11 +3,10 @@
 import pytest
 
 from tests.flow.scene import user
-from tests.support.gateway import Gateway, bearer
-from tests.support.mcp_http import hosting
+from tests.support.gateway import bearer
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import McpTeam
-from tests.support.provider import Call, Turn, provider
+from tests.support.provider import Call, Turn
 
 KIM = "kim@example.com"
 TOOLS = {"payroll": {"effect": "read", "data_class": "restricted"}, "send": {"targets": ["to"]}}
@@ -40,16 +39,9 @@ class Agent:
         return not self.team.wire("/mcp", key=key or self.key).call("mail__send", **arguments).get("isError")
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    with provider() as models, Gateway(tmp_path_factory.mktemp("joining"), models.config()) as gateway:
-        yield gateway.start(workers=2), models
-
-
 @pytest.fixture
-def agent(served):
-    with hosting() as host:
-        yield Agent(*served, host)
+def agent(gateway, upstream, host):
+    return Agent(gateway, upstream, host)
 
 
 def test_each_proposal_leads_one_call_of_its_own_key_to_its_run(agent):
