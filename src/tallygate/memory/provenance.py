@@ -41,7 +41,7 @@ def may_hold_private_notes(labels: Labels) -> bool:
 
 def pass_on(tx: Transaction, flow: Flow, caller: Caller, rules: Rules, recalled: Sequence[Note]) -> None:
     """These are labels only. No value in a note becomes evidence that could vouch for it."""
-    labels = {}
+    labels: dict[bytes, Label] = {}
     for row, content in recalled:
         own = Label(SHARED if row.shared else PRIVATE, Trust.UNTRUSTED, content.data_class)
         labels |= {msgspec.json.encode(label): label for label in (own, *content.labels)}
