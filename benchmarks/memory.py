@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tallygate import audit
 from tallygate.app.installation import Installation
 from tallygate.config.memory import Memory
+from tallygate.flow import Flow
 from tallygate.memory import candidates, retention
 from tallygate.memory.committer import Committer
 from tallygate.memory.index import Index
@@ -45,7 +46,10 @@ def measure(installation: Installation, users: int, each: int) -> dict[str, list
         Memory(),
         Policy(),
     )
-    committer, draw = Committer(payloads, secrets, index), random.Random(6)
+    committer, draw = (
+        Committer(payloads, index, Flow(database, secrets, installation.vault)),
+        random.Random(6),
+    )
     nobody = operator("bench")
     names = [f"user{n}" for n in range(users)]
     callers = [replace(nobody, user=name, actor=replace(nobody.actor, user=name)) for name in names]

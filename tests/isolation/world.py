@@ -20,7 +20,7 @@ class Party(Api):
 
     def __init__(self, world):
         self.world, self.gateway = world, world.gateway
-        self.name = self.gateway.tenant(allow_networks=["127.0.0.1/32"])
+        self.name = self.gateway.tenant(allow_networks=["127.0.0.1/32"], knowledge={})
         #: What a case's `make` leaves for its `request`.
         self.notes = {}
         super().__init__(self.gateway, self.gateway.key(self.name, *Scope, users=[self.user]))

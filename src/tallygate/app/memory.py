@@ -21,7 +21,7 @@ from tallygate.policy import Point
 def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Builtin:
     database, secrets = worker.database, worker.installation.secrets
     index = Index(secrets)
-    committer = Committer(worker.payloads, secrets, index)
+    committer = Committer(worker.payloads, index, controls.flow)
     intake = Intake(worker.tenants, controls.policies, controls.guard, worker.writer, secrets, committer)
     recall = Recall(worker.tenants, controls.flow, database, worker.writer, worker.payloads, secrets, index)
     worker.routers += [

@@ -19,6 +19,10 @@ class Audience(Section):
     purpose: str | None = None
     """What its work is for, where a tool's contract names no purpose."""
 
+    @property
+    def cleared_for(self) -> DataClass:
+        return self.clearance or (DataClass.INTERNAL if self.public_input else DataClass.RESTRICTED)
+
 
 class Flow(Section):
     """What a tenant's text is trusted for, and where its data may go."""

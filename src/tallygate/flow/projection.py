@@ -6,15 +6,13 @@ from tallygate.config.contracts import Contract
 from tallygate.config.flow import Audience
 from tallygate.core import jsonio, results
 from tallygate.core.jsonio import Json
-from tallygate.core.labels import DataClass
 
 MASK = "[withheld]"
 WITHHELD = "The result is withheld: this agent is not cleared for it."
 
 
 def applies(audience: Audience, contract: Contract) -> bool:
-    clearance = audience.clearance or (DataClass.INTERNAL if audience.public_input else DataClass.RESTRICTED)
-    return contract.data_class.rank > clearance.rank
+    return contract.data_class.rank > audience.cleared_for.rank
 
 
 def project(contract: Contract, result: Json) -> Json:

@@ -80,8 +80,7 @@ class Flow:
     def assess(self, tx: Transaction, caller: Caller, targets: Targets) -> Assessment:
         audience = targets.rules.audience(caller.agent)
         if caller.run is None:
-            held = self._held_without_run(tx, caller) if targets.outbound else None
-            labels = Labels([_UNSEEN, *(held.labels.entries if held else ())])
+            labels = self.labels_now(tx, caller) if targets.outbound else Labels([_UNSEEN])
             return vouching.assess(targets, labels, {}, audience, tx.now)
         task = self._task(tx, caller.run, targets.rules)
         return vouching.assess(
@@ -160,6 +159,13 @@ class Flow:
             heard.apply(
                 self._task(tx, caller.run, heard.settings.flow, heard.requests, hearing=True), injection
             )
+
+    def labels_now(self, tx: Transaction, caller: Caller) -> Labels:
+        """A caller with no run may have read anything."""
+        if caller.run and (task := tx.part(Tasks).find(self._hasher(tx.tenant), caller.run)):
+            return task.labels
+        held = None if caller.run else self._held_without_run(tx, caller)
+        return Labels([_UNSEEN, *(held.labels.entries if held else ())])
 
     def labels(self, connection: Connection, tenant: str, run_id: str) -> Labels:
         """A child that has made no call yet has the labels of the runs above it."""

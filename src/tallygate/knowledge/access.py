@@ -69,10 +69,9 @@ class Reader(NamedTuple):
 
     @classmethod
     def of(cls, tenant: str, settings: TenantSettings, user: str | None, agent: str | None) -> Self:
-        audience = settings.flow.audience(agent)
-        usual = DataClass.INTERNAL if audience.public_input else DataClass.RESTRICTED
+        clearance = settings.flow.audience(agent).cleared_for
         name = agent and agent.partition("@")[0]
-        return cls(tenant, settings_of(settings), user, name, audience.clearance or usual, clock.now())
+        return cls(tenant, settings_of(settings), user, name, clearance, clock.now())
 
     def may_read(self, published: Row[Any]) -> bool:
         """The last word on a published version of its tenant. `index` applies the same rules beforehand."""

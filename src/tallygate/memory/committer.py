@@ -15,6 +15,7 @@ from tallygate.core.errors import Forbidden, Refusal
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass
+from tallygate.flow import Flow
 from tallygate.flow.labels import Labels, highest
 from tallygate.memory import conflicts, consent, provenance, tables
 from tallygate.memory.candidates import Candidate
@@ -22,7 +23,7 @@ from tallygate.memory.index import Index
 from tallygate.memory.namespaces import agent_of
 from tallygate.memory.notes import Awaits, Content, Note, Row
 from tallygate.policy import Point, Policy, Query
-from tallygate.store import Payloads, Secrets, Transaction
+from tallygate.store import Payloads, Transaction
 
 _COMMIT = Contract()
 
@@ -30,8 +31,8 @@ _COMMIT = Contract()
 @dataclass(frozen=True)
 class Committer:
     payloads: Payloads
-    secrets: Secrets
     index: Index
+    flow: Flow
 
     def take(self, rules: Memory, policy: Policy, candidate: Candidate, tx: Transaction) -> Json | Refusal:
         caller = candidate.caller
@@ -60,7 +61,7 @@ class Committer:
         caller, namespace = candidate.caller, candidate.namespace
         if candidate.secret:
             return Forbidden("the note holds a key, token or password, which is never kept", code="secret")
-        labels = provenance.labels_of(tx, self.secrets, caller)
+        labels = self.flow.labels_now(tx, caller)
         if namespace.shared and provenance.may_hold_private_notes(labels):
             return Forbidden(
                 "this task has read private memory, and cannot write to a shared one",

@@ -7,24 +7,13 @@ import msgspec
 from tallygate.config.flow import Flow as Rules
 from tallygate.core.callers import Caller
 from tallygate.core.labels import Trust
-from tallygate.flow import Flow, Observation, opening
-from tallygate.flow.evidence import Hasher
+from tallygate.flow import Flow, Observation
 from tallygate.flow.labels import MAX_SOURCES, Label, Labels
-from tallygate.flow.tasks import Tasks
 from tallygate.memory.notes import Note
-from tallygate.store import Secrets, Transaction
+from tallygate.store import Transaction
 
 PRIVATE, SHARED = "memory/private", "memory/shared"
 _OWN = {PRIVATE, SHARED, "memory/remember", "memory/recall", "memory/forget"}
-
-
-def labels_of(tx: Transaction, secrets: Secrets, caller: Caller) -> Labels:
-    hasher = Hasher(secrets, tx.tenant)
-    task = tx.part(Tasks).find(hasher, caller.run or opening.stand_in(hasher, caller))
-    if task and caller.run:
-        return task.labels
-    held = task.labels.entries if task and task.expires_at > tx.now else []
-    return Labels([Label(opening.UNKNOWN, Trust.UNTRUSTED), *held])
 
 
 def carried(labels: Labels) -> list[Label]:

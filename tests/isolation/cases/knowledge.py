@@ -1,5 +1,3 @@
-from tallygate.core.callers import COMMAND_LINE
-from tallygate.identity import tenants
 from tests.isolation.gate import ID, Case
 
 FILE = {"params": {"source": "refunds.md", "publish": "true"}, "content": "Refunds take five days."}
@@ -7,9 +5,6 @@ PASSAGE = f"{ID}.1.0"
 
 
 def a_document(owner):
-    installation = owner.gateway.installation
-    with installation.database.transaction(owner.name) as tx:
-        tenants.change(tx, installation.vault, COMMAND_LINE, {"knowledge": {}})
     return owner.ok("POST", "/knowledge/documents", **FILE)["document"]
 
 
