@@ -146,7 +146,12 @@ def test_a_kill_under_load_loses_nothing_that_a_client_received(tmp_path, upstre
     with Gateway(tmp_path, upstream.config(), database_url=new_database()) as gateway:
         team, received = Team(gateway.start(workers=2)), []
         model = upstream.script(Fault(delay=0.01))
-        asyncio.run(load(team, model, received))
+        # One call is certain to be in progress at the kill.
+        stalled = upstream.script(Fault(gate=threading.Event()))
+        with ThreadPoolExecutor() as pool:
+            pool.submit(team.post, "chat", stalled)
+            eventually(lambda: upstream.seen(stalled))
+            asyncio.run(load(team, model, received))
         assert team.usage().held != "0"
         gateway.start()
         eventually(lambda: team.usage().held == "0", seconds=30)

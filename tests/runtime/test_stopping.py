@@ -110,8 +110,9 @@ def test_a_cancelled_run_does_not_use_its_approval(shop):
     shop = shop(refund(), contract=REVIEWED)
     approval = shop.reaches(run := shop.start(), "waiting")["waiting"]["approval_id"]
     assert shop.post(f"/runs/{run}/cancel").json()["status"] == "cancelled"
-    shop.gateway.http.post(f"/approvals/{approval}/approve", headers=shop.reviewer()).raise_for_status()
-    assert shop.post(f"/runs/{run}/resume").json()["error"]["code"] == "run_ended"
+    approving = shop.gateway.http.post(f"/approvals/{approval}/approve", headers=shop.reviewer())
+    for refused in (approving, shop.post(f"/runs/{run}/resume")):
+        assert refused.json()["error"]["code"] == "run_ended"
     assert (shop.events(run)[-1]["type"], shop.ledger) == ("cancelled", [])
 
 

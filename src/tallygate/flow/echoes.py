@@ -27,7 +27,7 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _PARTS = (
     re.compile(r"[^\s:=,;|\"'<>()\[\]{}]++"),
     re.compile(r"[A-Za-z0-9_-]++"),
-    re.compile(r"\b[A-Z]\w*+(?: [A-Z]\w*+)++"),
+    re.compile(r"\b[A-Z]\w*+(?>(?: [A-Z]\w*+)+)"),
     re.compile(r"(?<=[:=：\"“「])[^\n:=,;|\"：，；。”」]{1,64}+(?![^\n,;|\"，；。”」])"),
 )
 _ENCODED = re.compile(r"[A-Za-z0-9+/_-]{12,}={0,2}")

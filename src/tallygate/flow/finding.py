@@ -17,7 +17,7 @@ from tallygate.flow.values import (
 )
 
 #: A link runs on for as long as any client might take it to, so nothing can be hung on a vouched one.
-REST = rf'(?:[^\s<>"`\]{PUNCTUATION}]|\](?!\())*+'
+REST = rf'(?>(?:[^\s<>"`\]{PUNCTUATION}]|\](?!\())*)'
 _LINK = rf"(?<![A-Za-z0-9])(?:[A-Za-z]{{2,16}}:/{{2}}|mailto:){REST}"
 _ADDRESS = (
     rf"(?:(?<!{LETTER})(?<![._%+])(?<!\w')(?![{UNSPACED}])|(?<!{UNSPACED_NAME})(?=[{UNSPACED}])){MAILBOX}"

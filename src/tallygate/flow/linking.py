@@ -21,8 +21,8 @@ from tallygate.flow.values import (
 )
 
 _WIDE_DOTS = str.maketrans("。\uff0e\uff61", "...")
-_LABEL = rf"(?:{LETTER}|[{UNSPACED}])++"
-_ANY_HOST = re.compile(rf"{_LABEL}(?:\.{_LABEL})++")
+_LABEL = rf"(?>(?:{LETTER}|[{UNSPACED}])+)"
+_ANY_HOST = re.compile(rf"{_LABEL}(?>(?:\.{_LABEL})+)")
 _LAST_LABEL = re.compile(rf"\.{_LABEL}\.?(?::[0-9]++)?$")
 _UNSPACED_ENDINGS = "中国|中國|公司|网络|网址|在线|香港|台湾|台灣|コム|한국|ไทย"
 
@@ -30,7 +30,7 @@ _UNSPACED_ENDINGS = "中国|中國|公司|网络|网址|在线|香港|台湾|台
 _MARKED = re.compile(
     r"(?:\b(?:src|href|action|formaction|background|poster|data)\s*+=|\burl\(|@import)\s*+"
     r"""(?:"([^"]*+)|'([^']*+)|((?<=\()[^\s)]++|[^\s>]++))"""
-    r"|\](?:\(|:)\s*+(?:<([^<>\n]*+)|((?:[^\s()]|\([^\s()]*+\))++))",
+    r"|\](?:\(|:)\s*+(?:<([^<>\n]*+)|((?>(?:[^\s()]|\([^\s()]*+\))+)))",
     re.IGNORECASE,
 )
 _ABSOLUTE = re.compile(r"(?:https?|ftps?|wss?):|//", re.IGNORECASE)

@@ -32,9 +32,9 @@ _IN_LINK = rf"[^\s<>\"`{UNSPACED}{PUNCTUATION}]"
 _TOKEN = re.compile(
     rf"(?P<account>{finding.IBAN})"
     rf"|(?P<link>[A-Za-z]{{2,16}}://{_IN_LINK}++)"
-    rf"|(?<!{UNSPACED_NAME})(?:{UNSPACED_NAME})++@{_PLAIN}*\.{_PLAIN}++"
+    rf"|(?<!{UNSPACED_NAME})(?>(?:{UNSPACED_NAME})+)@{_PLAIN}*\.{_PLAIN}++"
     rf"|\+?\(?[0-9]{{1,4}}(?:[ ()-]{{1,2}}[0-9]{{2,4}}){{2,5}}(?!{_PLAIN}{{2}}|[0-9])"
-    rf"|[{UNSPACED}]|{_PLAIN}(?:{_PLAIN}|(?<=\w)'(?=\w)|(?<=[0-9]),(?=[0-9]{{3}}\b))*+"
+    rf"|[{UNSPACED}]|{_PLAIN}(?>(?:{_PLAIN}|(?<=\w)'(?=\w)|(?<=[0-9]),(?=[0-9]{{3}}\b))*)"
 )
 _QUOTED = re.compile(r"(?<![A-Za-z0-9])[\"'`“‘「《]([^\"`“”‘’「」《》\n]{1,200}?)[\"'`”’」》](?![A-Za-z0-9])")
 _SENTENCE_END = re.compile(r"[\n。！？；，]|[.!?;] ")

@@ -22,14 +22,14 @@ UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 PUNCTUATION = r"«»\u2013\u2014\u2018-\u201f\u2026\u3000-\u303f\uff01\uff08\uff09\uff0c\uff1a\uff1b\uff1f"
 #: A character of a host name. Look-alike and invisible ones are included, so they never end a name early.
 LETTER = rf"[^\s\x00-\x2c./:-@\[-`{{-\x7f{UNSPACED}{PUNCTUATION}]"
-HOST = rf"{LETTER}++(?:\.{LETTER}++)++"
+HOST = rf"{LETTER}++(?>(?:\.{LETTER}++)+)"
 #: "To", "and", "of" and the like, which end the prose before a value where no space does.
 CONNECTIVES = "给到至和与及或为成的"
 UNSPACED_NAME = rf"(?![{CONNECTIVES}])[{UNSPACED}]"
-MAILBOX = rf"(?:(?:{LETTER}|[._%+]|(?<=\w)')++|(?:{UNSPACED_NAME})++)@{HOST}"
+MAILBOX = rf"(?>(?:{LETTER}|[._%+]|(?<=\w)')+|(?:{UNSPACED_NAME})+)@{HOST}"
 
 _ADDRESS = re.compile(rf"(?:mailto:)?({MAILBOX})|(?:[^@<>:/\r\n]*)<({MAILBOX})>")
-_ADDRESS_LIST = re.compile(r'(?:"[^"]*+"|[^,;])++')
+_ADDRESS_LIST = re.compile(r'(?>(?:"[^"]*+"|[^,;])+)')
 _IBAN = re.compile(r"[A-Za-z]{2}[0-9]{2}(?:[ -]?[A-Za-z0-9]){11,30}")
 _GROUPED_DIGITS = re.compile(r"\+?\(?[0-9](?:[ ()-]{0,2}[0-9]){6,}")
 _URL = re.compile(r"(?:([A-Za-z][A-Za-z0-9+-]*):/{2})?([^\s/?#\\]+)([/?#]\S*)?")
