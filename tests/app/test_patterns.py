@@ -1,4 +1,4 @@
-"""Python 3.11 before 3.11.5, which Debian 12 ships, matches `(?:...)*+` wrongly. `(?>(?:...)*)` is the same."""
+"""Python before 3.11.5, as in Debian 12, matches `(?:...)*+` wrongly. `(?>(?:...)*)` is the same."""
 
 import importlib
 import pkgutil
