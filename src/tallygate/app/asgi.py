@@ -46,9 +46,10 @@ def build(installation: Installation, listening_url: str) -> tuple[Worker, Origi
     builtins = [area.assemble(worker, admission, controls, model_calls) for area in (knowledge, memory)]
     broker = credentials.assemble(worker, admission)
     the_gate = gate.assemble(worker, admission, controls, broker, sample, builtins)
-    runtime.assemble(worker, admission, controls, model_calls, the_gate)
-    models.open_door(worker, admission, model_calls, the_gate)
+    # Routes are tried in order, and the hub has the fewest.
     hub.assemble(worker, admission, the_gate)
+    models.open_door(worker, admission, model_calls, the_gate)
+    runtime.assemble(worker, admission, controls, model_calls, the_gate)
     api = control.assemble(worker, admission)
     router = Router(worker.doors, redirect_slashes=False, default=api, lifespan=worker.running)
     return worker, OriginGuard(router, urlsplit(listening_url).hostname or "", worker.deployment)

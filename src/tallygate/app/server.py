@@ -12,6 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 from uvicorn.supervisors import Multiprocess
 
+from tallygate.app.corking import CorkedProtocol
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
 from tallygate.core.garbage import collect_seldom
@@ -47,7 +48,7 @@ def run(listener: socket.socket, url: str, workers: int) -> None:
         factory=True,
         workers=workers,
         loop="uvloop",
-        http="httptools",
+        http=CorkedProtocol,
         ws="none",
         lifespan="on",
         log_config=LOGGING,

@@ -5,9 +5,9 @@ import random
 from tallygate.core import clock
 
 
-def new_id(prefix: str) -> str:
+def new_id(prefix: str, moment: int | None = None) -> str:
     """Ids sort by time, which keeps inserts at the end of an index and makes them page cursors."""
-    return f"{prefix}_{clock.now():011x}{random.getrandbits(72):018x}"
+    return f"{prefix}_{moment or clock.now():011x}{random.getrandbits(72):018x}"
 
 
 def first_id(prefix: str, moment: int) -> str:

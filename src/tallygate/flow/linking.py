@@ -74,6 +74,8 @@ def in_text(text: str) -> Iterator[Value]:
 
 def fetched(argument: str, text: str) -> Iterator[Value]:
     """The address that a read is given, if the whole argument could be followed as one."""
+    if text.isascii() and text.replace(" ", "").isalnum():
+        return
     address, words = markup.as_followed(text), words_of(argument)
     for_addresses = not _ADDRESS_WORDS.isdisjoint(words) or "url" in argument.lower()
     if _NETWORK.match(address) or (for_addresses and address.startswith("//")):

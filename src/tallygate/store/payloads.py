@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, select
 
 from tallygate.core import clock
 from tallygate.core.callers import SYSTEM
-from tallygate.core.ids import new_id
+from tallygate.core.ids import first_id, new_id
 from tallygate.store.database import Database
 from tallygate.store.tables import payloads
 from tallygate.store.transaction import Transaction
@@ -45,9 +45,10 @@ class Payloads:
 
     def put(self, tx: Transaction, content: bytes, *, days: int, person: str | None = None) -> str:
         """Returns its id. It can be read once `tx` has committed. `person` is `Actor.user`, for erasure."""
-        payload_id, nonce = new_id("pl"), os.urandom(_NONCE_BYTES)
+        expires_at = tx.now + days * clock.DAY
+        payload_id, nonce = new_id("pl", expires_at), os.urandom(_NONCE_BYTES)
         box = nonce + self._cipher.encrypt(nonce, content, f"{tx.tenant}/{payload_id}".encode())
-        tx.part(_Pending).rows.append((payload_id, tx.tenant, person, tx.now + days * clock.DAY, box))
+        tx.part(_Pending).rows.append((payload_id, tx.tenant, person, expires_at, box))
         return payload_id
 
     def get(self, connection: Connection, tenant: str, payload_id: str) -> bytes | None:
@@ -68,6 +69,8 @@ class Payloads:
         return tx.connection.execute(theirs).rowcount
 
     async def delete_expired(self) -> None:
-        query = select(payloads.c.id).where(payloads.c.expires_at <= clock.now()).limit(_DELETE_AT_ONCE)
+        query = (
+            select(payloads.c.id).where(payloads.c.id < first_id("pl", clock.now())).limit(_DELETE_AT_ONCE)
+        )
         while ids := await self._database.read(lambda connection: connection.scalars(query).all()):
             await self._database.write(SYSTEM, lambda tx: tx.delete(payloads, ids))

@@ -34,14 +34,16 @@ sealed = Table(
     Column("value", LargeBinary, nullable=False),
 )
 
+#: Every tool call adds a row, so there is no second index: the ids sort by expiry.
 payloads = Table(
     "payloads",
     metadata,
     Column("id", Text, primary_key=True),
     Column("tenant", Text, nullable=False),
     Column("person", Text),
-    Column("expires_at", BigInteger, nullable=False, index=True),
+    Column("expires_at", BigInteger, nullable=False),
     Column("box", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 #: A worker with work in progress writes the time here, which shows the others that it is alive.
