@@ -21,6 +21,9 @@ MAX_QUEUED_PER_TENANT = 10_000
 #: A busy tenant gets this many places in a batch, so that the others are never far behind.
 MAX_BATCH_PER_TENANT = 256
 _IDLE_SECONDS = 0.5
+_BUSY_BATCH, _FULL_BATCH = 8, 32
+_STEP_SECONDS = 0.001
+_MAX_STEPS = 4
 
 
 class _Item(NamedTuple):
@@ -96,7 +99,15 @@ class Writer:
                 item.done.set_result(result)
         # The requests just woken run first, and what they submit joins the next batch.
         self._batch = []
-        self._loop.call_soon(self._start_batch)
+        self._loop.call_soon(self._gather, -1, _MAX_STEPS if len(batch) >= _BUSY_BATCH else 0)
+
+    def _gather(self, queued_before: int, steps_left: int) -> None:
+        """Under load, waits while work still arrives: each commit costs as much as a few dozen items."""
+        queued = sum(map(len, self._queues.values()))
+        if steps_left and queued_before < queued < _FULL_BATCH:
+            self._loop.call_later(_STEP_SECONDS, self._gather, queued, steps_left - 1)
+        else:
+            self._start_batch()
 
     async def _refuse_overdue(self) -> None:
         cutoff = time.monotonic() - PATIENCE
