@@ -44,7 +44,10 @@ COMMANDS = {
 def main() -> None:
     collect_seldom()
     app = typer.Typer(
-        help="A security gateway for AI agents.", no_args_is_help=True, pretty_exceptions_enable=False
+        help="A security gateway for AI agents.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name, (target, summary) in COMMANDS.items():
         module, _, attribute = target.partition(":")
