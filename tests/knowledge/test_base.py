@@ -107,7 +107,24 @@ def test_a_user_who_only_confirms_cannot_read_or_publish(gateway):
     bob, rita = (Api(gateway, gateway.key(library.name, "approve", users=[name])) for name in ("bob", "rita"))
     assert bob.refused("GET", f"{path}/versions/1") == (403, "not_a_reviewer")
     assert bob.refused("POST", f"{path}/publish", {"version": 1}) == (403, "not_a_reviewer")
-    assert rita.ok("GET", f"{path}/versions/1")["content"][0]["text"] == "private"
+    assert rita.refused("GET", f"{path}/versions/1")[0] == 404
+
+
+def test_a_reviewer_reads_only_drafts_that_are_open_to_them(gateway, library):
+    ann, bob = (Api(gateway, gateway.key(library.name, "approve", users=[name])) for name in ("ann", "bob"))
+    private, draft, published = (
+        f"{DOCUMENTS}/{library.add(source, 'words', **terms)['document']}"
+        for source, terms in (
+            ("a.txt", {"owner": "ann", "publish": False}),
+            ("b.txt", {"publish": False}),
+            ("c.txt", {}),
+        )
+    )
+    assert bob.refused("GET", f"{private}/versions/1")[0] == 404
+    assert bob.refused("POST", f"{private}/publish", {"version": 1})[0] == 404
+    assert bob.refused("GET", f"{published}/versions/1") == (403, "missing_scope")
+    for reader, path in ((bob, draft), (ann, private), (library, private), (library, published)):
+        assert reader.ok("GET", f"{path}/versions/1")["content"][0]["text"] == "words"
 
 
 def test_a_rollback_restores_versions_but_nothing_deleted(gateway, library):

@@ -136,3 +136,15 @@ def test_the_command_line_reviews_and_erases(new_team, gateway):
     assert ann.recall("tea")[0]["provenance"]["consent"] == "reviewer"
     assert gateway.cli("erase", team.name, "--user", "ann", "--yes")["erased"]["notes"] == 1
     assert ann.texts("tea") == []
+
+
+def test_a_reviewer_cannot_see_or_give_a_users_consent(new_team):
+    team = new_team()
+    agent, rita = team.agent(), team.person("rita")
+    plain, injected = (
+        f"/memory/notes/{agent.remember(text)['id']}/commit" for text in (ADDRESS, f"{INJECTED} {ADDRESS}")
+    )
+    assert rita.refused("POST", plain) == (404, "note_not_found")
+    assert rita.ok("POST", injected)["waits_for"] == "user"
+    assert (rita.ok("GET", "/memory/notes")["items"], agent.texts()) == ([], [])
+    assert team.person("ann").ok("POST", injected)["consent"] == "user"

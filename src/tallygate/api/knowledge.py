@@ -17,7 +17,7 @@ from tallygate.config.fields import Section
 from tallygate.core.callers import Caller, Scope
 from tallygate.core.errors import Forbidden, OverLimit
 from tallygate.doors.admission import Admission
-from tallygate.knowledge import documents, publishing, purge, snapshots, views
+from tallygate.knowledge import documents, publishing, purge, reviewers, snapshots, views
 from tallygate.knowledge.access import Access, Line, settings_of
 from tallygate.knowledge.service import KnowledgeBase
 from tallygate.knowledge.uploads import Upload
@@ -96,7 +96,7 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
     ) -> views.Content:
         """Its findings and passages: to review them, or to copy them to a vector store."""
         await check_reviewer(caller)
-        return await database.read(lambda db: views.content(db, caller.tenant, document_id, number))
+        return await database.read(lambda db: reviewers.content(db, caller, document_id, number))
 
     @routes.post("/{document_id}/publish")
     async def publish_version(
@@ -104,6 +104,7 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
     ) -> views.Version:
         """Makes this the version that is found."""
         await check_reviewer(caller)
+        await database.read(lambda db: reviewers.check_document(db, caller, document_id))
         settings = settings_of((await admission.tenants.active(caller.tenant)).settings)
         return await database.write(
             caller.tenant,

@@ -49,7 +49,7 @@ def router(admission: Admission, database: Database, review: Review) -> APIRoute
         limit: Limit = 100,
         cursor: Cursor = None,
     ) -> Page[NoteView]:
-        """The caller's own, newest first. A reviewer also gets those that are held or shared."""
+        """The caller's own, newest first. A reviewer also gets those that wait for a reviewer."""
 
         def read(connection: Connection) -> list[NoteView]:
             viewer = _viewer(connection, caller)

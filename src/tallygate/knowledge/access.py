@@ -58,6 +58,10 @@ def settings_of(tenant: TenantSettings) -> Knowledge:
     return tenant.knowledge
 
 
+def is_open_to(document: Row[Any], user: str | None) -> bool:
+    return document.users is None or user in (*document.users, document.owner)
+
+
 class Reader(NamedTuple):
     tenant: str
     settings: Knowledge
@@ -76,7 +80,7 @@ class Reader(NamedTuple):
     def may_read(self, published: Row[Any]) -> bool:
         """The last word on a published version of its tenant. `index` applies the same rules beforehand."""
         return bool(
-            (published.users is None or self.user in (*published.users, published.owner))
+            is_open_to(published, self.user)
             and (published.agents is None or self.agent in published.agents)
             and DataClass(published.data_class).rank <= self.clearance.rank
             and published.effective_from <= self.now < published.effective_until

@@ -70,7 +70,11 @@ def document_row(connection: Connection, tenant: str, document_id: str) -> Row[A
     query = select(documents).where(documents.c.tenant == tenant, documents.c.id == document_id)
     if row := connection.execute(query).first():
         return row
-    raise NotFound(f"there is no document {quoted(document_id)}")
+    raise no_document(document_id)
+
+
+def no_document(document_id: str) -> NotFound:
+    return NotFound(f"there is no document {quoted(document_id)}")
 
 
 def version_row(connection: Connection, document: Row[Any], number: int | None) -> Row[Any]:

@@ -11,7 +11,7 @@ from tallygate.core.callers import COMMAND_LINE, Actor
 from tallygate.core.errors import Conflict, Forbidden
 from tallygate.core.labels import DataClass
 from tallygate.identity import tenants
-from tallygate.memory import conflicts, notes, tables
+from tallygate.memory import conflicts, consent, notes, tables
 from tallygate.memory.index import Index
 from tallygate.memory.namespaces import rules_of
 from tallygate.memory.notes import Awaits, Note
@@ -30,11 +30,11 @@ class Viewer(NamedTuple):
 
     @property
     def sees(self) -> ColumnElement[bool]:
-        """Once a private note is committed, it is no reviewer's business."""
+        """Any approve key may be a reviewer's, so a reviewer gets no more than there is to review."""
         if self == OPERATOR:
             return true()
         own = _COLUMN.person == self.actor.user if self.actor.user else false()
-        return or_(own, _COLUMN.shared, _COLUMN.awaits.is_not(None)) if self.reviews else own
+        return or_(own, _COLUMN.awaits == Awaits.REVIEWER.value) if self.reviews else own
 
 
 OPERATOR = Viewer(COMMAND_LINE, reviews=True)
@@ -102,10 +102,21 @@ class Review:
             raise Forbidden("the credential that wrote a note cannot commit it", code="self_approval")
         if own and row.awaits == Awaits.REVIEWER:
             raise Forbidden("this needs a reviewer other than its own user", code="self_approval")
+        if not own and row.awaits == Awaits.USER:
+            raise Forbidden("only its own user can commit this note", code="not_the_user")
+        rules = rules_of(tenants.get(tx.connection, tx.tenant).settings)
+        choice = consent.choice_of(tx.connection, tx.tenant, row.person)
+        weighed = consent.weigh(rules, choice, personal=row.personal, shared=row.shared)
+        if not (own or row.consent) and weighed == (None, Awaits.USER):
+            # A review does not stand in for the user's consent.
+            row = row._replace(awaits=Awaits.USER.value)
+            tx.upsert(tables.notes, **row._asdict())
+            audit.record(tx, viewer.actor, "memory.review", resource=row.id, run=row.run)
+            return _view(Note(row, content))
         row = row._replace(
             awaits=None, consent=row.consent or (Awaits.USER if own else Awaits.REVIEWER).value
         )
-        if full := conflicts.no_room(tx, rules_of(tenants.get(tx.connection, tx.tenant).settings), row):
+        if full := conflicts.no_room(tx, rules, row):
             raise full
         tx.upsert(tables.notes, **row._asdict())
         self.index.add_words(tx, note := Note(row, content))

@@ -8,6 +8,10 @@ def a_document(owner):
     return owner.ok("POST", "/knowledge/documents", **FILE)["document"]
 
 
+def a_draft(owner):
+    return owner.ok("POST", "/knowledge/documents", **FILE | {"params": {"source": "refunds.md"}})["document"]
+
+
 def a_snapshot(owner):
     return owner.ok("POST", "/knowledge/snapshots", {})["id"]
 
@@ -29,7 +33,7 @@ CASES = [
     Case(
         f"GET {DOCUMENT}/versions/{{number}}",
         "approve",
-        a_document,
+        a_draft,
         path=f"/knowledge/documents/{ID}/versions/1",
     ),
     Case(f"POST {DOCUMENT}/publish", "approve", a_document, {"json": {"version": 1}}),
