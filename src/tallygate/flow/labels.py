@@ -8,6 +8,8 @@ from tallygate.core.labels import DataClass, Trust
 MAX_SOURCES = 64
 MAX_SOURCE_CHARACTERS = 128
 _OTHER_SOURCES = "other sources"
+#: The source that marks a task as having read a document that only some users may read.
+PRIVATE_DOCUMENT = "knowledge/private"
 
 
 class Label(Struct, omit_defaults=True):

@@ -75,6 +75,8 @@ class Hit(Dates):
     source_trust: SourceTrust
     signed: bool
     data_class: DataClass
+    #: Only some users may read it.
+    private: bool
     document: str
     version: int
     span: Span
@@ -94,6 +96,7 @@ class QuoteCheck(BaseModel):
     supported: bool
     span: Span | None
     data_class: DataClass
+    private: bool
 
 
 def best(connection: Connection, reader: Reader, scores: Mapping[int, float], limit: int) -> list[Hit]:
@@ -127,7 +130,7 @@ def check(connection: Connection, reader: Reader, claim: Quote) -> QuoteCheck:
     pattern = before + r"\s+".join(r"\n?".join(map(re.escape, word)) for word in wanted) + after
     found = re.search(pattern, hit.text.translate(_PUNCTUATION), re.IGNORECASE)
     span = Span(start=hit.span.start + found.start(), end=hit.span.start + found.end()) if found else None
-    return QuoteCheck(supported=bool(found), span=span, data_class=hit.data_class)
+    return QuoteCheck(supported=bool(found), span=span, data_class=hit.data_class, private=hit.private)
 
 
 def _readable(connection: Connection, reader: Reader, which: ColumnElement[bool]) -> list[Row[Any]]:
@@ -151,6 +154,7 @@ def _hit(reader: Reader, row: Row[Any], score: float | None) -> Hit:
         source_trust=source.trust,
         signed=row.signed,
         data_class=row.data_class,
+        private=row.users is not None,
         document=row.document,
         version=row.number,
         span=Span(start=row.start, end=row.start + len(row.text)),

@@ -62,9 +62,9 @@ class Committer:
         if candidate.secret:
             return Forbidden("the note holds a key, token or password, which is never kept", code="secret")
         labels = self.flow.labels_now(tx, caller)
-        if namespace.shared and provenance.may_hold_private_notes(labels):
+        if namespace.shared and provenance.may_hold_private_text(labels):
             return Forbidden(
-                "this task has read private memory, and cannot write to a shared one",
+                "this task has read a private note or document, and cannot write to shared memory",
                 code="private_to_shared",
             )
         carried = Labels(provenance.carried(labels))

@@ -8,7 +8,7 @@ from tallygate.config.flow import Flow as Rules
 from tallygate.core.callers import Caller
 from tallygate.core.labels import Trust
 from tallygate.flow import Flow, Observation
-from tallygate.flow.labels import MAX_SOURCES, Label, Labels
+from tallygate.flow.labels import MAX_SOURCES, PRIVATE_DOCUMENT, Label, Labels
 from tallygate.memory.notes import Note
 from tallygate.store import Transaction
 
@@ -23,9 +23,11 @@ def carried(labels: Labels) -> list[Label]:
     ]
 
 
-def may_hold_private_notes(labels: Labels) -> bool:
+def may_hold_private_text(labels: Labels) -> bool:
     """Past its limit a task no longer knows its sources by name."""
-    return len(labels.entries) > MAX_SOURCES or any(label.source == PRIVATE for label in labels.entries)
+    return len(labels.entries) > MAX_SOURCES or any(
+        label.source in (PRIVATE, PRIVATE_DOCUMENT) for label in labels.entries
+    )
 
 
 def pass_on(tx: Transaction, flow: Flow, caller: Caller, rules: Rules, recalled: Sequence[Note]) -> None:
