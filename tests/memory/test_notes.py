@@ -49,6 +49,8 @@ def test_a_namespace_comes_from_the_credential(new_team):
     ("arguments", "reason"),
     [
         ({"text": "The key is ghp_" + "a1B2c3" * 6}, "secret"),
+        ({"text": "my password is Hunter2!x9"}, "secret"),
+        ({"text": "我的密码是 Hunter2!x9"}, "secret"),
         ({"text": "  "}, "invalid_arguments"),
         ({"text": "x" * 4001}, "invalid_arguments"),
         ({"text": "Likes tea", "purpose": "marketing"}, "unknown_purpose"),
@@ -100,3 +102,9 @@ def test_an_agent_forgets_only_its_own_notes_and_only_if_the_user_says_so(new_te
     assert refused(team.agent("bob").in_run(f"Forget {note}").call("forget", id=note))[1] == "note_not_found"
     assert not ann.in_run(f"Forget {note}").call("forget", id=note).get("isError")
     assert ann.texts("tea") == []
+
+
+def test_a_remark_about_a_password_is_kept(new_team):
+    ann = new_team().agent()
+    for remark in ("my password is too short", "The password is expired.", "我的密码是新的"):
+        assert ann.remember(remark)["status"] == "committed"

@@ -1,5 +1,6 @@
 """What an agent asks to have remembered, classified."""
 
+import re
 from typing import NamedTuple
 
 from tallygate import poisoning, scan
@@ -10,6 +11,13 @@ from tallygate.core.jsonio import Json
 from tallygate.memory.namespaces import Namespace, namespace_of
 from tallygate.memory.words import plain, words_of
 from tallygate.store import Secrets
+
+_STATED_PASSWORD = re.compile(
+    r"(?:\b(?:password|passphrase|passcode)(?: (?:for|to|of|on|at)(?: \S{1,40}){1,4}?)?"
+    r"(?:\s+(?:is|was)(?: now)?|'s| (?:has been |was |is )?(?:changed|set|reset) to)[\s:]+"
+    r"|(?:密码|密碼|口令)\s*(?:就?是|为|為|改成|改为|设为)[\s:：]*)(?=([!-~]{6,}))",
+    re.IGNORECASE,
+)
 
 
 class Candidate(NamedTuple):
@@ -31,6 +39,12 @@ class Candidate(NamedTuple):
 
 def whole_text(arguments: Json) -> str:
     return f"{arguments.get('topic') or ''}\n{arguments['text']}"
+
+
+def _states_password(text: str) -> bool:
+    """A digit or a symbol tells a password from a word about one, such as "expired" or "12-character"."""
+    values = (value.strip("\"'`().,;:!?") for value in _STATED_PASSWORD.findall(text))
+    return any(not re.fullmatch(r"(?:[0-9]{1,3}-)?[A-Za-z'/-]*", value) for value in values)
 
 
 def classify(
@@ -60,7 +74,9 @@ def classify(
         topic=topic,
         purpose=purpose,
         days=min(int(arguments.get("days") or longest), longest),
-        secret=any(scan.SECRETS.find(encoded)) or any(scan.PASSWORDS.find(encoded)),
+        secret=any(scan.SECRETS.find(encoded))
+        or any(scan.PASSWORDS.find(encoded))
+        or _states_password(whole),
         personal=any(scan.PERSONAL_DATA.find(encoded)),
         injection=injection,
         digest=digest(f"{purpose}\n{plain(topic or '')}\n{plain(text)}"),
