@@ -8,9 +8,9 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.shared import Pt, RGBColor
 
 
-def pdf(*pages):
+def pdf(*pages, face="/Subtype /Type1 /BaseFont /Helvetica"):
     """Each page is given as its content stream. PDFium makes the missing table of offsets itself."""
-    font = "/Resources << /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
+    font = f"/Resources << /Font << /F << /Type /Font {face} >> >> >>"
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<< /Type /Catalog /Pages 2 0 R >>", f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>"]
     for stream in pages:

@@ -153,3 +153,13 @@ def test_passages_are_the_whole_text(text):
 def test_forms_of_a_word_are_one_token_and_no_other_tenants(forms):
     assert len(words.of_query("acme", forms)) == 1
     assert words.of_query("acme", forms) != words.of_query("other", forms)
+
+
+def test_text_in_a_missing_font_is_not_called_hidden():
+    face = """/Subtype /Type0 /BaseFont /STSong-Light /Encoding /UniGB-UCS2-H /DescendantFonts [<< /Type /Font
+        /Subtype /CIDFontType0 /BaseFont /STSong-Light
+        /CIDSystemInfo << /Registry (Adobe) /Ordering (GB1) /Supplement 0 >> >>]"""
+    page = f"BT /F 12 Tf 50 700 Td <{'Tea 会员'.encode('utf-16-be').hex()}> Tj ET"
+    content = extract("pdf", files.pdf(page, face=face))
+    assert content.hidden == []
+    assert "会员" in content.text or "font that is not embedded" in content.unread[0]

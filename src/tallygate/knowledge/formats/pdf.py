@@ -22,6 +22,7 @@ _COMPARED_PIXELS, _OCR_PIXELS = 1200, 3000
 _LEAST_DIFFERENCE = 20
 #: PDFium's marks for a hyphen at the end of a line.
 _JOINED = (0x02, 0xFFFE)
+_NEEDS_FONT = "embed the font, or install one for its script, such as Noto CJK"
 
 
 def read(job: Job, data: bytes) -> Content:
@@ -33,10 +34,12 @@ def read(job: Job, data: bytes) -> Content:
         raise unreadable("the file is not a PDF, or is damaged") from None
     if len(document) > MAX_PAGES:
         raise unreadable(f"the PDF has over {MAX_PAGES:,} pages", "split it")
-    texts, hidden, unread = [], [], []
+    texts, hidden, unread, fontless = [], [], [], []
     for number in range(len(document)):
         with closing(document[number]) as page:
-            shown, unseen = _text(page)
+            shown, unseen, lacks_font = _text(page)
+            if lacks_font:
+                fontless.append(f"page {number + 1} has text in a font that is not embedded or installed")
             if not shown.strip() and any(page.get_objects([raw.FPDF_PAGEOBJ_IMAGE])):
                 # A scan's own layer of invisible text need not say what its picture does.
                 unseen = []
@@ -46,6 +49,9 @@ def read(job: Job, data: bytes) -> Content:
                     unread.append(f"page {number + 1} is a picture ({ocr.NEEDS_OCR})")
         texts.append(shown.strip() + "\n")
         hidden += unseen
+    if fontless and not any(map(str.strip, texts)):
+        raise unreadable(fontless[0], _NEEDS_FONT)
+    unread += [f"{cause} ({_NEEDS_FONT})" for cause in fontless]
     return Content(PAGE_BREAK.join(texts), "", hidden, unread)
 
 
@@ -76,27 +82,35 @@ class _Picture:
         return b"P5 %d %d 255\n" % (bitmap.width, bitmap.height) + rows
 
 
-def _text(page: Any) -> tuple[str, list[str]]:
+def _text(page: Any) -> tuple[str, list[str], bool]:
+    """What is shown, what is hidden, and whether some could not be drawn for want of a font."""
     with closing(page.get_textpage()) as characters:
         count = characters.count_chars()
         if not count:
-            return "", []
+            return "", [], False
         codes = [raw.FPDFText_GetUnicode(characters, at) for at in range(count)]
         plain = [_is_legible(characters, at) for at in range(count)]
         drawn = _Picture(page, _COMPARED_PIXELS)
         for text in page.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
             raw.FPDFTextObj_SetTextRenderMode(text, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
         bare = _Picture(page, _COMPARED_PIXELS)
-        marked, hidden = [], False
+        marked, hidden, lacks_font = [], False, False
         for at, code in enumerate(codes):
             character = "" if code in _JOINED else chr(code)
             # Spaces and thin marks leave little ink, so they go with the letters before them.
             if character.isalnum():
                 hidden = not (plain[at] and drawn.differs(bare, characters.get_charbox(at)))
+                if hidden and plain[at] and _lacks_glyph(characters, at, code):
+                    character, lacks_font = "", True
             marked.append((hidden, character))
     runs = [(hidden, _joined(c for _, c in run)) for hidden, run in groupby(marked, lambda mark: mark[0])]
     shown = "".join("\n" * ("\n" in text) if hidden else text for hidden, text in runs)
-    return shown, [text for hidden, text in runs if hidden]
+    return shown, [text for hidden, text in runs if hidden and any(map(str.isalnum, text))], lacks_font
+
+
+def _lacks_glyph(characters: Any, at: int, code: int) -> bool:
+    font = raw.FPDFTextObj_GetFont(raw.FPDFText_GetTextObject(characters, at))
+    return not (raw.FPDFFont_GetIsEmbedded(font) or raw.FPDFFont_GetGlyphPath(font, code, 1))
 
 
 def _is_legible(characters: Any, at: int) -> bool:
