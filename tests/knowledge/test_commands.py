@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 
 import pytest
 from aiohttp import web
 
+from tallygate.cli.knowledge_add import _sources
 from tests.knowledge.library import DOCUMENTS, Library
 from tests.support.gateway import Gateway
 from tests.support.loopback import serving
@@ -64,3 +66,15 @@ def test_meaning_is_metered_filtered_and_forgotten(served, embedded):
     assert library.sources("money back") == []
     found = served.cli("knowledge", "search", library.name, "money back", "--user", "ann")["results"]
     assert [hit["source"] for hit in found] == ["c.txt"]
+
+
+def test_a_file_has_one_source_by_any_relative_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("hb/hr").mkdir(parents=True)
+    Path("hb/hr/a.md").write_text("Leave")
+    for path in (".", "hb/", "./hb/hr", "hb/hr/a.md"):
+        assert list(_sources([Path(path)], None)) == ["hb/hr/a.md"]
+
+
+def test_a_far_date_is_called_out_of_range(served):
+    assert "out of range" in Library(served).upload("a.txt", "words", effective_until="9999-12-31").text

@@ -46,7 +46,7 @@ def add(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files and folders.")],
     publish: Annotated[bool, typer.Option("--publish", help="Publish those that need no review.")] = False,
     source: Annotated[
-        str | None, typer.Option(help="One file's source, or a prefix that ends in '/'. Default: by name.")
+        str | None, typer.Option(help="One file's source, or a prefix that ends in '/'. Default: its path.")
     ] = None,
     owner: Annotated[str | None, typer.Option(help="The user whose own document it is.")] = None,
     users: Users = None,
@@ -80,7 +80,6 @@ def add(
 
 
 def _sources(paths: list[Path], given: str | None) -> dict[str, Path]:
-    """A file is known by its name, and one in a folder by its path from that folder's name on."""
     found = [entry for path in paths for entry in _files(path)]
     if not found:
         raise Refusal("there are no files there")
@@ -95,16 +94,23 @@ def _sources(paths: list[Path], given: str | None) -> dict[str, Path]:
     return sources
 
 
+def _name(path: Path) -> Path:
+    """A relative path is kept whole, so that a file has one source whether it or its folder is added."""
+    if path.is_absolute() or ".." in path.parts:
+        return Path((path.resolve() if path.is_dir() else path).name)
+    return path
+
+
 def _files(path: Path) -> Iterator[tuple[str, Path]]:
     """Inside a folder, links are left out: one could lead to any file that the operator may read."""
     if not path.is_dir():
-        yield path.name, path
+        yield _name(path).as_posix(), path
         return
     for file in sorted(path.rglob("*")):
         inner = file.relative_to(path)
         aside = any(part.startswith((".", "~$")) for part in inner.parts) or file.suffix == _SIGNATURE
         if file.is_file() and not (aside or file.is_symlink()):
-            yield f"{path.resolve().name}/{inner.as_posix()}", file
+            yield (_name(path) / inner).as_posix(), file
 
 
 async def _add_all(

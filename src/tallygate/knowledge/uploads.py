@@ -34,11 +34,14 @@ FORMATS = {suffix: kind for kind, suffixes in _SUFFIXES.items() for suffix in su
 
 def _iso_time(value: Any) -> Any:
     """Pydantic alone would read `2027` as seconds since 1970."""
-    with suppress(ValueError, TypeError):
+    try:
         moment = value if isinstance(value, datetime) else datetime.fromisoformat(value)
-        if 1900 < moment.year < 9999:
-            return moment
-    raise mistake(f"{quoted(value)} is not a date", hint="write it like 2027-01-31 or 2027-01-31T09:00+08:00")
+    except (ValueError, TypeError):
+        hint = "write it like 2027-01-31 or 2027-01-31T09:00+08:00"
+        raise mistake(f"{quoted(value)} is not a date", hint=hint) from None
+    if not 1900 < moment.year < 9999:
+        raise mistake(f"{quoted(value)} is out of range", hint="use a year from 1901 to 9998, or no date")
+    return moment
 
 
 Time = Annotated[datetime, BeforeValidator(_iso_time)]

@@ -18,7 +18,7 @@ _CODE_OR_COMMENT = re.compile(
 
 
 def decoded(job: Job, data: bytes) -> str:
-    hint = "save it as UTF-8, or name its encoding, such as cp1252, gb18030 or utf-16"
+    hint = "save it as UTF-8, or give --encoding (the API's 'encoding'), such as cp1252, gb18030 or utf-16"
     try:
         text = data.decode(job.encoding)
     except LookupError:
