@@ -94,3 +94,17 @@ def test_the_tenants_policy_has_the_last_word(new_team):
     assert team.agent(None).remember("All like tea")["reasons"] == ["shared_note"]
     outcomes = [event["outcome"] for event in team.events("memory.write")]
     assert outcomes == ["committed", "rejected", "held"]
+
+
+def test_a_task_that_read_a_private_document_cannot_write_shared_notes(new_team):
+    team = new_team(memory={"shared_agents": ["channel"]}, knowledge={})
+    for word, terms in (("holidays", {}), ("salary", {"owner": "ann"}), ("merger", {"users": ["ann"]})):
+        params = {"source": f"{word}.txt", "publish": True, **terms}
+        team.admin().ok("POST", "/knowledge/documents", content=word, params=params)
+        for agent in (team.agent("ann", "channel").in_run(), team.agent("ann", "channel")):
+            assert said(agent.use("knowledge", "search", query=word))["results"]
+            written = agent.call("remember", text=word)
+            if terms:
+                assert refused(written) == ("denied", "private_to_shared")
+            else:
+                assert said(written)["status"] == "committed"

@@ -1,7 +1,7 @@
 """Wires up knowledge, and the hub's `knowledge` server."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,14 +16,15 @@ from tallygate.config.fields import Section
 from tallygate.config.loader import checked
 from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
-from tallygate.core.labels import DataClass
+from tallygate.core.labels import DataClass, Trust
 from tallygate.doors.admission import Admission
-from tallygate.flow import Flow
-from tallygate.flow.labels import highest
+from tallygate.flow import Flow, Observation
+from tallygate.flow.labels import PRIVATE_DOCUMENT, Label, highest
 from tallygate.knowledge import embedding, hits, purge
 from tallygate.knowledge.access import Reader
 from tallygate.knowledge.service import KnowledgeBase, note_hits
 from tallygate.models import ModelCalls
+from tallygate.store import Transaction
 
 SERVER = "knowledge"
 
@@ -74,29 +75,37 @@ class _Tools:
     async def search(self, caller: Caller, arguments: Json) -> Json:
         found = await self.base.search(caller, await self._reader(caller), checked(hits.Search, arguments))
         await asyncio.gather(
-            self._label(caller, "search", (hit.data_class for hit in found.results)),
+            self._label(caller, "search", found.results),
             self.worker.writer.submit(caller.tenant, lambda tx: note_hits(tx, found)),
         )
         return found.model_dump(mode="json", exclude_none=True)
 
     async def read(self, caller: Caller, arguments: Json) -> Json:
         found = await self.base.filter(await self._reader(caller), checked(hits.Candidates, arguments))
-        await self._label(caller, "read", (hit.data_class for hit in found.results))
+        await self._label(caller, "read", found.results)
         return found.model_dump(mode="json", exclude_none=True)
 
     async def check_quote(self, caller: Caller, arguments: Json) -> Json:
         verdict = await self.base.check_quote(await self._reader(caller), checked(hits.Quote, arguments))
-        await self._label(caller, "check_quote", [verdict.data_class])
+        await self._label(caller, "check_quote", [verdict])
         return verdict.model_dump(mode="json", exclude_none=True)
 
     async def _reader(self, caller: Caller) -> Reader:
         tenant = await self.worker.tenants.active(caller.tenant)
         return Reader.of(caller.tenant, tenant.settings, caller.user, caller.agent)
 
-    async def _label(self, caller: Caller, name: str, classes: Iterable[DataClass]) -> None:
+    async def _label(self, caller: Caller, name: str, read: Sequence[hits.Hit | hits.QuoteCheck]) -> None:
         """It is committed before the result is released."""
-        contract = Contract(effect="read", data_class=highest(*classes))
+        contract = Contract(effect="read", data_class=highest(*(item.data_class for item in read)))
         settings = (await self.worker.tenants.active(caller.tenant)).settings
         observed = self.flow.observe(caller, settings, contract, f"{SERVER}/{name}", {}, None)
-        if observed.label and contract.data_class is not DataClass.PUBLIC:
-            await self.worker.writer.submit(caller.tenant, lambda tx: self.flow.absorb(tx, caller, observed))
+        marks = [observed] if observed.label and contract.data_class is not DataClass.PUBLIC else []
+        if any(item.private for item in read):
+            marks.append(Observation(settings.flow, Label(PRIVATE_DOCUMENT, Trust.UNTRUSTED)))
+
+        def absorb(tx: Transaction) -> None:
+            for mark in marks:
+                self.flow.absorb(tx, caller, mark)
+
+        if marks:
+            await self.worker.writer.submit(caller.tenant, absorb)
