@@ -86,7 +86,8 @@ def test_notices_reach_a_listener_whose_worker_does_not_hold_the_stream(split):
     here, there = split(server, "session")
     server.intercept = one_stream_for_a_session
     there.call("count")
-    eventually(lambda: len(streaming) == 2)
+    [session] = [headers["mcp-session-id"] for headers, body in server.posts if b"tools/call" in body]
+    eventually(lambda: session in streaming)
     with here.listen("a://b") as notices:
         server.announce("resources/updated", uri="a://b")
         assert next(notices)["params"] == {"uri": "a://b"}
