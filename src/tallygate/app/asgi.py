@@ -11,7 +11,6 @@ from tallygate.app import (
     credentials,
     flow,
     gate,
-    guard,
     hub,
     identity,
     knowledge,
@@ -25,6 +24,7 @@ from tallygate.app.worker import Worker
 from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
 from tallygate.doors.origins import OriginGuard
+from tallygate.guard import Guard
 from tallygate.models import sampling
 
 
@@ -39,7 +39,7 @@ def build(installation: Installation, listening_url: str) -> tuple[Worker, Origi
     controls = gate.Controls(
         policy.assemble(worker, admission),
         flow.assemble(worker, admission),
-        guard.assemble(worker, admission, sample),
+        Guard(sample),
         approvals.assemble(worker, admission),
     )
     model_calls = models.assemble(worker, admission, controls)

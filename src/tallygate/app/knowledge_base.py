@@ -8,6 +8,7 @@ from tallygate.app.installation import Installation
 from tallygate.config.knowledge import Knowledge
 from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
+from tallygate.guard import Guard
 from tallygate.knowledge.service import KnowledgeBase
 
 
@@ -17,7 +18,7 @@ async def opened(installation: Installation, settings: Knowledge) -> AsyncIterat
     if settings.embeddings is None:
         yield KnowledgeBase(installation.database, installation.secrets, None)
         return
-    from tallygate.app import approvals, flow, gate, guard, identity, models, policy
+    from tallygate.app import approvals, flow, gate, identity, models, policy
     from tallygate.app.worker import Worker
     from tallygate.knowledge.embedding import embed
     from tallygate.models import sampling
@@ -30,7 +31,7 @@ async def opened(installation: Installation, settings: Knowledge) -> AsyncIterat
     controls = gate.Controls(
         policy.assemble(worker, admission),
         flow.assemble(worker, admission),
-        guard.assemble(worker, admission, sample),
+        Guard(sample),
         approvals.assemble(worker, admission),
     )
     calls = models.assemble(worker, admission, controls)

@@ -73,18 +73,9 @@ class Watch:
 
     def decide(self, route: Route) -> Decision:
         """Whether this data may go to `route`, and its reply come back. Nobody can be asked in mid-call."""
-        for query in (self._query(route), Query(Point.OUTPUT, self.caller, self._signals)):
-            decision = self._policy.decide(query, clock.now())
-            if decision.verdict is not Verdict.ALLOW:
-                reasons = ", ".join(decision.reasons)
-                raise Denied(
-                    f"the policy does not allow this call to {quoted(route.name)} ({reasons})",
-                    decision,
-                    query,
-                )
-            if query.point is Point.MODEL:
-                allowed = decision
-        return allowed
+        decision = self._allowed(self._query(route), route)
+        self._allowed(Query(Point.OUTPUT, self.caller, self._signals), route)
+        return decision
 
     async def screen(self) -> Screen | None:
         return await self._oversight.guard.screen(
@@ -115,7 +106,8 @@ class Watch:
         if attempt.findings:
             oversight.guard.note(tx, caller, route.pattern, attempt.findings)
         if self._policy.rules or caller.run:
-            detail |= self.evidence(tx, self._query(route), self._policy.decide(self._query(route), tx.now))
+            query = self._query(route)
+            detail |= self.evidence(tx, query, self._policy.decide(query, tx.now))
         if caller.run is None:
             return detail
         oversight.runs.proposed(tx, caller, attempt.reading.calls)
@@ -136,6 +128,15 @@ class Watch:
             "payload": self._keep(tx, encode(query)),
         }
         return detail | ({"risk": "high"} if any(o.kind == "high_risk" for o in decision.obligations) else {})
+
+    def _allowed(self, query: Query, route: Route) -> Decision:
+        decision = self._policy.decide(query, clock.now())
+        if decision.verdict is not Verdict.ALLOW:
+            reasons = ", ".join(decision.reasons)
+            raise Denied(
+                f"the policy does not allow this call to {quoted(route.name)} ({reasons})", decision, query
+            )
+        return decision
 
     def _query(self, route: Route) -> Query:
         return Query.model(self.caller, route.name, route.settings.clearance, self._signals)

@@ -49,7 +49,7 @@ def operator(tenant: str) -> Caller:
 class Lifecycle:
     def __init__(self, secrets: Secrets, vault: Vault) -> None:
         self._secrets = secrets
-        self.vault = vault
+        self._vault = vault
 
     def start(self, tx: Transaction, caller: Caller, wanted: NewRun) -> Issued:
         parent = _parent(tx, caller, wanted.parent)
@@ -80,7 +80,7 @@ class Lifecycle:
         )
         tx.connection.execute(insert(runs), {**asdict(run), "terms": jsonio.encode(terms).decode()})
         if wanted.input:
-            inputs.keep(self.vault, tx, run, inputs.Input(wanted.input, caller.holds_run_token))
+            inputs.keep(self._vault, tx, run, inputs.Input(wanted.input, caller.holds_run_token))
         detail = {
             "policy": decided.policy_version,
             "user": run.person,
@@ -112,7 +112,7 @@ class Lifecycle:
             run = records.find(tx.connection, tx.tenant, pending.pop())
             if run and run.ended_at is None:
                 _change(tx, run, ended_at=tx.now)
-                inputs.erase(self.vault, tx, run)
+                inputs.erase(self._vault, tx, run)
                 audit.record(tx, caller.actor, "run.end", run=run.id)
                 tx.changed(records.TOPIC)
                 pending += records.children(tx.connection, tx.tenant, run.id)
