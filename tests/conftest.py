@@ -17,6 +17,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "slow: takes five seconds or more, and shares no gateway: started early"
     )
+    config.addinivalue_line("markers", "long: left out of the quick suite; run with `scripts/test -m long`")
 
 
 @pytest.hookimpl(trylast=True)

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tallygate.core.errors import Refusal
-from tallygate.knowledge import extraction, malware, splitting, words
+from tallygate.egress import malware
+from tallygate.knowledge import extraction, splitting, words
 from tallygate.knowledge.formats.content import Job
 from tests.knowledge import files
 from tests.knowledge.files import line

@@ -67,7 +67,7 @@ def _apply(
     with_servers: bool,
 ) -> None:
     # These bring in most of the server, which a command that applies nothing has no use for.
-    from tallygate.app import policy_files, runtime, servers
+    from tallygate.app import a2a, policy_files, registry, runtime, servers
 
     folder = (path or DEFAULT_FILE).absolute().parent
     with installation.database.connect() as connection:
@@ -83,9 +83,8 @@ def _apply(
             else:
                 tenants.remove(tx, CONFIG_FILE)
             if with_servers:
-                servers.apply(installation, tx, wanted, folder)
-                policy_files.apply(installation, tx, wanted, folder)
-                runtime.apply(installation, tx, wanted, folder)
+                for area in (servers, policy_files, runtime, a2a, registry):
+                    area.apply(installation, tx, wanted, folder)
         settings.put(system, "config_file", str(path.absolute()) if path else "")
         settings.put(system, "config_digest", _digest(path) if path and with_deployment else "")
 

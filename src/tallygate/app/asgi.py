@@ -17,7 +17,10 @@ from tallygate.app import (
     memory,
     models,
     policy,
+    registry,
     runtime,
+    sandbox,
+    skills,
 )
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -43,7 +46,9 @@ def build(installation: Installation, listening_url: str) -> tuple[Worker, Origi
         approvals.assemble(worker, admission),
     )
     model_calls = models.assemble(worker, admission, controls)
-    builtins = [area.assemble(worker, admission, controls, model_calls) for area in (knowledge, memory)]
+    areas = (knowledge, memory, sandbox, skills)
+    builtins = [area.assemble(worker, admission, controls, model_calls) for area in areas]
+    registry.assemble(worker, admission, sample)
     broker = credentials.assemble(worker, admission)
     the_gate = gate.assemble(worker, admission, controls, broker, sample, builtins)
     # Routes are tried in order, and the hub has the fewest.

@@ -7,7 +7,9 @@ from pydantic import Field, field_validator, model_validator
 
 from tallygate.config.fields import Name, Section, ServerName, Url, mistake
 from tallygate.config.models import Provider, Route
+from tallygate.config.sandbox import Sandbox
 from tallygate.config.shared_servers import SharedServer
+from tallygate.config.supply_chain import SupplyChain
 from tallygate.config.tenants import Tenant
 from tallygate.config.webhooks import Webhook
 from tallygate.core import wildcards
@@ -31,6 +33,10 @@ class Deployment(Section):
     """Model providers, by name."""
     models: dict[str, Route] = Field(default_factory=dict)
     """Routes, by the model name that clients send."""
+    sandbox: Sandbox = Field(default_factory=Sandbox)
+    """Where foreign code runs."""
+    supply_chain: SupplyChain = Field(default_factory=SupplyChain)
+    """Trusted publishers, licences and vulnerability data."""
 
     @field_validator("currency")
     @classmethod

@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import Field, IPvAnyNetwork
 
+from tallygate.config.a2a import A2a, RemoteAgent
 from tallygate.config.agents import Agent
 from tallygate.config.approvals import Approvals
 from tallygate.config.builtin_tools import BuiltinTools
@@ -15,8 +16,11 @@ from tallygate.config.guard import Guard
 from tallygate.config.knowledge import Knowledge
 from tallygate.config.memory import Memory
 from tallygate.config.oidc import Oidc
+from tallygate.config.registry import Registry
 from tallygate.config.runs import RunLimits
+from tallygate.config.sandbox import RunCode
 from tallygate.config.servers import Server
+from tallygate.config.skills import Skills
 from tallygate.core.callers import Caps
 from tallygate.core.money import to_nano
 
@@ -73,6 +77,14 @@ class TenantSettings(Section):
     """Turns on its knowledge base, and the hub's `knowledge` server."""
     memory: Memory | None = None
     """Turns on memory for its agents, and the hub's `memory` server."""
+    run_code: RunCode | None = None
+    """Turns on the hub's `sandbox` server, which runs a model's code."""
+    skills: Skills = Field(default_factory=Skills)
+    """How its approved skills are served."""
+    a2a: A2a = Field(default_factory=A2a)
+    """How its agents delegate, and which are offered to others."""
+    registry: Registry = Field(default_factory=Registry)
+    """What its artifacts must pass before approval."""
     degraded_reads: bool = False
     """While the policy cannot be loaded, let through reads with no target and no confidential data."""
     keep_days: int = Field(default=30, ge=1, le=3650)
@@ -86,5 +98,7 @@ class Tenant(TenantSettings):
     """A Cedar file that narrows the built-in policy."""
     agents: dict[Name, Agent] = Field(default_factory=dict)
     """Agents that the gateway runs for it, by name."""
+    remote_agents: dict[Name, RemoteAgent] = Field(default_factory=dict)
+    """A2A agents that its own may delegate to, by name."""
     servers: dict[ServerName, Server] = Field(default_factory=dict)
     """Its MCP servers, by name."""

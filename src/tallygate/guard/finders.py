@@ -8,7 +8,7 @@ import jsonschema_rs
 
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal
-from tallygate.scan import Finding, Shapes
+from tallygate.scan import Shapes, Spot
 
 
 class Where(NamedTuple):
@@ -17,7 +17,7 @@ class Where(NamedTuple):
     shapes: Shapes
     test: Callable[[bytes], bool]
 
-    def find(self, text: bytes, start: int = 0) -> Iterator[Finding]:
+    def find(self, text: bytes, start: int = 0) -> Iterator[Spot]:
         return (each for each in self.shapes.find(text, start) if self.test(text[each.start : each.end]))
 
     def unfinished(self, text: bytes, start: int = 0) -> int:
@@ -32,13 +32,13 @@ class Verbatim:
         self._texts = sorted({text.encode().lower() for text in texts})
         self._longest = max(map(len, self._texts), default=0)
 
-    def find(self, text: bytes, start: int = 0) -> Iterator[Finding]:
+    def find(self, text: bytes, start: int = 0) -> Iterator[Spot]:
         text = text.lower()
         for known in self._texts:
             end = start
             while (at := text.find(known, end)) >= 0:
                 end = at + len(known)
-                yield Finding(at, end, self._kind, at)
+                yield Spot(at, end, self._kind, at)
 
     def unfinished(self, text: bytes, start: int = 0) -> int:
         for at in range(max(start, len(text) - self._longest), len(text)):
@@ -63,13 +63,13 @@ class Misfit:
                 hint="it must be valid, with no remote reference and no look-around in a pattern",
             ) from None
 
-    def find(self, text: bytes, start: int = 0) -> Iterator[Finding]:
+    def find(self, text: bytes, start: int = 0) -> Iterator[Spot]:
         try:
             fits = self._validator.is_valid(jsonio.parse(text[start:]))
         except Refusal:
             fits = False
         if not fits:
-            yield Finding(start, len(text), "json_schema", start)
+            yield Spot(start, len(text), "json_schema", start)
 
     def unfinished(self, text: bytes, start: int = 0) -> int:
         return start

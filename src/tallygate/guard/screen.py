@@ -6,13 +6,13 @@ from typing import NamedTuple, Protocol
 
 from tallygate.config.guard import Handling
 from tallygate.guard.masks import mask
-from tallygate.scan import Finding
+from tallygate.scan import Spot
 
 
 class Finder(Protocol):
     """See `scan.Shapes`."""
 
-    def find(self, text: bytes, start: int = 0) -> Iterable[Finding]: ...
+    def find(self, text: bytes, start: int = 0) -> Iterable[Spot]: ...
 
     def unfinished(self, text: bytes, start: int = 0) -> int: ...
 

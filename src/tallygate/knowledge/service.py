@@ -12,7 +12,8 @@ from tallygate.config.knowledge import Embeddings, Knowledge
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal
 from tallygate.core.labels import DataClass
-from tallygate.knowledge import documents, extraction, hits, malware, ranking, uploads
+from tallygate.egress import malware
+from tallygate.knowledge import documents, extraction, hits, ranking, uploads
 from tallygate.knowledge.access import Reader
 from tallygate.knowledge.drafts import Draft, draft_of
 from tallygate.knowledge.formats.content import Job

@@ -7,16 +7,16 @@ kind of value that has a place in the text, and can be masked. A *sign* of injec
 from tallygate.scan.injection import signs_of_injection
 from tallygate.scan.personal import PERSONAL_DATA
 from tallygate.scan.secrets import PASSWORDS, SECRETS
-from tallygate.scan.shapes import Finding, Shape, Shapes
+from tallygate.scan.shapes import Shape, Shapes, Spot
 from tallygate.scan.sieve import Sieve
 
 __all__ = [
     "PASSWORDS",
     "PERSONAL_DATA",
     "SECRETS",
-    "Finding",
     "Shape",
     "Shapes",
     "Sieve",
+    "Spot",
     "signs_of_injection",
 ]

@@ -11,7 +11,7 @@ EDGE = r"(?:\\[nrt]|\\u[0-9a-fA-F]{4}|\b|_)"
 OPEN_ESCAPE = r"\\(?:[nrt]|u[0-9a-fA-F]{0,4})?"
 
 
-class Finding(NamedTuple):
+class Spot(NamedTuple):
     start: int
     end: int
     kind: str
@@ -35,13 +35,13 @@ class Shapes:
         endings = dict.fromkeys([OPEN_ESCAPE, *(shape.unfinished for shape in shapes)])
         self._unfinished = Pattern(f"(?:{'|'.join(endings)})$")
 
-    def find(self, text: bytes, start: int = 0) -> Iterator[Finding]:
+    def find(self, text: bytes, start: int = 0) -> Iterator[Spot]:
         """In no order. Findings of different kinds may overlap."""
         for index in self._sieve.hits(text) or ():
             shape, pattern = self._shapes[index]
             for match in pattern.finditer(text, start):
                 if shape.confirm is None or shape.confirm(match.group(1)):
-                    yield Finding(*match.span(1), shape.kind, match.span()[0])
+                    yield Spot(*match.span(1), shape.kind, match.span()[0])
 
     def unfinished(self, text: bytes, start: int = 0) -> int:
         """Where the end of the text begins that could be, or become, part of a finding."""

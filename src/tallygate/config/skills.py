@@ -1,0 +1,7 @@
+"""Settings for skills."""
+
+from tallygate.config.fields import Section
+
+
+class Skills(Section):
+    """Settings."""

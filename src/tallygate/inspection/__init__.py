@@ -1,0 +1,1 @@
+"""Reads what a model will be shown, before a reviewer does."""

@@ -1,0 +1,1 @@
+"""Reviewed SKILL.md folders."""

@@ -1,0 +1,1 @@
+"""Checks where an artifact comes from, and what it is made of."""
