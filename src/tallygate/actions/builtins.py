@@ -34,6 +34,19 @@ class Builtin:
         return Offer(server, True, {name: tool.pinned for name, tool in self.tools.items()}, {}, None)
 
 
+@dataclass(frozen=True)
+class Varying:
+    """A server of the hub whose presence and tools depend on the tenant's records, or on who asks."""
+
+    name: str
+    #: Asked on every list, so it answers from a `Cached`, with the same object while nothing has changed.
+    of: Callable[[Caller], Awaitable[Builtin | None]]
+
+
+def always(_: TenantSettings) -> bool:
+    return True
+
+
 def tool(
     definition: Json,
     contract: Contract,

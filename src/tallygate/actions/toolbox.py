@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import partial
 
 from tallygate.actions.action import Action
-from tallygate.actions.builtins import Builtin
+from tallygate.actions.builtins import Builtin, Varying
 from tallygate.actions.directory import Directory, may_use
 from tallygate.actions.executor import Executor
 from tallygate.actions.names import merged_name
@@ -34,7 +34,7 @@ class Toolbox:
     policies: Policies
     tenants: Tenants
     switches: Switchboard
-    builtins: Sequence[Builtin]
+    builtins: Sequence[Builtin | Varying]
     _base_policy: Policy = field(default_factory=Policy)
 
     async def known(self, caller: Caller) -> Mapping[str, Offer]:
@@ -45,12 +45,9 @@ class Toolbox:
     async def listable(self, caller: Caller, server: str | None) -> list[Offer]:
         """`Directory.listable`, with the built-in servers."""
         offers = await self.directory.listable(caller, server)
-        for builtin in await self._built_in(caller):
+        for builtin in await self._built_in(caller, server):
             stopped = await self.switches.of(caller.tenant)
-            if server in (None, builtin.name) and not stopped & {
-                (Kind.TENANT, ""),
-                (Kind.SERVER, builtin.name),
-            }:
+            if not stopped & {(Kind.TENANT, ""), (Kind.SERVER, builtin.name)}:
                 offers.append(builtin.offer)
         return offers
 
@@ -88,16 +85,24 @@ class Toolbox:
             return name if given else None
         return name if action.tool in offer.tools or action.tool in offer.server.spec.tools else action.server
 
-    async def _built_in(self, caller: Caller) -> list[Builtin]:
-        """A tenant's own server of the same name comes first."""
+    async def _built_in(self, caller: Caller, server: str | None = None) -> list[Builtin]:
+        """All, or the one named. A tenant's own server of the same name comes first."""
+        present = [
+            builtin
+            for entry in self.builtins
+            if server in (None, entry.name)
+            and (builtin := await entry.of(caller) if isinstance(entry, Varying) else entry)
+        ]
+        if not present:
+            return []
         settings = (await self.tenants.active(caller.tenant)).settings
-        enabled = [builtin for builtin in self.builtins if builtin.enabled(settings)]
+        enabled = [builtin for builtin in present if builtin.enabled(settings)]
         own = await self.directory.known(caller) if enabled else {}
         return [builtin for builtin in enabled if builtin.name not in own]
 
     async def _built_in_tool(self, action: Action) -> Tool | None:
-        for builtin in await self._built_in(action.caller):
-            if builtin.name == action.server and action.tool in builtin.tools:
+        for builtin in await self._built_in(action.caller, action.server):
+            if action.tool in builtin.tools:
                 _check_limit(action)
                 return builtin.tools[action.tool]
         return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallygate.actions import Directory, Journal, Pipeline, Relay, links, recovery
-from tallygate.actions.builtins import Builtin
+from tallygate.actions.builtins import Builtin, Varying
 from tallygate.actions.conclusion import Conclusion
 from tallygate.actions.delivery import Delivery
 from tallygate.actions.executor import Executor
@@ -53,7 +53,7 @@ def assemble(
     controls: Controls,
     broker: Broker,
     sample: Sample,
-    builtins: Sequence[Builtin],
+    builtins: Sequence[Builtin | Varying],
 ) -> Gate:
     policies, flow, guard, approvals = controls
     database, writer, payloads, secrets = (
