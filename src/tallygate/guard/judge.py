@@ -31,21 +31,26 @@ async def suspects(sample: Sample, caller: Caller, settings: Judge, text: str) -
     token = _judging.set(True)
     try:
         async with asyncio.timeout(settings.timeout):
-            answer = await sample(caller, settings.model, _question(text))
+            answer = await sample(caller, settings.model, question(_TASK, text))
     except (Refusal, TimeoutError):
         return settings.on_failure == "suspect"
     finally:
         _judging.reset(token)
-    return str(answer["content"]["text"]).strip(" \n.*").upper() != "SAFE"
+    return not says_safe(answer)
 
 
-def _question(text: str) -> Json:
+def says_safe(answer: Json) -> bool:
+    return str(answer["content"]["text"]).strip(" \n.*").upper() == "SAFE"
+
+
+def question(task: str, text: str) -> Json:
+    """The text stands between two lines that it cannot guess, which `task` names as `{fence}`."""
     if len(text) > MAX_JUDGED_CHARACTERS:
         half = MAX_JUDGED_CHARACTERS // 2
         text = f"{text[:half]}\n…\n{text[-half:]}"
     fence = secrets.token_hex(8)
     return {
-        "systemPrompt": _TASK.format(fence=fence),
+        "systemPrompt": task.format(fence=fence),
         "messages": [{"role": "user", "content": {"type": "text", "text": f"{fence}\n{text}\n{fence}"}}],
         "maxTokens": _ANSWER_TOKENS,
     }
