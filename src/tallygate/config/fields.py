@@ -3,10 +3,19 @@
 import re
 from collections.abc import Collection
 from decimal import Decimal
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import InitErrorDetails, PydanticCustomError
 
 from tallygate.core.errors import did_you_mean
@@ -80,10 +89,27 @@ def _header_value(value: str) -> str:
     return value.strip()
 
 
+def _public_key(value: str) -> str:
+    """Takes the PEM text or its one line, and keeps the line."""
+    line = re.sub(r"-----[A-Z ]+-----|\s", "", value)
+    if not re.fullmatch(r"MCowBQYDK2VwAyEA[A-Za-z0-9+/]{43}=", line):
+        raise mistake(
+            "this is not an Ed25519 public key", hint="print one with: openssl pkey -pubout -in KEY"
+        )
+    return line
+
+
+def _beside_config(value: str, info: ValidationInfo) -> str:
+    return str(Path((info.context or {}).get("folder", ""), value))
+
+
 Name = Annotated[str, AfterValidator(_name)]
 ServerName = Annotated[Name, AfterValidator(_server_name)]
 Url = Annotated[str, AfterValidator(_url)]
 HeaderValue = Annotated[str, AfterValidator(_header_value)]
+PublicKey = Annotated[str, AfterValidator(_public_key)]
+#: A relative one starts from the folder of the config file.
+LocalPath = Annotated[str, Field(min_length=1), AfterValidator(_beside_config)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_AMOUNT)]
 Count = Annotated[int, Field(gt=0, le=10**12)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]

@@ -1,11 +1,10 @@
 """Settings for knowledge."""
 
-import re
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from tallygate.config.fields import Section, mistake
+from tallygate.config.fields import PublicKey, Section, mistake
 from tallygate.core import wildcards
 from tallygate.core.labels import DataClass
 
@@ -13,16 +12,6 @@ Format = Literal["text", "markdown", "html", "pdf", "docx", "image"]
 SourceTrust = Literal["low", "normal", "high"]
 
 MAX_FILE_MEGABYTES = 64
-
-
-def _public_key(value: str) -> str:
-    """Takes the PEM text or its one line, and keeps the line."""
-    line = re.sub(r"-----[A-Z ]+-----|\s", "", value)
-    if not re.fullmatch(r"MCowBQYDK2VwAyEA[A-Za-z0-9+/]{43}=", line):
-        raise mistake(
-            "this is not an Ed25519 public key", hint="print one with: openssl pkey -pubout -in KEY"
-        )
-    return line
 
 
 def _scanner(value: str) -> str:
@@ -57,7 +46,7 @@ class Knowledge(Section):
 
     sources: dict[str, Source] | None = None
     """The allow-list, with `*` as a wildcard. Default: any source, unless there are `signing_keys`."""
-    signing_keys: list[Annotated[str, AfterValidator(_public_key)]] = Field(default_factory=list)
+    signing_keys: list[PublicKey] = Field(default_factory=list)
     """Ed25519 public keys. A file that one of them signed may come from a source that is not listed."""
     formats: list[Format] | None = None
     """The kinds of file that are taken. Default: all."""

@@ -40,7 +40,7 @@ def load(path: Path, environ: Mapping[str, str] = os.environ, *, skip: Collectio
 
 def validate(document: Document, schema: type[M]) -> M:
     try:
-        return schema.model_validate(document.value)
+        return schema.model_validate(document.value, context={"folder": document.path.absolute().parent})
     except ValidationError as error:
         problems = {document.problem(*_worded(details)) for details in error.errors()}
         raise ConfigError(sorted(problems, key=lambda problem: (problem.line, problem.message))) from None

@@ -28,6 +28,23 @@ class Permissions(Section):
     """The names of the environment variables that it is given."""
 
 
+class Provenance(Section):
+    """How it was built, in its publisher's words. A signature covers them."""
+
+    repository: str | None = None
+    """Where its source is kept."""
+    commit: str | None = None
+    """The full id of the commit that was built. Put it in quotes."""
+    builder: str | None = None
+    """The system that built it."""
+    workflow: str | None = None
+    """The job that the builder ran."""
+    lock_file: str | None = None
+    """The path, among its files, of the lock file that the build used."""
+    lock_digest: str | None = None
+    """The SHA-256 that this lock file must have."""
+
+
 class Manifest(Section):
     """An artifact's identity and permissions. It is pinned with the artifact."""
 
@@ -47,3 +64,11 @@ class Manifest(Section):
     """From this day an alert asks for a new review."""
     expires: date | None = None
     """From this day it is withheld."""
+    license: str | None = None
+    """Its own licence, as an SPDX expression."""
+    provenance: Provenance | None = None
+    """How it was built."""
+    signature: str | None = None
+    """From `tallygate supply sign`. It covers the digest and all here but `risk` and `review_by`."""
+    sigstore_bundle: str | None = Field(default=None, repr=False)
+    """The JSON text of a Sigstore bundle, over what `tallygate supply statement` prints."""

@@ -1,22 +1,18 @@
 """What is said about a file that is sent in, and the checks that come before it is opened."""
 
-import base64
 import re
-from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, Self
 from urllib.parse import unquote
 
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
-from cryptography.hazmat.primitives.serialization import load_der_public_key
 from pydantic import BeforeValidator, Field, model_validator
 
 from tallygate.config.fields import mistake
 from tallygate.config.knowledge import Format, Knowledge
 from tallygate.core import clock
 from tallygate.core.errors import Forbidden, Refusal, TooLarge, quoted
+from tallygate.core.signatures import is_signed
 from tallygate.knowledge.access import ALWAYS, NEVER, Access, Line, Principal
 
 MAX_SOURCE_CHARACTERS = 500
@@ -108,7 +104,7 @@ def check_origin(settings: Knowledge, upload: Upload, data: bytes) -> bool:
     if ".." in re.split(r"[/\\]", unquote(upload.source)):
         raise Refusal("the source has '..' in it", hint="write the path or URL that it stands for")
     if upload.signature is not None:
-        if not any(_signed(key, upload.signature, data) for key in settings.signing_keys):
+        if not any(is_signed(key, upload.signature, data) for key in settings.signing_keys):
             raise Forbidden("none of the 'signing_keys' made this signature", code="bad_signature")
         return True
     if (settings.sources is not None or settings.signing_keys) and not settings.source(upload.source):
@@ -131,11 +127,3 @@ def format_of(settings: Knowledge, upload: Upload) -> Format:
     if settings.formats is not None and kind not in settings.formats:
         raise Refusal(f"{kind} is not among this tenant's 'formats'", code="unsupported_format")
     return kind
-
-
-def _signed(key: str, signature: str, data: bytes) -> bool:
-    with suppress(InvalidSignature, ValueError):
-        public = cast(Ed25519PublicKey, load_der_public_key(base64.b64decode(key)))
-        public.verify(base64.b64decode(signature), data)
-        return True
-    return False
