@@ -1,6 +1,6 @@
 """The one schema. Each package adds its own tables to `metadata`, in its `tables.py`."""
 
-from sqlalchemy import BigInteger, Column, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData(
     naming_convention={
@@ -52,4 +52,19 @@ heartbeats = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("beat", BigInteger, nullable=False),
+)
+
+#: A payload that copies text from `origin`, a document or a note. Its place is in entry `number` of `holder`.
+excerpts = Table(
+    "excerpts",
+    metadata,
+    Column("holder", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("place", Integer, primary_key=True, autoincrement=False),
+    # Empty until it is known.
+    Column("origin", Text, primary_key=True, index=True),
+    Column("tenant", Text, nullable=False),
+    # Null once the origin is deleted.
+    Column("payload", Text),
+    sqlite_with_rowid=False,
 )
