@@ -48,10 +48,17 @@ class UnsetVariables(ConfigError):
 
 
 class Document:
-    def __init__(self, path: Path, environ: Mapping[str, str] | None, skip: Collection[str] = ()) -> None:
+    def __init__(
+        self,
+        path: Path,
+        environ: Mapping[str, str] | None,
+        skip: Collection[str] = (),
+        *,
+        content: bytes | None = None,
+    ) -> None:
         """`skip` names settings, at the top or in a tenant, to leave out along with their variables.
 
-        With no `environ`, variables stay as they are written.
+        With no `environ`, variables stay as they are written. With `content`, `path` only names it.
         """
         self.path = path
         self._environ = environ
@@ -60,7 +67,7 @@ class Document:
         self._problems: list[Problem] = []
         self._unset: list[Problem] = []
         try:
-            root = self._compose()
+            root = self._compose(self._load() if content is None else content)
             self.value = None if root is None else self._read(root, ())
         except RecursionError:
             raise ConfigError(
@@ -77,12 +84,14 @@ class Document:
         known = next(where[:size] for size in range(len(where), -1, -1) if where[:size] in self._lines)
         return Problem(str(self.path), self._lines[known], ".".join(map(str, known)), message, hint)
 
-    def _compose(self) -> Node | None:
+    def _load(self) -> bytes:
         try:
             with self.path.open("rb") as file:
-                content = file.read(MAX_FILE_BYTES + 1)
+                return file.read(MAX_FILE_BYTES + 1)
         except OSError as error:
             raise Refusal(f"cannot read {self.path}: {error.strerror}", code="invalid_config") from None
+
+    def _compose(self, content: bytes) -> Node | None:
         if len(content) > MAX_FILE_BYTES:
             raise ConfigError([self.problem((), f"the file is over {MAX_FILE_BYTES >> 20} MiB")])
         try:
