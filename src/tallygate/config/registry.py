@@ -1,7 +1,41 @@
 """Settings for the review of a tenant's artifacts."""
 
-from tallygate.config.fields import Section
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from tallygate.config.fields import Count, Section, mistake
+
+MAX_NAMED = 1000
+
+_Named = list[Annotated[str, Field(min_length=1, max_length=256)]]
 
 
 class Registry(Section):
-    """Settings."""
+    """How new versions come into force, and what drift costs."""
+
+    on_drift: Literal["withhold", "isolate"] = "withhold"
+    """`isolate` also restarts a server that has drifted, and offers only its reads until it is approved."""
+    review_agents: bool = False
+    """A new or changed agent in the config file waits in quarantine for an approval or a canary."""
+
+
+class Canary(Section):
+    """Who gets a new version before everybody does, and when it is rolled back."""
+
+    percent: int = Field(default=0, ge=0, le=100)
+    """This share of runs. A caller with no run token counts as one run for each key and user."""
+    keys: _Named = Field(default_factory=list, max_length=MAX_NAMED)
+    """The ids of keys that always get it."""
+    users: _Named = Field(default_factory=list, max_length=MAX_NAMED)
+    """Users who always get it."""
+    max_error_percent: int = Field(default=20, ge=0, le=100)
+    """It is rolled back once more than this share of its uses has failed."""
+    min_uses: Count = 10
+    """Until it has had this many uses, the share is taken of this number."""
+
+    @model_validator(mode="after")
+    def _reaches_somebody(self) -> Self:
+        if not (self.percent or self.keys or self.users):
+            raise mistake("this canary would reach nobody", hint="give it a percent, a key or a user")
+        return self

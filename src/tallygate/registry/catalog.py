@@ -9,7 +9,7 @@ from tallygate.config.contracts import Contract
 from tallygate.core.definitions import Definitions
 from tallygate.core.jsonio import Json
 from tallygate.identity import tenants
-from tallygate.registry import drift, faults, items, records
+from tallygate.registry import artifacts, drift, faults, items, records
 from tallygate.registry.items import Digests
 from tallygate.registry.records import TOPIC, Record, Server
 from tallygate.store import Cached, Changes, Vault
@@ -49,7 +49,7 @@ class Catalog:
         self._changes = changes
         self._vault = vault
         self._views: dict[str, _View] = {}
-        self._records = Cached(changes, self._load, TOPIC, tenants.TOPIC)
+        self._records = Cached(changes, self._load, TOPIC, artifacts.TOPIC, tenants.TOPIC)
 
     async def servers(self, tenant: str) -> Mapping[str, Offer]:
         """In name order, the unreviewed ones too."""

@@ -12,7 +12,7 @@ from tallygate.core import jsonio, secrecy
 from tallygate.core.callers import CONFIG_FILE, Actor
 from tallygate.core.errors import Conflict
 from tallygate.core.ids import new_id
-from tallygate.registry import records
+from tallygate.registry import lifecycle, records
 from tallygate.registry.artifacts import digest_of
 from tallygate.registry.records import TOPIC, Record
 from tallygate.registry.tables import servers
@@ -50,7 +50,7 @@ def replace(tx: Transaction, vault: Vault, actor: Actor, name: str, spec: settin
 def unregister(tx: Transaction, vault: Vault, actor: Actor, name: str) -> None:
     record = records.get(tx.connection, vault, tx.tenant, name)
     _refuse_if_the_file_owns(record)
-    record.artifact.withdraw(tx)
+    lifecycle.withdraw(tx, actor, record.artifact)
     _remove(tx, vault, actor, name)
 
 

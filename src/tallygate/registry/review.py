@@ -10,11 +10,13 @@ from tallygate.core.callers import Actor
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Conflict, NotFound, Refusal, did_you_mean, quoted
 from tallygate.core.jsonio import Json
-from tallygate.registry import acceptance, drift, faults, items, records
+from tallygate.registry import acceptance, drift, faults, items, lifecycle, records
 from tallygate.registry.acceptance import Acceptance
-from tallygate.registry.artifacts import digest_of
+from tallygate.registry.artifacts import digest_of, name_of
+from tallygate.registry.candidates import Candidate
 from tallygate.registry.items import Items
 from tallygate.registry.records import Record, Server
+from tallygate.registry.versions import Dossier, State
 from tallygate.store import Transaction, Vault
 
 #: Reads a server's definitions afresh.
@@ -32,7 +34,8 @@ def take_reading(tx: Transaction, vault: Vault, server: Server, definitions: Def
 
 def show(tx: Transaction, actor: Actor, record: Record, content: Json) -> None:
     """Remembers what this reviewer saw, for when they approve it."""
-    record.artifact.show(tx, actor, content)
+    record.artifact.forget_waiting(tx, reviewer=name_of(actor))
+    record.artifact.add(tx, actor, content, State.SHOWN, Dossier())
     audit.record(
         tx, actor, "server.review", resource=record.server.name, detail={"digest": digest_of(content)}
     )
@@ -77,7 +80,7 @@ def approve(
     shown: Items = content["items"]
     if tools is None:
         pins = {key: item for key, item in shown.items() if not items.is_duplicate(item)}
-        record.artifact.forget_shown(tx, actor)
+        record.artifact.forget_waiting(tx, reviewer=name_of(actor))
     else:
         pins = {**record.pins, **{key: shown[key] for key in _tool_keys(tools, shown, "in the review")}}
         if any(map(items.is_duplicate, pins.values())):
@@ -88,7 +91,7 @@ def approve(
     left_out = drift.marks(items.digests_of(pins), items.digests_of(shown))
     effects = {drift.printable(tool): contract["effect"] for tool, contract in new.items()}
     detail = {"reviewed": digest_of(content), "left_out": len(left_out), "contracts": effects}
-    after = _pin(tx, vault, actor, "server.approve", record, pins, kept | new, left_out.values(), detail)
+    after = _pin(tx, vault, actor, "approve", record, pins, kept | new, left_out.values(), detail)
     for tool, found in faults.of_pins(after, records.peers(tx.connection, vault, tx.tenant)).items():
         if tool in new:
             raise Refusal(f"the contract for {quoted(tool)}: {found[0]}", code="faulty_contract")
@@ -101,16 +104,15 @@ def withdraw(
     """Unpins `tools`, or with None makes the whole server unreviewed again."""
     record = records.get(tx.connection, vault, tx.tenant, name)
     if tools is None:
-        record.artifact.withdraw(tx)
+        lifecycle.withdraw(tx, actor, record.artifact)
         records.change(tx, name, noted=[])
-        audit.record(tx, actor, "server.withdraw", resource=name)
         return records.get(tx.connection, vault, tx.tenant, name)
     keys = _tool_keys(tools, record.pins, "pinned")
     pins = {key: item for key, item in record.pins.items() if key not in keys}
     known = drift.marks(items.digests_of(pins), record.seen or {})
     detail = {"tools": sorted(map(drift.printable, tools))}
     kept = record.accepted_for(items.digests_of(pins))
-    return _pin(tx, vault, actor, "server.withdraw", record, pins, kept, known.values(), detail)
+    return _pin(tx, vault, actor, "withdraw", record, pins, kept, known.values(), detail)
 
 
 def withdraw_contracts(
@@ -127,7 +129,7 @@ def withdraw_contracts(
     dropped = set(tools or accepted)
     kept = {tool: contract for tool, contract in accepted.items() if tool not in dropped}
     detail = {"contracts": sorted(map(drift.printable, dropped))}
-    return _pin(tx, vault, actor, "server.withdraw", record, record.pins, kept, (), detail)
+    return _pin(tx, vault, actor, "withdraw", record, record.pins, kept, (), detail)
 
 
 def _tool_keys(tools: Collection[str], among: Items, where: str) -> list[str]:
@@ -152,11 +154,14 @@ def _pin(
     detail: Json,
 ) -> Record:
     name = record.server.name
-    version = record.artifact.approve(
-        tx, actor, {"origin": record.origin, "items": pins, "contracts": contracts}
+    version = lifecycle.pin(
+        tx,
+        actor,
+        Candidate(record.artifact, {"origin": record.origin, "items": pins, "contracts": contracts}),
+        action,
+        pinned=len(pins),
+        **detail,
     )
-    detail = {"version": version.number, "digest": version.digest, "pinned": len(pins), **detail}
-    audit.record(tx, actor, action, resource=name, detail=detail)
     # The upstream may have moved on since the review, which is drift from the new pins.
     seen = items.digests_of(pins) if record.seen is None else record.seen
     still_open = set(drift.marks(items.digests_of(pins), seen).values()).intersection(record.noted)

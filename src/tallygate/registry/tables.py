@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Boolean, Column, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Table, Text, false
 
 from tallygate.store import metadata
 
@@ -31,4 +31,17 @@ artifacts = Table(
     # Who was shown it, or who approved it.
     Column("reviewer", Text, nullable=False),
     Column("time", BigInteger, nullable=False),
+    # JSON: what the stages of its review found.
+    Column("dossier", Text),
+    # JSON: who gets it, or got it, as a canary; and how that went.
+    Column("canary", Text),
+    Column("uses", BigInteger, nullable=False, server_default="0"),
+    Column("errors", BigInteger, nullable=False, server_default="0"),
+    # JSON: by occasion, how the real thing has differed from this version.
+    Column("drift", Text),
+    Column("held", Boolean, nullable=False, server_default=false()),
+    # When its manifest's next date comes. Null if there is none, or all have been announced.
+    Column("due_at", BigInteger, index=True),
+    # Who ended its time in force.
+    Column("ended_by", Text),
 )
