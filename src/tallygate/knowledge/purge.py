@@ -1,4 +1,4 @@
-"""Deletes documents with all their versions, from the index and from every snapshot, in one commit."""
+"""Deletes documents with all their versions, from the index, every snapshot and every run, in one commit."""
 
 from sqlalchemy import ColumnElement, delete, func, select
 
@@ -9,7 +9,7 @@ from tallygate.knowledge import views
 from tallygate.knowledge.access import Access
 from tallygate.knowledge.documents import set_access
 from tallygate.knowledge.tables import documents, members, passages, versions
-from tallygate.store import Transaction
+from tallygate.store import Transaction, excerpts
 
 #: Tells workers to drop the vectors that they hold in memory.
 TOPIC = "knowledge.deleted"
@@ -52,5 +52,6 @@ def _delete(tx: Transaction, actor: Actor, document_id: str) -> None:
     for table in (members, versions):
         tx.connection.execute(delete(table).where(table.c.document == document_id))
     tx.connection.execute(delete(documents).where(documents.c.id == document_id))
+    excerpts.remove(tx, [document_id])
     audit.record(tx, actor, "knowledge.delete", resource=document_id)
     tx.changed(TOPIC)

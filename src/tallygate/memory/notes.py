@@ -12,7 +12,7 @@ from tallygate.core.errors import NotFound
 from tallygate.core.labels import DataClass
 from tallygate.flow.labels import Label
 from tallygate.memory.tables import notes, terms
-from tallygate.store import Payloads, Transaction, tables
+from tallygate.store import Payloads, Transaction, excerpts, tables
 
 
 class Awaits(StrEnum):
@@ -86,7 +86,7 @@ def opened(connection: Connection, payloads: Payloads, tenant: str, found: Seque
 
 
 def remove(tx: Transaction, *conditions: ColumnElement[bool]) -> int:
-    """With their words and their content."""
+    """With their words, their content and the copies that hosted runs have."""
     found = tx.connection.execute(
         select(notes.c.id, notes.c.payload).where(notes.c.tenant == tx.tenant, *conditions)
     ).all()
@@ -94,6 +94,7 @@ def remove(tx: Transaction, *conditions: ColumnElement[bool]) -> int:
         # The content of a note from this same batch is still waiting to be written.
         tx.flush()
     tx.delete(tables.payloads, [row.payload for row in found])
+    excerpts.remove(tx, [row.id for row in found])
     tx.delete(terms, [row.id for row in found])
     return tx.delete(notes, [row.id for row in found])
 

@@ -8,6 +8,10 @@ from msgspec import Struct
 from tallygate.core.jsonio import Json
 from tallygate.runtime.records import Status
 
+REMEMBER = "memory/remember"
+#: Stands for the arguments of that call where the note's text may not be kept.
+REMOVED_NOTE = '{"text":"[removed]"}'
+
 
 @dataclass(frozen=True)
 class Call:

@@ -1,6 +1,7 @@
 """Stores a run's events as payloads, so that they are encrypted, expire and can be erased."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -9,8 +10,8 @@ from sqlalchemy import Connection, bindparam, select
 from tallygate.core import clock
 from tallygate.core.errors import NotFound
 from tallygate.core.jsonio import Json
-from tallygate.runtime import records
-from tallygate.runtime.events import Event, Waiting, status_after
+from tallygate.runtime import copies, excerpts, records
+from tallygate.runtime.events import REMEMBER, Event, Result, Waiting, status_after
 from tallygate.runtime.records import Row
 from tallygate.runtime.tables import events
 from tallygate.store import Payloads, Transaction
@@ -47,8 +48,12 @@ class Log:
     def append(self, tx: Transaction, row: Row, event: Event) -> Row:
         """Stores `row` too, with the status that the event gives it."""
         days = max(row.kept_until - tx.now, 0) // clock.DAY + 1
-        payload = self.payloads.put(tx, msgspec.json.encode(event), days=days, person=row.person)
-        tx.insert(events, [(row.id, row.length + 1, tx.now, payload)])
+        put = partial(self.payloads.put, tx, days=days, person=row.person)
+        bare, found = excerpts.cut(event)
+        tx.insert(events, [(row.id, row.length + 1, tx.now, put(msgspec.json.encode(bare)))])
+        copies.keep(tx, row, found, put)
+        if isinstance(event, Result) and event.tool == REMEMBER:
+            copies.attribute(tx, row, event)
         if status := status_after(event):
             awaited = event.approval_id or event.operation_id if isinstance(event, Waiting) else None
             row = row._replace(status=status.value, awaited=awaited)
@@ -63,5 +68,8 @@ class Log:
             stored = self.payloads.get_many(connection, row.tenant, [payload for _, _, payload in page])
             if len(stored) <= last - first:
                 raise Erased
-            found += (Logged(number, time, _DECODER.decode(stored[name])) for number, time, name in page)
+            kept = copies.read(connection, self.payloads, row, first, last)
+            for number, time, name in page:
+                event = _DECODER.decode(stored[name])
+                found.append(Logged(number, time, excerpts.restored(event, kept.get(number, {}))))
         return found

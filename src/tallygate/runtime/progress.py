@@ -7,6 +7,8 @@ from typing import Any
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal
 from tallygate.runtime.events import (
+    REMEMBER,
+    REMOVED_NOTE,
     Call,
     Entry,
     Event,
@@ -87,8 +89,7 @@ class Progress:
 
     def handoff(self, status: Status, reason_code: str, message: str, detail: str) -> Handoff:
         def having(*statuses: str) -> list[Entry]:
-            """Without their results, which the tool log has."""
-            return [replace(entry, result=None) for entry in self.tool_log if entry.status in statuses]
+            return [_outline(entry) for entry in self.tool_log if entry.status in statuses]
 
         reached = self.tool_log[: self.position + bool(self.waiting)]
         links = (reached[-1].approval_id, reached[-1].review_url) if reached else (None, None)
@@ -128,6 +129,12 @@ class Progress:
         for call in list(self.pending):
             self._conclude(Result(call.id, call.tool or call.name, "abandoned", _ABANDONED))
         self.answer, self.stopped_by, self.turns = None, None, 0
+
+
+def _outline(entry: Entry) -> Entry:
+    """Without its result or a note's text. The tool log has those, for as long as they may be kept."""
+    arguments = jsonio.parse(REMOVED_NOTE.encode()) if entry.tool == REMEMBER else entry.arguments
+    return replace(entry, result=None, arguments=arguments)
 
 
 def _readable(call: Call) -> Any:

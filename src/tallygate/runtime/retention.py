@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, delete, select
 from tallygate.core import clock
 from tallygate.runtime.tables import events, hosted
 from tallygate.store import Database, Transaction
-from tallygate.store.tables import payloads
+from tallygate.store.tables import excerpts, payloads
 
 SWEEP_SECONDS = 60
 _BATCH = 100
@@ -33,7 +33,10 @@ async def sweep(database: Database) -> None:
 
 def _delete(which: ColumnElement[bool], tx: Transaction) -> int:
     which &= hosted.c.tenant == tx.tenant
-    theirs = events.c.run.in_(select(hosted.c.id).where(which))
-    tx.connection.execute(delete(payloads).where(payloads.c.id.in_(select(events.c.payload).where(theirs))))
-    tx.connection.execute(delete(events).where(theirs))
+    for table, run in ((events, events.c.run), (excerpts, excerpts.c.holder)):
+        theirs = run.in_(select(hosted.c.id).where(which))
+        tx.connection.execute(
+            delete(payloads).where(payloads.c.id.in_(select(table.c.payload).where(theirs)))
+        )
+        tx.connection.execute(delete(table).where(theirs))
     return tx.connection.execute(delete(hosted).where(which)).rowcount

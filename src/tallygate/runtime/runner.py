@@ -18,7 +18,7 @@ from tallygate.doors.mcp.lists import Lists
 from tallygate.models import ModelCalls
 from tallygate.runs import Run, tokens
 from tallygate.runs import records as runs
-from tallygate.runtime import records, retention
+from tallygate.runtime import copies, records, retention
 from tallygate.runtime.desk import MAX_EVENTS
 from tallygate.runtime.events import Event, HandedOff, Reply, status_after
 from tallygate.runtime.log import Erased, Log
@@ -46,25 +46,26 @@ class Runner:
         """`row` is claimed. True once this worker no longer holds it. Raises `Later` and outages."""
         writer = self.pipeline.writer
         try:
-            run, progress = await self.models.database.read(partial(self._load, row))
+            run, removals, progress = await self.models.database.read(partial(self._load, row))
         except Erased:
             await writer.submit(row.tenant, partial(retention.erase, run=row.id))
             return True
         player = await self._player(row, run, progress)
         while not stopping.is_set():
             event = await self._move(row, player)
-            held = await writer.submit(row.tenant, partial(self._commit, row, run.actor, event))
+            held = await writer.submit(row.tenant, partial(self._commit, row, run.actor, removals, event))
             if held is None:
                 return True
             row = held
             progress.apply(event)
         return False
 
-    def _load(self, row: Row, connection: Connection) -> tuple[Run, Progress]:
+    def _load(self, row: Row, connection: Connection) -> tuple[Run, int, Progress]:
         run = runs.find(connection, row.tenant, row.id)
         if run is None:
             raise Erased
-        return run, Progress(logged.event for logged in self.log.read(connection, row))
+        removals = copies.removals(connection, row.id)
+        return run, removals, Progress(logged.event for logged in self.log.read(connection, row))
 
     async def _player(self, row: Row, run: Run, progress: Progress) -> Player:
         agent, _ = await self.agents.get((row.tenant, row.agent, row.version))
@@ -97,7 +98,7 @@ class Runner:
         message = player.agent.handoff_message
         return HandedOff(player.progress.handoff(Status.HANDED_OFF, code, message, detail))
 
-    def _commit(self, claimed: Row, actor: Actor, event: Event, tx: Transaction) -> Row | None:
+    def _commit(self, claimed: Row, actor: Actor, removals: int, event: Event, tx: Transaction) -> Row | None:
         """Returns the row if the worker is to go on.
 
         If a person has stepped in meanwhile, what the agent did is still logged, but their status stands.
@@ -116,4 +117,7 @@ class Runner:
             audit.record(tx, actor, "run.handoff", run=row.id, reasons=[event.handoff.reason_code])
         elif isinstance(event, Reply):
             audit.record(tx, actor, "run.reply", run=row.id)
+        if row.worker and copies.removed_since(tx, row.id, removals):
+            # The conversation in memory has deleted text, so the run is queued to be read again.
+            row = records.save(tx, row._replace(worker=None))
         return row if row.worker else None

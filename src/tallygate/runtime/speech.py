@@ -1,8 +1,12 @@
 """Writes a conversation as a Chat Completions or a Messages request, and reads the reply."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
+
+from msgspec import structs
 
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, UpstreamFailed
@@ -52,6 +56,21 @@ def turn(dialect: Dialect, body: bytes) -> Turn:
     return read
 
 
+def with_arguments(said: Turn, by_place: Mapping[int, str]) -> Turn:
+    """With other arguments for some calls, in the provider's own message too."""
+    if not by_place:
+        return said
+    calls, native = list(said.calls), deepcopy(said.native)
+    for place, text in by_place.items():
+        calls[place] = replace(calls[place], arguments=text)
+        if CHAT.name in native:
+            native[CHAT.name]["tool_calls"][place]["function"]["arguments"] = text
+        else:
+            uses = [block for block in native[MESSAGES.name] if block["type"] == "tool_use"]
+            uses[place]["input"] = jsonio.parse(text.encode())
+    return structs.replace(said, calls=calls, native=native)
+
+
 def _read_chat(reply: Json) -> tuple[Turn, object]:
     choice = reply["choices"][0]
     message = {name: value for name, value in choice["message"].items() if value not in (None, [])}
@@ -65,7 +84,7 @@ def _read_chat(reply: Json) -> tuple[Turn, object]:
 
 def _read_messages(reply: Json) -> tuple[Turn, object]:
     blocks = reply["content"]
-    calls = [_call(b["id"], b["name"], b["input"]) for b in blocks if b["type"] == "tool_use"]
+    calls = [_call(b["id"], b["name"], dict(b["input"].items())) for b in blocks if b["type"] == "tool_use"]
     return Turn(_text(blocks), calls, {MESSAGES.name: blocks}), reply.get("stop_reason")
 
 
