@@ -31,7 +31,11 @@ PUBLISHED = select(
     *documents.c["source", "owner", "users", "agents", "data_class"],
     *versions.c["effective_from", "effective_until"],
 ).join_from(documents, versions, documents.c.published == versions.c.id)
-_PASSAGES = PUBLISHED.join(passages, passages.c.version == versions.c.id).add_columns(
+# `published` has no index, so the way from a passage to its document is spelled out.
+_JOINED = PUBLISHED.join(passages, passages.c.version == versions.c.id).where(
+    documents.c.id == versions.c.document
+)
+_PASSAGES = _JOINED.add_columns(
     documents.c.tenant,
     *versions.c["document", "number", "title", "signed", "added_at"],
     *passages.c["id", "version", "position", "start", "page", "text"],

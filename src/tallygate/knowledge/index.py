@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, text, update
 
+from tallygate.core import jsonio
 from tallygate.core.labels import DataClass
 from tallygate.knowledge import words
 from tallygate.knowledge.access import Reader
@@ -20,19 +21,20 @@ Clauses = Sequence[Sequence[str]]
 
 _FILTER = "p.secrecy <= :clearance AND p.effective_from <= :now AND p.effective_until > :now"
 _SQLITE = text(f"""
-    SELECT group_concat(id) FROM (
-        SELECT p.id FROM knowledge_words(:wanted) AS w
+    SELECT (SELECT group_concat(id) FROM (
+        SELECT p.id FROM knowledge_words(wanted.value) AS w
         CROSS JOIN knowledge_passages AS p INDEXED BY knowledge_words_filter ON p.id = w.rowid
         WHERE {_FILTER} AND (p.agents IS NULL OR instr(p.agents, :agent) > 0)
         LIMIT :most
-    )""")  # noqa: S608
+    )) FROM json_each(:wanted) AS wanted ORDER BY wanted.key""")  # noqa: S608
 _POSTGRESQL = text(f"""
-    SELECT string_agg(CAST(id AS text), ',') FROM (
+    SELECT (SELECT string_agg(CAST(id AS text), ',') FROM (
         SELECT p.id FROM knowledge_passages AS p
-        WHERE array_to_tsvector(string_to_array(p.tags || p.terms, ' ')) @@ CAST(:wanted AS tsquery)
+        WHERE array_to_tsvector(string_to_array(p.tags || p.terms, ' ')) @@ wanted.value
         AND p.tags IS NOT NULL AND {_FILTER} AND (p.agents IS NULL OR strpos(p.agents, :agent) > 0)
         LIMIT :most
-    ) AS found""")  # noqa: S608
+    ) AS found) FROM unnest(CAST(:wanted AS tsquery[])) WITH ORDINALITY AS wanted(value, key)
+    ORDER BY wanted.key""")  # noqa: S608
 
 
 def enter(tx: Transaction, document: Row[Any], version: Row[Any]) -> None:
@@ -72,11 +74,19 @@ class View:
             connection.exec_driver_sql("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
 
     def having(self, clauses: Clauses, most: int) -> list[int]:
+        return self.having_each([clauses], most)[0]
+
+    def having_each(self, questions: Sequence[Clauses], most: int) -> list[list[int]]:
+        """In one statement."""
         either, both = (" OR ", " AND ") if self._sqlite else (" | ", " & ")
-        wanted = both.join(f"({either.join(clause)})" for clause in (*clauses, *self._tags))
-        values = {**self._values, "wanted": wanted, "most": most}
-        found = self._connection.scalar(_SQLITE if self._sqlite else _POSTGRESQL, values)
-        return list(map(int, found.split(","))) if found else []
+        wanted = [
+            both.join(f"({either.join(clause)})" for clause in (*clauses, *self._tags))
+            for clauses in questions
+        ]
+        listed = jsonio.encode(wanted).decode() if self._sqlite else wanted
+        values = {**self._values, "wanted": listed, "most": most}
+        answers = self._connection.scalars(_SQLITE if self._sqlite else _POSTGRESQL, values)
+        return [list(map(int, found.split(","))) if found else [] for found in answers]
 
 
 def _listed(*names: str) -> str:

@@ -27,7 +27,8 @@ def rank(connection: Connection, reader: Reader, query: str, source: str | None)
     """Scores by passage."""
     view, terms = View(connection, reader, source), words.of_query(reader.tenant, query)[:MAX_TERMS]
     most = min(MAX_PER_TERM, MAX_PER_QUERY // max(len(terms), 1))
-    postings = {term: found for term in terms if (found := view.having([[term]], most))}
+    lists = view.having_each([[[term]] for term in terms], most)
+    postings = {term: found for term, found in zip(terms, lists, strict=True) if found}
     if not postings:
         return {}
     common = [term for term, found in postings.items() if len(found) == most]
