@@ -3,6 +3,7 @@
 import re
 
 from tallygate.core.errors import quoted
+from tallygate.knowledge.formats import comments
 from tallygate.knowledge.formats.content import MAX_TEXT_CHARACTERS, Content, Job, unreadable
 
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
@@ -39,9 +40,12 @@ def read(job: Job, data: bytes) -> Content:
     hidden = []
 
     def shown(match: re.Match[str]) -> str:
-        unseen = [part for part in match.group("comment", "aside", "styled") if part is not None]
-        hidden.extend(unseen)
-        return "" if unseen else match[0]
+        unseen = next((part for part in match.group("comment", "aside", "styled") if part is not None), None)
+        if unseen is None:
+            return match[0]
+        if match["tag"] or not comments.is_ordinary(unseen):
+            hidden.append(unseen)
+        return ""
 
     text = _CODE_OR_COMMENT.sub(shown, text.replace("\r\n", "\n").replace("\r", "\n"))
     title = _TITLE.search(text, 0, 2000)
