@@ -1,4 +1,4 @@
-"""Takes the text of documents and notes out of an event, and puts back whatever has not been deleted since."""
+"""Takes the text of documents and notes out of an event, and puts back what has not been deleted."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Copies of a document's or a note's text. Each is a payload of its own, so it can go when its origin does."""
+"""Copies of a document's or a note's text. Each is a payload of its own, and goes when its origin does."""
 
 from collections.abc import Sequence
 
