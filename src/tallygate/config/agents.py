@@ -90,7 +90,8 @@ class Agent(Section):
     @property
     def stages(self) -> list[Step]:
         """Its steps, of which there is always one."""
-        return self.steps or [Step.model_construct(name="main", tools=self.tools)]
+        # Every list is given: pydantic inspects a default factory on each use, and leaves cyclic garbage.
+        return self.steps or [Step.model_construct(name="main", tools=self.tools, until=[])]
 
 
 def with_audiences(flow: Flow, agents: Mapping[str, Agent]) -> Flow:
