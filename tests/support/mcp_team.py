@@ -50,7 +50,7 @@ class McpTeam:
             with database.connect() as connection:
                 server = records.get(connection, vault, self.name, name).server
             with ThreadPoolExecutor(1) as own_loop:
-                definitions = own_loop.submit(asyncio.run, self._read(server)).result()
+                [definitions] = own_loop.submit(asyncio.run, self._read(server)).result()
             tools = [tool["name"] for tool in definitions.tools if name in self._without_contracts]
             accept = Acceptance(contracts=dict.fromkeys(tools, SELF_CONTAINED)) if tools else None
             with database.transaction(self.name) as tx:

@@ -26,12 +26,12 @@ def may_use(caller: Caller, server: str, tool: str | None = None) -> bool:
 class Directory:
     def __init__(self, catalog: Catalog, links: Links, switches: Switchboard) -> None:
         self.links = links
-        self._catalog = catalog
+        self.catalog = catalog
         self._switches = switches
 
     async def known(self, caller: Caller) -> Mapping[str, Offer]:
         """Every server of the tenant, as last read. It is for finding names, and allows nothing."""
-        return await self._catalog.servers(caller.tenant)
+        return await self.catalog.servers_for(caller)
 
     async def contract(self, caller: Caller, server: str, tool: str) -> Contract | None:
         offer = (await self.known(caller)).get(server)
@@ -99,6 +99,8 @@ class Directory:
         offer = (await self.known(caller)).get(server)
         if offer is None:
             raise no_such_server(server)
+        if offer.expired:
+            raise Forbidden(f"the approval of the server {server!r} has expired", code="server_expired")
         if not offer.reviewed:
             raise Forbidden(f"the server {server!r} has not been reviewed", code="server_not_reviewed")
         return offer

@@ -33,7 +33,12 @@ class Executor:
             {name: headers.wrap(value) for name, value in mirrored if value is not None},
             action.client,
         )
-        return await self.send(link, action.caller, request, writes=writes)
+        outcome = await self.send(link, action.caller, request, writes=writes)
+        if tool.canary and outcome.ending is not Ending.INPUT_REQUIRED:
+            self._directory.catalog.count_use(
+                link.server, tool.canary, failed=outcome.ending is not Ending.OK
+            )
+        return outcome
 
     async def send(self, link: Link, caller: Caller, request: Request, *, writes: bool = False) -> Outcome:
         recheck = partial(self._directory.check_switches, caller, link.server.name, writes=writes)

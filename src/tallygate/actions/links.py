@@ -154,7 +154,7 @@ class Links:
         for link in list(self._links.values()):
             server = link.server
             offer = (await self._catalog.servers(server.tenant)).get(server.name)
-            if offer and offer.reviewed and offer.server.digest == server.digest:
+            if offer and (offer.reviewed or offer.canary) and offer.server.digest == server.digest:
                 stopped = await self._switches.of(server.tenant)
                 if stopped.isdisjoint([(Kind.TENANT, ""), (Kind.SERVER, server.name)]):
                     link.keep_fresh(time.monotonic())

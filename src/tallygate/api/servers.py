@@ -12,11 +12,13 @@ from tallygate.api.access import require
 from tallygate.api.changes import commit
 from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.config.fields import Section, ServerName
+from tallygate.config.registry import Canary
 from tallygate.config.servers import Server
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
-from tallygate.registry import drafts, records, registration, reports, review
+from tallygate.registry import records, registration, reports, review
 from tallygate.registry.acceptance import Acceptance
+from tallygate.registry.readings import Examiner
 from tallygate.registry.records import Record
 from tallygate.registry.reports import Review, Summary
 from tallygate.store import Database, Transaction, Vault
@@ -38,9 +40,13 @@ class Approval(Section):
     """Only these tools, beside what is pinned already. Default: everything in the review."""
     accept: Acceptance | None = None
     """The contracts to accept for them. Default: none."""
+    override: str | None = None
+    """Why to approve in spite of findings that block. It goes on the audit record."""
+    canary: Canary | None = None
+    """Who gets it for now. Default: everybody."""
 
 
-def router(admission: Admission, database: Database, vault: Vault, read: review.Reader) -> APIRouter:
+def router(admission: Admission, database: Database, vault: Vault, examiner: Examiner) -> APIRouter:
     routes = APIRouter(prefix="/servers", tags=["servers"])
     admin = require(admission, Scope.ADMIN)
 
@@ -86,16 +92,12 @@ def router(admission: Admission, database: Database, vault: Vault, read: review.
 
     @routes.post("/{name}/review")
     async def review_server(caller: Annotated[Caller, admin], name: str) -> Review:
-        """Reads the server's definitions, shows how they differ from the pins, and drafts contracts."""
+        """Reads and checks the server, shows how it differs from the pins, and drafts contracts."""
         record = await database.read(lambda connection: records.get(connection, vault, caller.tenant, name))
-        definitions = await read(record.server)
-        reading = await database.write(
-            caller.tenant, lambda tx: review.take_reading(tx, vault, record.server, definitions)
-        )
-        content = await asyncio.to_thread(drafts.with_drafts, reading, record.server.spec)
-        await database.write(caller.tenant, lambda tx: review.show(tx, caller.actor, record, content))
+        candidate = await examiner.candidate(record.server)
+        await database.write(caller.tenant, lambda tx: review.show(tx, caller.actor, candidate))
         peers = await database.read(lambda connection: records.every(connection, vault, caller.tenant))
-        return await asyncio.to_thread(reports.review, record, content, peers.get)
+        return await asyncio.to_thread(reports.review, record, candidate, peers.get)
 
     @routes.post("/{name}/approve")
     async def approve_server(caller: Annotated[Caller, admin], name: str, approval: Approval) -> Summary:
@@ -103,10 +105,13 @@ def router(admission: Admission, database: Database, vault: Vault, read: review.
 
         def approve(tx: Transaction) -> Record:
             record = records.get(tx.connection, vault, tx.tenant, name)
-            content = review.check_digest(
+            shown = review.check_digest(
                 review.last_shown(tx.connection, caller.actor, record), approval.digest
             )
-            return review.approve(tx, vault, caller.actor, name, content, approval.tools, approval.accept)
+            terms = review.Terms(shown.dossier, approval.override, approval.canary)
+            return review.approve(
+                tx, vault, caller.actor, name, shown.content, approval.tools, approval.accept, terms
+            )
 
         return await change(caller, approve)
 

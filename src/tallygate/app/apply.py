@@ -76,6 +76,7 @@ def _apply(
         system = transactions.pop(SYSTEM)
         if with_deployment:
             _apply_deployment(installation, system, wanted)
+            registry.apply(system, wanted)
         for name, tx in transactions.items():
             if team := wanted.tenants.get(name):
                 flow = with_audiences(team.flow, team.agents)
@@ -83,7 +84,7 @@ def _apply(
             else:
                 tenants.remove(tx, CONFIG_FILE)
             if with_servers:
-                for area in (servers, policy_files, runtime, a2a, registry):
+                for area in (servers, policy_files, runtime, a2a):
                     area.apply(installation, tx, wanted, folder)
         settings.put(system, "config_file", str(path.absolute()) if path else "")
         settings.put(system, "config_digest", _digest(path) if path and with_deployment else "")

@@ -1,24 +1,36 @@
 """Wires up the lifecycle that all artifacts share."""
 
-from pathlib import Path
+from urllib.parse import urlsplit
 
+from tallygate.api import registry as api
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
-from tallygate.config import Config
+from tallygate.config import Deployment
+from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.guard import Sample
-from tallygate.registry import Stage
+from tallygate.registry import Kind, Stage, declared, monitoring, updates
 from tallygate.store import Transaction
 
 
 def assemble(worker: Worker, admission: Admission, sample: Sample) -> None:
-    pass
+    worker.routers.append(api.router(admission, worker.database, worker.installation.vault))
+    worker.every(monitoring.SWEEP_SECONDS, lambda: monitoring.announce_dates(worker.database))
 
 
 def stages(installation: Installation) -> list[Stage]:
-    """What every candidate passes, in order."""
-    return []
+    """What every candidate passes, in order, after the checks of its own kind."""
+    return [updates.stage(installation.database)]
 
 
-def apply(installation: Installation, tx: Transaction, config: Config, folder: Path) -> None:
-    """For one tenant, which `config` may no longer declare."""
+def apply(tx: Transaction, deployment: Deployment) -> None:
+    """For the system tenant, whose artifacts the model routes are."""
+    declared.declare(tx, Kind.MODEL_ROUTE, {name: _route(deployment, name) for name in deployment.models})
+
+
+def _route(deployment: Deployment, name: str) -> Json:
+    """Of its provider only the API and the host, since the rest may hold secrets."""
+    route = deployment.models[name]
+    provider = deployment.providers[route.provider]
+    host = urlsplit(provider.base_url).netloc if provider.base_url else None
+    return {**route.model_dump(mode="json", exclude_defaults=True), "api": provider.api, "host": host}

@@ -3,10 +3,11 @@
 import asyncio
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tallygate.api import servers as api
+from tallygate.app import registry
 from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -14,12 +15,13 @@ from tallygate.config import Config
 from tallygate.config.server_secrets import with_variables_as_secrets
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Refusal
-from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.egress import Egress
-from tallygate.registry import Catalog, Server, drafts, registration, review
+from tallygate.registry import Candidate, Catalog, Server, Stage, registration
 from tallygate.registry.private_folders import with_own_folders
+from tallygate.registry.readings import Examiner
 from tallygate.store import Transaction
+from tallygate.upstreams import Target
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import read_definitions
 
@@ -29,7 +31,8 @@ MAX_READINGS_PER_TENANT = 4
 
 def assemble(worker: Worker, admission: Admission, broker: Broker) -> Catalog:
     vault = worker.installation.vault
-    worker.routers.append(api.router(admission, worker.database, vault, _reader(worker.egress, broker)))
+    examiner = _examiner(worker.installation, worker.egress, broker)
+    worker.routers.append(api.router(admission, worker.database, vault, examiner))
     return Catalog(worker.changes, vault)
 
 
@@ -47,32 +50,40 @@ def apply(installation: Installation, tx: Transaction, config: Config, folder: P
     registration.declare(tx, installation.vault, wanted, folder)
 
 
-async def read_all(installation: Installation, servers: Sequence[Server]) -> list[Json | Refusal]:
-    """For a command, which has no worker: what each server has to be reviewed, or why it cannot be read."""
-    egress = Egress()
-    read = _reader(egress, broker_for(installation, egress))
+async def read_all(
+    installation: Installation, servers: Sequence[Server], *, only_read: Collection[str] = ()
+) -> list[Candidate | Refusal]:
+    """For a command, which has no worker: what each server has to be reviewed, or why it cannot be read.
 
-    async def reading(server: Server) -> Json | Refusal:
+    Those named in `only_read` pass no stages.
+    """
+    egress = Egress()
+    examiner = _examiner(installation, egress, broker_for(installation, egress))
+
+    async def candidate(server: Server) -> Candidate | Refusal:
         try:
-            found = await read(server)
-            content = await installation.database.write(
-                server.tenant, lambda tx: review.take_reading(tx, installation.vault, server, found)
-            )
-            return drafts.with_drafts(content, server.spec)
+            return await (examiner.reading if server.name in only_read else examiner.candidate)(server)
         except Refusal as refusal:
             return refusal
 
     try:
-        return await asyncio.gather(*map(reading, servers))
+        return await asyncio.gather(*map(candidate, servers))
     finally:
         await egress.close()
 
 
-def _reader(egress: Egress, broker: Broker) -> review.Reader:
+def _examiner(installation: Installation, egress: Egress, broker: Broker) -> Examiner:
+    database, vault = installation.database, installation.vault
     turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MAX_READINGS_PER_TENANT))
 
-    async def read(server: Server) -> Definitions:
-        async with turns[server.tenant]:
-            return await read_definitions(server.target, egress, broker)
+    async def read(target: Target, times: int) -> list[Definitions]:
+        async with turns[target.tenant]:
+            return await read_definitions(target, egress, broker, times)
 
-    return read
+    def stages() -> list[Stage]:
+        from tallygate.registry.server_stages import ServerStages
+
+        own = ServerStages(database, vault, installation.deployment, read)
+        return [*own.in_order(), *registry.stages(installation)]
+
+    return Examiner(database, vault, read, stages)

@@ -4,12 +4,13 @@ import textwrap
 from collections import Counter
 from collections.abc import Collection
 
+import msgspec
 import typer
 
+from tallygate.cli.findings import print_findings, print_marked
 from tallygate.cli.output import note, visible
+from tallygate.core.findings import Finding
 from tallygate.registry.reports import Review, Summary
-
-_COLOURS = {"+": "green", "-": "red"}
 
 
 def print_review(review: Review, *, everything: bool = False, to_stderr: bool = False) -> None:
@@ -24,11 +25,17 @@ def print_review(review: Review, *, everything: bool = False, to_stderr: bool = 
             heading += f" (WARNING: invisible characters: {entry.invisible_characters})"
         in_full = everything or entry.status != "unchanged"
         typer.secho("\n" * in_full + heading, bold=in_full, err=to_stderr)
-        for line in entry.lines if in_full else ():
-            typer.secho(f"{line[0]} {line[1:]}", fg=_COLOURS.get(line[0]), err=to_stderr)
+        print_marked(entry.lines if in_full else (), to_stderr=to_stderr)
         if in_full and entry.contract:
             typer.echo(f"  contract: {visible(str(entry.contract))}", err=to_stderr)
+    if review.manifest:
+        typer.secho("\nmanifest", bold=True, err=to_stderr)
+        print_marked(review.manifest, to_stderr=to_stderr)
+        if review.provenance:
+            signed = f"signed by {signer}" if (signer := review.provenance["signer"]) else "not signed"
+            typer.echo(visible(f"  its definitions, {signed}: {review.provenance['digest']}"), err=to_stderr)
     _print_drafts(review, to_stderr)
+    print_findings(msgspec.convert(review.findings, list[Finding]), to_stderr=to_stderr)
     for warning in review.warnings:
         typer.secho(f"WARNING: {visible(warning)}", fg="yellow", err=to_stderr)
     typer.echo(f"\ndigest {review.digest}", err=to_stderr)
@@ -38,6 +45,9 @@ def print_state(summary: Summary) -> None:
     offered = f"tools: {len(summary.tools)}, prompts: {len(summary.prompts)}"
     line = f"{summary.tenant}/{summary.name} is {summary.state}. On offer: {offered}"
     typer.echo(line + (f"; withheld: {visible(', '.join(summary.withheld))}" if summary.withheld else ""))
+    if summary.canary:
+        promote = f"tallygate registry promote {summary.tenant}/mcp_server/{summary.name}"
+        typer.echo(f"Version {summary.canary} is a canary. To give it to everybody: {promote}")
     for name, faults in summary.faults.items():
         for fault in faults:
             typer.secho(visible(f"{name} cannot be called until its contract is mended: {fault}"), fg="red")

@@ -1,7 +1,7 @@
 """`tallygate server`."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -11,16 +11,18 @@ from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
 from tallygate.app.servers import read_all
 from tallygate.cli.drafts import ask_about_drafts, read_contracts
+from tallygate.cli.findings import Override
 from tallygate.cli.output import AsJson, note, print_json, print_table, visible
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.reviews import print_next_steps, print_review, print_state
 from tallygate.cli.store import changing
 from tallygate.config.loader import checked
+from tallygate.config.registry import Canary
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
 from tallygate.core.jsonio import Json
 from tallygate.identity import tenants
-from tallygate.registry import records, reports, review
+from tallygate.registry import Candidate, records, reports, review
 from tallygate.registry.acceptance import Acceptance
 from tallygate.registry.records import Peers, Record
 
@@ -49,7 +51,7 @@ def list_servers(
                 f"{s.tenant}/{s.name}",
                 s.transport,
                 "config" if s.in_config else "api",
-                s.state,
+                s.state + " (new manifest)" * s.manifest_changed,
                 len(s.tools),
                 len(s.without_contract),
                 len(s.withheld) + len(s.faults),
@@ -67,19 +69,19 @@ def review_server(
     as_yaml: Annotated[bool, typer.Option("--yaml", help="Print the draft contracts, to edit.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Read a server's definitions, show how they differ from what is pinned, and draft contracts."""
+    """Read and check a server, show how it differs from what is pinned, and draft contracts."""
     if as_yaml and (as_json or "/" not in which):
         raise Refusal("--yaml needs one server, and does not go with --json", hint="name it as TENANT/SERVER")
     installation = _open()
     results = []
     failures = {}
-    for record, content in _read(installation, _select(installation, which)):
-        if isinstance(content, Refusal):
-            failures[record.server.name] = content
+    for record, candidate in _read(installation, _select(installation, which)):
+        if isinstance(candidate, Refusal):
+            failures[record.server.name] = candidate
             continue
-        report = reports.review(record, content, _peers(installation, record))
+        report = reports.review(record, candidate, _peers(installation, record))
         with installation.database.transaction(record.server.tenant) as tx:
-            review.show(tx, COMMAND_LINE, record, content)
+            review.show(tx, COMMAND_LINE, candidate)
         results.append(report)
         if not as_json:
             print_review(report, everything=everything, to_stderr=as_yaml)
@@ -105,6 +107,10 @@ def approve(
         list[str] | None, typer.Option("--accept", help="Accept this tool's draft. Can be repeated.")
     ] = None,
     file: Annotated[Path | None, typer.Option("--contracts", help="Accept those in this YAML file.")] = None,
+    canary: Annotated[
+        int | None, typer.Option(metavar="PERCENT", help="Only for this share of runs.")
+    ] = None,
+    override: Override = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -113,22 +119,34 @@ def approve(
     With --yes that is your last review, if there is one. Otherwise the server is shown now.
     --yes alone accepts no contract.
     """
-    if (tools or digest or pack or drafts or file) and "/" not in which:
+    if (tools or digest or pack or drafts or file or override or canary) and "/" not in which:
         raise Refusal("of these options, only --reads can do several servers", hint="name TENANT/SERVER")
     contracts = read_contracts(file) if file else None
     choices = {"reads": reads, "pack": pack, "scratch": scratch, "drafts": drafts, "contracts": contracts}
     accept = checked(Acceptance, choices) if file or any(choices.values()) else None
+    terms = review.Terms(
+        override=override, canary=None if canary is None else checked(Canary, {"percent": canary})
+    )
     installation = _open()
+    chosen = _select(installation, which)
+    with installation.database.connect() as connection:
+        shown = {
+            r.server.name: one
+            for r in chosen
+            if yes and (one := review.last_shown(connection, COMMAND_LINE, r))
+        }
     results = []
     failures = {}
-    for record, current in _read(installation, _select(installation, which)):
+    for record, current in _read(installation, chosen, only_read=shown):
         try:
             results.append(
                 _approve(
                     installation,
                     record,
+                    shown.get(record.server.name),
                     current,
                     tools,
+                    terms=terms,
                     accept=accept,
                     digest=digest,
                     yes=yes,
@@ -166,22 +184,22 @@ def withdraw(
 def _approve(
     installation: Installation,
     record: Record,
-    current: Json | Refusal,
+    earlier: Candidate | None,
+    current: Candidate | Refusal,
     tools: list[str] | None,
     *,
+    terms: review.Terms,
     accept: Acceptance | None,
     digest: str | None,
     yes: bool,
     as_json: bool,
 ) -> Json:
-    with installation.database.connect() as connection:
-        earlier = review.last_shown(connection, COMMAND_LINE, record) if yes else None
-    content = earlier or current
-    if isinstance(content, Refusal):
-        raise content
+    candidate = earlier or current
+    if isinstance(candidate, Refusal):
+        raise candidate
     if digest:
-        review.check_digest(content, digest)
-    report = reports.review(record, content, _peers(installation, record))
+        review.check_digest(candidate, digest)
+    report = reports.review(record, candidate, _peers(installation, record))
     name = f"{report.tenant}/{report.name}"
     if not earlier and not (yes and as_json):
         print_review(report, to_stderr=as_json)
@@ -189,10 +207,13 @@ def _approve(
     if not yes and accept is None:
         accept = ask_about_drafts(report, tools)
     with changing(installation, report.tenant) as tx:
-        after = review.approve(tx, installation.vault, COMMAND_LINE, report.name, content, tools, accept)
+        terms = terms._replace(dossier=candidate.dossier)
+        after = review.approve(
+            tx, installation.vault, COMMAND_LINE, report.name, candidate.content, tools, accept, terms
+        )
     if isinstance(current, Refusal):
         note(f"{name} was pinned as it was reviewed, but could not be read just now: {visible(str(current))}")
-    elif current != content:
+    elif current.content != candidate.content:
         note(f"{name} has changed since its review. What changed was not pinned: review it again.")
     summary = reports.summary(after, _peers(installation, after))
     if not as_json:
@@ -233,8 +254,10 @@ def _peers(installation: Installation, record: Record) -> Peers:
         return records.every(connection, installation.vault, record.server.tenant).get
 
 
-def _read(installation: Installation, chosen: list[Record]) -> list[tuple[Record, Json | Refusal]]:
-    readings = asyncio.run(read_all(installation, [record.server for record in chosen]))
+def _read(
+    installation: Installation, chosen: list[Record], only_read: Collection[str] = ()
+) -> list[tuple[Record, Candidate | Refusal]]:
+    readings = asyncio.run(read_all(installation, [record.server for record in chosen], only_read=only_read))
     return list(zip(chosen, readings, strict=True))
 
 

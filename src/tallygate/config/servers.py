@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from tallygate.config.contracts import Contract
 from tallygate.config.credentials import Credential
 from tallygate.config.fields import HeaderValue, Name, Seconds, Section, Url, mistake
+from tallygate.config.manifests import Manifest
 
 #: Anything shorter turns up in honest text by chance.
 MIN_SECRET_LENGTH = 6
@@ -38,6 +39,8 @@ class Server(Section):
     """Further values to redact from whatever it sends back, such as `${DB_NAME}`."""
     not_secrets: list[str] = Field(default_factory=list, repr=False)
     """Values of its settings to leave in what it sends back, though they pass for secrets."""
+    manifest: Manifest | None = None
+    """Who publishes it, what it may reach and when it expires. A change counts once it is approved."""
     tools: dict[str, Contract] = Field(default_factory=dict)
     """Contracts, by tool name."""
     sampling: str | None = Field(default=None, min_length=1, max_length=256)

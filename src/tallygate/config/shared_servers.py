@@ -99,7 +99,7 @@ def _credentials(spec: Server) -> set[str]:
     if spec.auth and spec.auth.type != "client_credentials":
         spec = spec.model_copy(update={"auth": None})
     # `secrets` is one list for all tenants, so an entry counts only where it is used.
-    used = spec.model_dump_json(exclude={"secrets", "tools"})
+    used = spec.model_dump_json(exclude={"secrets", "tools", "manifest"})
     return secrets_of(spec) - {secret for secret in spec.secrets if secret not in used}
 
 

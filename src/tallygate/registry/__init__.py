@@ -1,4 +1,4 @@
-"""One record and one lifecycle for all that is reviewed: servers, agents, skills, remote agents, model routes.
+"""One record and one lifecycle for servers, agents, skills, remote agents, model routes.
 
 An *artifact* has numbered *versions*, each *pinned* by the digest of its content, manifest included. A
 *candidate* passes *stages*, which fill its *dossier*, and waits in *quarantine* for a person. A *canary* is
@@ -18,7 +18,8 @@ an approved version that only some callers get. *Drift* is a difference between 
     lifecycle.withdraw(tx, actor, artifact)            # also `promote` and `rollback`
 
 Each step is audited, as `skill.approve` for one. `artifact.latest(connection, *states)`, `artifact.dossier`
-and `artifacts.every` read the record; `overview` makes what a person is shown of it.
+and `artifacts.every` read the record; `overview` makes what a person is shown of it, and `decisions`
+takes their answer, for any kind.
 
 A server's *items* are its tools, prompts and instructions. An *offer* is what agents may see: the items that
 are pinned and have not drifted. A server's *origin* is its URL or command without the secrets; pins hold for

@@ -11,6 +11,7 @@ from tallygate import audit
 from tallygate.config.registry import Canary
 from tallygate.core import jsonio
 from tallygate.core.callers import CONFIG_FILE, Actor
+from tallygate.core.errors import NotFound, quoted
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.registry.tables import artifacts, servers
@@ -53,9 +54,11 @@ class Artifact:
         query = _VERSIONS.where(self._in(*states)).filter_by(**equal).limit(1)
         return next(map(_version, connection.execute(query).all()), None)
 
-    def history(self, connection: Connection, limit: int, before: int | None = None) -> list[Version]:
+    def history(
+        self, connection: Connection, limit: int, before: int | None, *states: State
+    ) -> list[Version]:
         """Newest first."""
-        query = _VERSIONS.where(self._in(), *([] if before is None else [_c.version < before]))
+        query = _VERSIONS.where(self._in(*states), *([] if before is None else [_c.version < before]))
         return list(map(_version, connection.execute(query.limit(limit))))
 
     def shown(self, connection: Connection, reviewer: Actor) -> Version | None:
@@ -130,6 +133,9 @@ class Artifact:
     ) -> None:
         which = {"version": version.number, "digest": version.digest} if version else {}
         audit.record(tx, actor, f"{self.kind.noun}.{verb}", resource=self.name, detail=which | detail)
+
+    def missing(self) -> NotFound:
+        return NotFound(f"there is no {self.kind.noun.replace('_', ' ')} {quoted(self.name)}")
 
     def _in(self, *states: State) -> ColumnElement[bool]:
         return and_(_of(self.tenant, self.kind, *states), _c.name == self.name)

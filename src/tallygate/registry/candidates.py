@@ -43,15 +43,11 @@ class Stage(NamedTuple):
     name: str
     #: Returns `candidate.adding(...)`. It never changes the content.
     run: Callable[[Candidate], Awaitable[Candidate]]
-    #: The kinds that it is for. Empty means all.
-    kinds: Sequence[str] = ()
 
 
 async def examine(candidate: Candidate, stages: Sequence[Stage]) -> Candidate:
     """Runs the stages in order. One that cannot run blocks."""
     for stage in stages:
-        if stage.kinds and candidate.artifact.kind not in stage.kinds:
-            continue
         try:
             candidate = await stage.run(candidate)
         except Refusal as refusal:

@@ -2,40 +2,51 @@
 
 from collections.abc import Mapping
 
+from sqlalchemy import Connection, delete, select
+
 from tallygate.core.callers import CONFIG_FILE
 from tallygate.core.jsonio import Json
 from tallygate.registry import artifacts, lifecycle
 from tallygate.registry.artifacts import Artifact
 from tallygate.registry.candidates import Candidate
+from tallygate.registry.tables import declarations
 from tallygate.registry.versions import LIVE, WAITING, Kind, State, digest_of
 from tallygate.store import Transaction
 
-_FILE = artifacts.name_of(CONFIG_FILE)
+_c = declarations.c
 
 
 def declare(tx: Transaction, kind: Kind, wanted: Mapping[str, Json], *, quarantine: bool = False) -> None:
-    """Gives each changed one a new version, and withdraws those that are left out."""
+    """Gives each changed one a new version, and withdraws those that are left out.
+
+    A restart must not undo a rollback or a withdrawal, so one that the file has not changed is left alone.
+    """
+    before = digests(tx.connection, tx.tenant, kind)
+    for name in before.keys() - wanted.keys():
+        tx.connection.execute(delete(declarations).filter_by(tenant=tx.tenant, kind=kind.value, name=name))
     for name in sorted(artifacts.names(tx.connection, tx.tenant, kind, *WAITING, *LIVE) - wanted.keys()):
         lifecycle.withdraw(tx, CONFIG_FILE, Artifact(tx.tenant, kind, name))
+    released = set() if quarantine else artifacts.names(tx.connection, tx.tenant, kind, *WAITING)
     for name, content in wanted.items():
-        artifact, digest = Artifact(tx.tenant, kind, name), digest_of(content)
-        waiting = artifact.latest(tx.connection, State.QUARANTINED)
-        if waiting and quarantine and waiting.digest == digest:
-            continue
-        artifact.forget_waiting(tx)
-        if _is_decided(tx, artifact, digest):
-            continue
-        if quarantine:
-            lifecycle.submit(tx, CONFIG_FILE, Candidate(artifact, content))
-        else:
-            lifecycle.pin(tx, CONFIG_FILE, Candidate(artifact, content), "publish")
+        digest = digest_of(content)
+        if before.get(name) != digest or name in released:
+            tx.upsert(declarations, tenant=tx.tenant, kind=kind.value, name=name, digest=digest)
+            _publish(tx, Candidate(Artifact(tx.tenant, kind, name), content), quarantine)
 
 
-def _is_decided(tx: Transaction, artifact: Artifact, digest: str) -> bool:
-    """A restart must not undo a rollback or a withdrawal, so those stand until the file says something else."""
-    same = artifact.latest(tx.connection, digest=digest)
-    if same is None or same.state is State.SUPERSEDED:
-        return False
-    since = artifact.latest(tx.connection, reviewer=_FILE)
-    undone = same.ended_by != _FILE and not (since and since.number > same.number)
-    return same.state in LIVE or undone
+def digests(connection: Connection, tenant: str, kind: Kind) -> dict[str, str]:
+    """What the file declares now, by name."""
+    query = select(_c.name, _c.digest).where(_c.tenant == tenant, _c.kind == kind.value)
+    return {row.name: row.digest for row in connection.execute(query)}
+
+
+def _publish(tx: Transaction, candidate: Candidate, quarantine: bool) -> None:
+    artifact = candidate.artifact
+    artifact.forget_waiting(tx)
+    if artifact.latest(tx.connection, State.APPROVED, digest=digest_of(candidate.content)):
+        if artifact.latest(tx.connection, State.CANARY):
+            lifecycle.rollback(tx, CONFIG_FILE, artifact)
+    elif quarantine:
+        lifecycle.submit(tx, CONFIG_FILE, candidate)
+    else:
+        lifecycle.pin(tx, CONFIG_FILE, candidate, "publish")

@@ -6,10 +6,11 @@ from collections import Counter
 from tallygate import audit
 from tallygate.alerts import raise_alert
 from tallygate.core.callers import GATEWAY
-from tallygate.registry import items, records
-from tallygate.registry.artifacts import digest_of
+from tallygate.identity import tenants
+from tallygate.registry import items, monitoring, records
 from tallygate.registry.items import Digests
 from tallygate.registry.records import Record, Server
+from tallygate.registry.versions import digest_of
 from tallygate.store import Transaction, Vault
 
 #: Past differences that are remembered, so that an upstream that flips back and forth adds no events.
@@ -23,6 +24,8 @@ def observe(tx: Transaction, vault: Vault, server: Server, seen: Digests) -> Rec
         return None
     if record.seen != seen:
         records.change(tx, server.name, seen=seen, noted=note(tx, record, seen))
+        if (trial := record.as_canary) and _moved_away(trial, seen):
+            monitoring.end_canary(tx, record.artifact, "drift")
     return record
 
 
@@ -34,6 +37,7 @@ def marks(pinned: Digests, seen: Digests) -> dict[str, str]:
 
 def note(tx: Transaction, record: Record, seen: Digests) -> list[str]:
     """Audits the differences that are not on record yet, and returns all that now are."""
+    record = record if record.approval else record.as_canary or record
     if record.approval is None:
         return []
     name, noted = record.server.name, set(record.noted)
@@ -51,6 +55,8 @@ def note(tx: Transaction, record: Record, seen: Digests) -> list[str]:
     if new:
         counts = Counter(f"{items.kind_and_name(key)[0]} {changes[key]}" for key in new)
         summary = ", ".join(f"{what} ({count})" for what, count in counts.items())
+        isolate = tenants.get(tx.connection, tx.tenant).settings.registry.on_drift == "isolate"
+        monitoring.mark_drifted(tx, record.artifact, summary, digest_of(new), hold=isolate)
         raise_alert(
             tx,
             "server.drift",
@@ -60,6 +66,11 @@ def note(tx: Transaction, record: Record, seen: Digests) -> list[str]:
         )
     open_marks = set(current.values())
     return [mark for mark in record.noted if mark not in open_marks][-MAX_REMEMBERED:] + sorted(open_marks)
+
+
+def _moved_away(record: Record, seen: Digests) -> bool:
+    """What differed from the pins already when they were approved does not count."""
+    return not marks(record.pinned, seen).items() <= marks(record.pinned, record.seen or {}).items()
 
 
 def printable(name: str) -> str:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from tallygate.core.definitions import Definitions
-from tallygate.registry.artifacts import digest_of
+from tallygate.registry.versions import digest_of
 
 TOOL, PROMPT, INSTRUCTIONS = "tool", "prompt", "instructions"
 
@@ -44,6 +44,22 @@ def items_of(definitions: Definitions) -> Items:
             if isinstance(name := definition.get("name"), str) and name:
                 found[key_of(kind, name)].append(definition)
     return {key: same[0] if len(same) == 1 else same for key, same in found.items()}
+
+
+def definitions_of(items: Items) -> Definitions:
+    """The reverse of `items_of`."""
+
+    def of(kind: str) -> list[Any]:
+        named = (items[key_of(kind, name)] for name in names(kind, items))
+        return [one for item in named for one in (item if is_duplicate(item) else [item])]
+
+    return Definitions(of(TOOL), of(PROMPT), items.get(INSTRUCTIONS))
+
+
+def place_of(key: str) -> str:
+    """What a finding's place begins with."""
+    kind, name = kind_and_name(key)
+    return f"{kind}s/{name}" if name else kind
 
 
 def is_duplicate(item: object) -> bool:

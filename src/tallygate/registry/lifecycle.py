@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 
 from tallygate.config.registry import Canary
 from tallygate.core.callers import Actor
-from tallygate.core.errors import Conflict, NotFound, Refusal, quoted
+from tallygate.core.errors import Conflict, Refusal, quoted
 from tallygate.core.findings import Severity, verdict
 from tallygate.registry import artifacts
 from tallygate.registry.artifacts import Artifact
@@ -46,7 +46,13 @@ def require(connection: Connection, artifact: Artifact) -> Version:
     """Its newest version."""
     if version := artifact.latest(connection):
         return version
-    raise NotFound(f"there is no {artifact.kind.noun.replace('_', ' ')} {quoted(artifact.name)}")
+    raise artifact.missing()
+
+
+def in_force(connection: Connection, artifact: Artifact) -> Version:
+    if version := artifact.approved(connection):
+        return version
+    raise Conflict(f"{quoted(artifact.name)} is not approved")
 
 
 def approve(

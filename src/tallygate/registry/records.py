@@ -1,7 +1,7 @@
 """Reads what is stored about a server: its settings, its pins, and what it last said."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from hashlib import sha256
 from typing import Any
@@ -11,6 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, select, update
 
 from tallygate.config import servers as settings
 from tallygate.config.contracts import Contract
+from tallygate.config.manifests import Permissions
 from tallygate.core import jsonio
 from tallygate.core.errors import NotFound, quoted
 from tallygate.core.ids import new_id
@@ -18,9 +19,10 @@ from tallygate.core.jsonio import Json
 from tallygate.egress import ANYWHERE, Reach
 from tallygate.identity import tenants
 from tallygate.registry import items
-from tallygate.registry.artifacts import Artifact, Kind, Version
+from tallygate.registry.artifacts import Artifact
 from tallygate.registry.items import Digests, Items
 from tallygate.registry.tables import servers
+from tallygate.registry.versions import Kind, State, Version, start_of, with_manifest
 from tallygate.store import Transaction, Vault
 from tallygate.upstreams import Target
 
@@ -33,16 +35,26 @@ class Server:
     name: str
     spec: settings.Server
     reach: Reach
+    #: Those that were approved.
+    permissions: Permissions | None = None
+    #: It has drifted, and its tenant trusts such a server with reads alone.
+    isolated: bool = False
 
     @cached_property
     def digest(self) -> str:
         """Changes with anything that an open connection depends on, a secret too, but not with contracts."""
-        connection = self.spec.model_dump(mode="json", exclude={"tools"})
-        return sha256(jsonio.canonical([connection, repr(self.reach)])).hexdigest()
+        connection = self.spec.model_dump(mode="json", exclude={"tools", "manifest"})
+        confinement = [repr(self.reach), repr(self.permissions), self.isolated]
+        return sha256(jsonio.canonical([connection, confinement])).hexdigest()
 
     @cached_property
     def target(self) -> Target:
-        return Target(self.tenant, self.name, self.spec, self.reach)
+        spec = self.spec.model_copy(update={"sampling": None}) if self.isolated else self.spec
+        return Target(self.tenant, self.name, spec, self.reach, self.permissions)
+
+    def under_review(self, client: Json | None = None) -> Target:
+        asked = self.spec.manifest.permissions if self.spec.manifest else None
+        return Target(self.tenant, self.name, self.spec, self.reach, asked, client)
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,24 @@ class Record:
     approval: Version | None
     seen: Digests | None
     noted: list[str]
+    canary: Version | None = None
+
+    @cached_property
+    def as_canary(self) -> "Record | None":
+        """What the record is for those who get the canary."""
+        return replace(self, approval=self.canary, canary=None) if self.canary else None
+
+    @cached_property
+    def expires_at(self) -> float:
+        """An earlier day in the settings counts at once, and a later one when it is approved."""
+        asked = self.server.spec.manifest
+        pinned = self.approval.expires_at if self.approval else float("inf")
+        return min(pinned, start_of(asked.expires if asked else None))
+
+    @property
+    def manifest_changed(self) -> bool:
+        asked = with_manifest({}, self.server.spec.manifest).get("manifest")
+        return self.approval is not None and self.approval.content.get("manifest") != asked
 
     @property
     def artifact(self) -> Artifact:
@@ -72,6 +102,12 @@ class Record:
     def contracts(self) -> dict[str, Contract]:
         """Those in force, by tool."""
         return self.contracts_for(self.pinned)
+
+    def allows(self, key: str) -> bool:
+        """Whether isolation leaves this item on offer."""
+        kind, name = items.kind_and_name(key)
+        contract = self.contracts.get(name) if kind == items.TOOL else None
+        return not self.server.isolated or (contract is not None and contract.effect == "read")
 
     def contracts_for(self, digests: Digests) -> dict[str, Contract]:
         """Those that would be in force with these pins. The server's settings come first."""
@@ -110,6 +146,19 @@ def vault_name(name: str) -> str:
 
 def named(tenant: str, name: str) -> ColumnElement[bool]:
     return and_(servers.c.tenant == tenant, servers.c.name == name)
+
+
+def names(connection: Connection, tenant: str) -> set[str]:
+    return set(connection.scalars(select(servers.c.name).where(servers.c.tenant == tenant)))
+
+
+def origin_of(connection: Connection, artifact: Artifact) -> str | None:
+    return connection.scalar(select(servers.c.origin).where(named(artifact.tenant, artifact.name)))
+
+
+def at(origin: str | None, version: Version | None) -> Version | None:
+    """A version counts only for the origin that it was read from."""
+    return version if version and version.content["origin"] == origin else None
 
 
 def tenant_reach(connection: Connection, tenant: str) -> Reach:
@@ -161,13 +210,19 @@ def _record(connection: Connection, vault: Vault, row: Row[Any]) -> Record | Non
     stored = jsonio.parse(sealed) if sealed else {}
     if (stored.get("origin"), stored.get("in_config")) != (row.origin, row.in_config):
         return None
-    approval = artifact_of(row.tenant, row.name).approved(connection)
+    artifact, spec = artifact_of(row.tenant, row.name), settings.Server.model_validate(stored["spec"])
+    canary, approval = (
+        at(row.origin, artifact.latest(connection, s)) for s in (State.CANARY, State.APPROVED)
+    )
+    live = approval or canary
+    permissions, isolated = (live.permissions, live.held) if live else (None, False)
     return Record(
-        Server(row.tenant, row.name, settings.Server.model_validate(stored["spec"]), _reach(connection, row)),
+        Server(row.tenant, row.name, spec, _reach(connection, row), permissions, isolated),
         row.in_config,
         row.origin,
         row.revision,
-        approval if approval and approval.content["origin"] == row.origin else None,
+        approval,
         msgspec.json.decode(row.seen or "null"),
         msgspec.json.decode(row.noted),
+        canary,
     )

@@ -1,28 +1,26 @@
 """What a person is told about a server. None of it holds a secret from the server's settings."""
 
-import difflib
-import json
-import re
 from dataclasses import dataclass, replace
 from io import StringIO
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
+import msgspec
 from ruamel.yaml import YAML
 
 from tallygate.config.contracts import Contract
 from tallygate.core import clock
-from tallygate.core.characters import is_invisible
 from tallygate.core.errors import did_you_mean, quoted
+from tallygate.core.findings import verdict
 from tallygate.core.jsonio import Json
-from tallygate.registry import faults, items
-from tallygate.registry.artifacts import digest_of
+from tallygate.registry import differences, faults, items
+from tallygate.registry.candidates import Candidate
 from tallygate.registry.drafts import plain
 from tallygate.registry.items import Change
 from tallygate.registry.records import Peers, Record
+from tallygate.registry.versions import digest_of
 
-#: Tag characters mirror ASCII. People see nothing, and models read them as text.
-_TAGS = re.compile("[\U000e0020-\U000e007e]+")
+Status = Literal["unreviewed", "approved", "drifted", "isolated", "expired"]
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Summary:
     #: Only for a server that the tenant registered.
     host: str | None
     in_config: bool
-    state: Literal["unreviewed", "approved", "drifted"]
+    state: Status
     #: The names on offer, as of the last reading.
     tools: list[str]
     prompts: list[str]
@@ -48,6 +46,10 @@ class Summary:
     version: int | None
     approved_by: str | None
     approved_at: str | None
+    #: The version that some callers get instead.
+    canary: int | None
+    #: Its settings have another manifest than the approved one, which stays in force.
+    manifest_changed: bool
 
 
 @dataclass(frozen=True)
@@ -87,11 +89,21 @@ class Review:
     #: The drafts, to edit or to paste into the server's settings.
     yaml: str
     warnings: list[str]
+    #: Each line marked ' ', '+' or '-' against the approved manifest.
+    manifest: list[str]
+    #: clean, review or block.
+    verdict: str
+    findings: list[Json]
+    #: The digest of its definitions, which a publisher signs; who did; and how it says it was built.
+    provenance: Json | None
 
 
 def summary(record: Record, peers: Peers) -> Summary:
     server, approval, withheld = record.server, record.approval, record.drift
-    offered = [key for key in record.pins if key not in withheld]
+    state = _status(record)
+    offered = [
+        key for key in record.pins if state != "expired" and key not in withheld and record.allows(key)
+    ]
     faulty, contracts = faults.of_pins(record, peers), record.contracts
     tools = [name for name in items.names(items.TOOL, offered) if name not in faulty]
     return Summary(
@@ -100,7 +112,7 @@ def summary(record: Record, peers: Peers) -> Summary:
         transport="http" if server.spec.url else "stdio",
         host=None if record.in_config else urlsplit(server.spec.url or "").netloc,
         in_config=record.in_config,
-        state="unreviewed" if approval is None else "drifted" if withheld else "approved",
+        state=state,
         tools=tools,
         prompts=items.names(items.PROMPT, offered),
         withheld=withheld,
@@ -110,10 +122,21 @@ def summary(record: Record, peers: Peers) -> Summary:
         version=approval.number if approval else None,
         approved_by=approval.reviewer if approval else None,
         approved_at=clock.iso(approval.time) if approval else None,
+        canary=record.canary.number if record.canary else None,
+        manifest_changed=record.manifest_changed,
     )
 
 
-def review(record: Record, content: Json, peers: Peers) -> Review:
+def _status(record: Record) -> Status:
+    if record.approval is None:
+        return "unreviewed"
+    if record.expires_at <= clock.now():
+        return "expired"
+    return "isolated" if record.server.isolated else "drifted" if record.drift else "approved"
+
+
+def review(record: Record, candidate: Candidate, peers: Peers) -> Review:
+    content, dossier = candidate.content, candidate.dossier
     found, server = content["items"], record.server
     digests = items.digests_of(found)
     changes, contracts = items.differences(record.pinned, digests), record.contracts_for(digests)
@@ -125,7 +148,20 @@ def review(record: Record, content: Json, peers: Peers) -> Review:
     ]
     pack = Pack(**content["pack"]) if content.get("pack") else None
     warnings = _warnings(record, items.tools_in(found), contracts, peers)
-    return Review(server.tenant, server.name, digest_of(content), entries, pack, as_yaml(entries), warnings)
+    approved = record.approval.content if record.approval else {}
+    return Review(
+        tenant=server.tenant,
+        name=server.name,
+        digest=digest_of(content),
+        items=entries,
+        pack=pack,
+        yaml=as_yaml(entries),
+        warnings=warnings,
+        manifest=differences.marked(approved.get("manifest"), content.get("manifest")),
+        verdict=verdict(dossier.findings),
+        findings=list(msgspec.to_builtins(dossier.findings)),
+        provenance=dossier.provenance,
+    )
 
 
 def _with_contract(entry: Entry, contracts: dict[str, Contract], content: Json) -> Entry:
@@ -169,19 +205,6 @@ def as_yaml(entries: list[Entry]) -> str:
 
 
 def _entry(key: str, pinned: Any, found: Any, change: Change | None) -> Entry:
-    before, after = _lines(pinned), _lines(found)
-    whole = len(before) + len(after)
-    # The first three lines of a unified diff are its headings.
-    lines = list(difflib.unified_diff(before, after, n=whole))[3:] or [f" {line}" for line in after]
     status = "duplicate" if items.is_duplicate(found) else change.value if change else "unchanged"
-    invisible = sum(map(is_invisible, "".join(after)))
-    return Entry(*items.kind_and_name(key), status, found, [_spelled_out(line) for line in lines], invisible)
-
-
-def _lines(item: Any) -> list[str]:
-    return [] if item is None else json.dumps(item, indent=2, sort_keys=True, ensure_ascii=False).split("\n")
-
-
-def _spelled_out(line: str) -> str:
-    line = _TAGS.sub(lambda tags: f"<hidden text: {''.join(chr(ord(c) & 0x7F) for c in tags[0])}>", line)
-    return "".join(f"<U+{ord(c):04X}>" if is_invisible(c) else c for c in line)
+    lines, invisible = differences.marked(pinned, found), differences.count_invisible(found)
+    return Entry(*items.kind_and_name(key), status, found, lines, invisible)

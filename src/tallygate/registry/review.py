@@ -1,26 +1,38 @@
 """Shows a reviewer a server's definitions, and pins exactly what was shown."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
+from msgspec import structs
 from sqlalchemy import Connection
 
-from tallygate import audit
+from tallygate.config.registry import Canary
 from tallygate.core.callers import Actor
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Conflict, NotFound, Refusal, did_you_mean, quoted
+from tallygate.core.findings import Finding, verdict
 from tallygate.core.jsonio import Json
-from tallygate.registry import acceptance, drift, faults, items, lifecycle, records
+from tallygate.registry import acceptance, drift, faults, items, lifecycle, monitoring, records
 from tallygate.registry.acceptance import Acceptance
-from tallygate.registry.artifacts import digest_of, name_of
+from tallygate.registry.artifacts import name_of
 from tallygate.registry.candidates import Candidate
 from tallygate.registry.items import Items
 from tallygate.registry.records import Record, Server
-from tallygate.registry.versions import Dossier, State
+from tallygate.registry.versions import Dossier, State, digest_of, manifest_in, with_manifest
 from tallygate.store import Transaction, Vault
 
-#: Reads a server's definitions afresh.
-Reader = Callable[[Server], Awaitable[Definitions]]
+
+class Terms(NamedTuple):
+    """What goes with an approval."""
+
+    dossier: Dossier = Dossier()
+    #: The reason to approve in spite of findings that block.
+    override: str | None = None
+    canary: Canary | None = None
+
+
+_UNEXAMINED = Terms()
 
 
 def take_reading(tx: Transaction, vault: Vault, server: Server, definitions: Definitions) -> Json:
@@ -29,32 +41,46 @@ def take_reading(tx: Transaction, vault: Vault, server: Server, definitions: Def
     record = drift.observe(tx, vault, server, items.digests_of(found))
     if record is None:
         raise Conflict(f"the settings of {server.name!r} changed while it was being read", hint="try again")
-    return {"origin": record.origin, "items": found}
+    return with_manifest({"origin": record.origin, "items": found}, server.spec.manifest)
 
 
-def show(tx: Transaction, actor: Actor, record: Record, content: Json) -> None:
+def show(tx: Transaction, actor: Actor, candidate: Candidate) -> None:
     """Remembers what this reviewer saw, for when they approve it."""
-    record.artifact.forget_waiting(tx, reviewer=name_of(actor))
-    record.artifact.add(tx, actor, content, State.SHOWN, Dossier())
-    audit.record(
-        tx, actor, "server.review", resource=record.server.name, detail={"digest": digest_of(content)}
-    )
+    artifact, dossier = candidate.artifact, candidate.dossier
+    artifact.forget_waiting(tx, reviewer=name_of(actor))
+    version = artifact.add(tx, actor, candidate.content, State.SHOWN, dossier)
+    artifact.audit(tx, actor, "review", None, digest=version.digest, verdict=verdict(dossier.findings))
 
 
-def last_shown(connection: Connection, actor: Actor, record: Record) -> Json | None:
+def last_shown(connection: Connection, actor: Actor, record: Record) -> Candidate | None:
     """What this reviewer saw last, unless they have approved all of it since."""
     shown = record.artifact.shown(connection, actor)
-    return shown.content if shown else None
+    return shown and Candidate(record.artifact, shown.content, record.artifact.dossier(connection, shown))
 
 
-def check_digest(content: Json | None, digest: str) -> Json:
-    if content is None or digest_of(content) != digest:
+def check_digest(candidate: Candidate | None, digest: str) -> Candidate:
+    if candidate is None or digest_of(candidate.content) != digest:
         raise Conflict(
             f"{quoted(digest)} is not the digest of your last review",
             code="review_outdated",
             hint="review the server again",
         )
-    return content
+    return candidate
+
+
+def check_fit(record: Record, content: Json, canary: Canary | None = None) -> None:
+    """Refuses pins that the server, as it is set up now, could not be held to."""
+    if content["origin"] != record.origin:
+        raise Conflict(
+            f"{record.server.name!r} has been pointed at another URL or command since that review",
+            code="review_outdated",
+            hint="review it again",
+        )
+    if canary and record.approval and manifest_in(content).permissions != record.approval.permissions:
+        raise Conflict(
+            "a server has one set of permissions for all callers, so a canary cannot change them",
+            hint="approve it for everybody",
+        )
 
 
 def approve(
@@ -65,18 +91,14 @@ def approve(
     content: Json,
     tools: Collection[str] | None = None,
     accept: Acceptance | None = None,
+    terms: Terms = _UNEXAMINED,
 ) -> Record:
     """Pins all of `content`, or only `tools`, in which case the other pins stay as they are.
 
     No contract is accepted unless `accept` asks for it.
     """
     record = records.get(tx.connection, vault, tx.tenant, name)
-    if content["origin"] != record.origin:
-        raise Conflict(
-            f"{name!r} has been pointed at another URL or command since that review",
-            code="review_outdated",
-            hint="review it again",
-        )
+    check_fit(record, content, terms.canary)
     shown: Items = content["items"]
     if tools is None:
         pins = {key: item for key, item in shown.items() if not items.is_duplicate(item)}
@@ -91,8 +113,18 @@ def approve(
     left_out = drift.marks(items.digests_of(pins), items.digests_of(shown))
     effects = {drift.printable(tool): contract["effect"] for tool, contract in new.items()}
     detail = {"reviewed": digest_of(content), "left_out": len(left_out), "contracts": effects}
-    after = _pin(tx, vault, actor, "approve", record, pins, kept | new, left_out.values(), detail)
-    for tool, found in faults.of_pins(after, records.peers(tx.connection, vault, tx.tenant)).items():
+    dossier = lifecycle.cleared(
+        tx, actor, record.artifact, _concerning(terms.dossier, shown, pins), terms.override
+    )
+    pinned = with_manifest(
+        {"origin": record.origin, "items": pins, "contracts": kept | new}, manifest_in(content)
+    )
+    candidate = Candidate(record.artifact, pinned, dossier)
+    _pin(tx, actor, "approve", record, candidate, left_out.values(), terms.canary, detail)
+    after = records.get(tx.connection, vault, tx.tenant, name)
+    for tool, found in faults.of_pins(
+        after.as_canary or after, records.peers(tx.connection, vault, tx.tenant)
+    ).items():
         if tool in new:
             raise Refusal(f"the contract for {quoted(tool)}: {found[0]}", code="faulty_contract")
     return after
@@ -109,10 +141,9 @@ def withdraw(
         return records.get(tx.connection, vault, tx.tenant, name)
     keys = _tool_keys(tools, record.pins, "pinned")
     pins = {key: item for key, item in record.pins.items() if key not in keys}
-    known = drift.marks(items.digests_of(pins), record.seen or {})
-    detail = {"tools": sorted(map(drift.printable, tools))}
     kept = record.accepted_for(items.digests_of(pins))
-    return _pin(tx, vault, actor, "withdraw", record, pins, kept, known.values(), detail)
+    _unpin(tx, actor, record, pins, kept, tools=sorted(map(drift.printable, tools)))
+    return records.get(tx.connection, vault, tx.tenant, name)
 
 
 def withdraw_contracts(
@@ -128,8 +159,8 @@ def withdraw_contracts(
         return record
     dropped = set(tools or accepted)
     kept = {tool: contract for tool, contract in accepted.items() if tool not in dropped}
-    detail = {"contracts": sorted(map(drift.printable, dropped))}
-    return _pin(tx, vault, actor, "withdraw", record, record.pins, kept, (), detail)
+    _unpin(tx, actor, record, record.pins, kept, contracts=sorted(map(drift.printable, dropped)))
+    return records.get(tx.connection, vault, tx.tenant, name)
 
 
 def _tool_keys(tools: Collection[str], among: Items, where: str) -> list[str]:
@@ -142,29 +173,46 @@ def _tool_keys(tools: Collection[str], among: Items, where: str) -> list[str]:
     return [items.key_of(items.TOOL, name) for name in tools]
 
 
+def _concerning(dossier: Dossier, shown: Items, pins: Items) -> Dossier:
+    """Without the findings about items that are left out, which is one way to answer them."""
+
+    def is_about(finding: Finding, keys: Iterable[str]) -> bool:
+        return any(f"{finding.place}/".startswith(f"{items.place_of(key)}/") for key in keys)
+
+    taken = [key for key, item in shown.items() if pins.get(key) == item]
+    left_out = shown.keys() - taken
+    kept = (one for one in dossier.findings if not is_about(one, left_out) or is_about(one, taken))
+    return structs.replace(dossier, findings=tuple(kept))
+
+
+def _unpin(tx: Transaction, actor: Actor, record: Record, pins: Items, kept: Json, **detail: object) -> None:
+    """Takes something away from the approval, and changes neither its manifest nor its isolation."""
+    before = lifecycle.in_force(tx.connection, record.artifact)
+    content = before.content | {"items": pins, "contracts": kept}
+    candidate = Candidate(record.artifact, content, record.artifact.dossier(tx.connection, before))
+    known = drift.marks(items.digests_of(pins), record.seen or {}) if pins != record.pins else {}
+    _pin(tx, actor, "withdraw", record, candidate, known.values(), None, detail)
+    if before.held:
+        monitoring.mark_drifted(tx, record.artifact, "an earlier version drifted", before.digest, hold=True)
+
+
 def _pin(
     tx: Transaction,
-    vault: Vault,
     actor: Actor,
-    action: str,
+    verb: str,
     record: Record,
-    pins: Items,
-    contracts: Json,
+    candidate: Candidate,
     not_drift: Iterable[str],
+    canary: Canary | None,
     detail: Json,
-) -> Record:
-    name = record.server.name
-    version = lifecycle.pin(
-        tx,
-        actor,
-        Candidate(record.artifact, {"origin": record.origin, "items": pins, "contracts": contracts}),
-        action,
-        pinned=len(pins),
-        **detail,
-    )
+) -> None:
+    pinned = items.digests_of(candidate.content["items"])
+    version = lifecycle.pin(tx, actor, candidate, verb, canary, pinned=len(pinned), **detail)
+    if canary:
+        records.change(tx, record.server.name, noted=[*record.noted, *not_drift])
+        return
     # The upstream may have moved on since the review, which is drift from the new pins.
-    seen = items.digests_of(pins) if record.seen is None else record.seen
-    still_open = set(drift.marks(items.digests_of(pins), seen).values()).intersection(record.noted)
-    pinned = replace(record, approval=version, noted=[*still_open.union(not_drift)])
-    records.change(tx, name, noted=drift.note(tx, pinned, seen))
-    return records.get(tx.connection, vault, tx.tenant, name)
+    seen = pinned if record.seen is None else record.seen
+    still_open = set(drift.marks(pinned, seen).values()).intersection(record.noted)
+    after = replace(record, approval=version, canary=None, noted=[*still_open.union(not_drift)])
+    records.change(tx, record.server.name, noted=drift.note(tx, after, seen))

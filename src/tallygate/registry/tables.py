@@ -45,3 +45,13 @@ artifacts = Table(
     # Who ended its time in force.
     Column("ended_by", Text),
 )
+
+#: What the config file said last, which a person's decision may since have taken out of force.
+declarations = Table(
+    "declarations",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("digest", Text, nullable=False),
+)

@@ -44,6 +44,7 @@ class State(StrEnum):
 
 WAITING = (State.QUARANTINED, State.SHOWN)
 LIVE = (State.CANARY, State.APPROVED)
+PAST = (State.SUPERSEDED, State.ROLLED_BACK, State.WITHDRAWN)
 
 
 class Dossier(Struct, frozen=True, omit_defaults=True):

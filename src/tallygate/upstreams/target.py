@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from tallygate.config.manifests import Permissions
 from tallygate.config.servers import Server
+from tallygate.core.jsonio import Json
 from tallygate.egress import Reach
 
 
@@ -15,3 +17,7 @@ class Target:
     #: Its `cwd`, if it has a command, is absolute.
     spec: Server
     reach: Reach
+    #: The approved ones, whatever `spec.manifest` asks for by now. A review runs under those it weighs.
+    permissions: Permissions | None = None
+    #: The `clientInfo` to give in place of the gateway's own.
+    client: Json | None = None

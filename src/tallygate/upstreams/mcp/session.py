@@ -99,7 +99,7 @@ class Session:
             **request.meta,
             protocol.VERSION: STATELESS,
             protocol.CAPABILITIES: request.client.capabilities,
-            protocol.CLIENT_INFO: protocol.IDENTITY,
+            protocol.CLIENT_INFO: self.target.client or protocol.IDENTITY,
         }
         if level := request.client.log_level:
             meta[protocol.LOG_LEVEL] = level
@@ -190,7 +190,7 @@ class Session:
         hello = {
             "protocolVersion": SESSION_BASED[0],
             "capabilities": offered_capabilities(self.target),
-            "clientInfo": protocol.IDENTITY,
+            "clientInfo": self.target.client or protocol.IDENTITY,
         }
         try:
             self.greeting = await self.request(

@@ -222,10 +222,13 @@ class Upstream:
         self._on_notice(audience, method, params, self._pool.is_shared(session))
 
 
-async def read_definitions(target: Target, egress: Egress, broker: Broker) -> Definitions:
+async def read_definitions(
+    target: Target, egress: Egress, broker: Broker, times: int = 1
+) -> list[Definitions]:
     """Connects, reads and disconnects, as a review does. Raises a `Refusal` that says what went wrong."""
     pool = Pool(egress, broker)
     try:
-        return await Upstream(target, "", pool, lambda *_: None).definitions()
+        upstream = Upstream(target, "", pool, lambda *_: None)
+        return [await upstream.definitions() for _ in range(times)]
     finally:
         await pool.close()
