@@ -34,7 +34,7 @@ class Provenance(Section):
     repository: str | None = None
     """Where its source is kept."""
     commit: str | None = None
-    """The full id of the commit that was built. Put it in quotes."""
+    """The full id of the commit that was built."""
     builder: str | None = None
     """The system that built it."""
     workflow: str | None = None

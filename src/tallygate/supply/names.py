@@ -109,7 +109,7 @@ def _skeleton(name: str) -> str:
 
 
 def _as_ascii(character: str) -> str:
-    from confusable_homoglyphs.confusables import confusables_data
+    from confusable_homoglyphs.confusables import confusables_data  # type: ignore[import-untyped]
 
     twins: list[str] = [twin["c"] for twin in confusables_data.get(character, [])]
     return next(filter(str.isascii, twins), character)

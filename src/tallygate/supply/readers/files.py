@@ -39,12 +39,10 @@ _BUILD_SCRIPTS = {"setup.py", "binding.gyp"}
 _REQUIREMENTS = re.compile(r"(?i)(^|/)([\w.-]{0,64}requirements[\w.-]{0,64}|requirements/[\w.-]+)\.(txt|in)$")
 
 
-def wanted(path: str) -> bool:
-    """Whether a file could matter. Any text file might, as one that a requirements file includes."""
+def is_read(path: str) -> bool:
     name = PurePosixPath(path).name
-    return name in {*_LOCKS, *_PROJECTS, *_OTHER_LOCKS, *_BUILD_SCRIPTS} or name.endswith(
-        (".py", ".txt", ".in")
-    )
+    known = name in {*_LOCKS, *_PROJECTS, *_OTHER_LOCKS, *_BUILD_SCRIPTS}
+    return known or name.endswith(".py") or _REQUIREMENTS.search(path) is not None
 
 
 def read_files(files: Mapping[str, bytes], inventory: Inventory) -> None:
@@ -75,7 +73,7 @@ def read_files(files: Mapping[str, bytes], inventory: Inventory) -> None:
 def _read(reader: Reader, data: bytes, reading: Reading) -> None:
     try:
         if len(data) > MAX_FILE_BYTES:
-            raise TooLarge(f"the file is over {MAX_FILE_BYTES // 2**20} MB")
+            raise TooLarge(f"the file is over {MAX_FILE_BYTES >> 20} MiB")
         reader(data.decode(json.detect_encoding(data), "replace"), reading)
     except (Refusal, ValueError, msgspec.ValidationError) as error:
         reading.unreadable(error)

@@ -52,7 +52,7 @@ def _read(command: Sequence[str], reading: Reading) -> None:
         script = list(dropwhile(lambda w: not re.fullmatch(r"(?i)-[a-z]?[a-z]?c|/c|-command", w), arguments))[
             1:
         ]
-        if script and " " in script[0]:
+        if script and " " in script[0] and (program != "cmd" or len(script) == 1):
             _read_script(script[0], reading)
         else:
             _read(script, reading)
@@ -91,7 +91,10 @@ def _read_launcher(launcher: Launcher, options: Options, rest: list[str], readin
     if any(option == "--pip-args" and "--extra-index-url" in value for option, value in options):
         reading.flag("shadowable_name", requirements.EXTRA_INDEX)
         index = None
-    for spec in _specs(launcher, options, rest):
+    specs = list(_specs(launcher, options, rest))
+    if launcher.fetches_first and not specs:
+        reading.flag("unpinned_launch", "the command names no package that can be told from its options")
+    for spec in specs:
         if component := _parse(launcher.ecosystem, spec):
             reading.add(replace(component, index=index or None))
             if not (component.version or component.url):

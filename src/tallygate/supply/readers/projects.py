@@ -1,17 +1,15 @@
 """What a Python project or a single script declares."""
 
 import re
-import tomllib
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain, takewhile
 from typing import Any
 
-import msgspec
 from msgspec import Struct, field
 
 from tallygate.supply.components import Component, Ecosystem, Reading
-from tallygate.supply.readers import requirements
+from tallygate.supply.readers import requirements, toml
 
 
 class _Source(Struct):
@@ -78,7 +76,7 @@ class _Script(Struct):
 
 
 def read_pyproject(text: str, reading: Reading) -> None:
-    file = msgspec.convert(tomllib.loads(text), _Pyproject)
+    file = toml.load(text, _Pyproject)
     project, poetry = file.project, file.tool.poetry
     if stated := project.license.get("text") if isinstance(project.license, dict) else project.license:
         reading.inventory.licenses[reading.place] = stated
@@ -104,7 +102,7 @@ def read_script(text: str, reading: Reading) -> None:
     ends = [number for number, line in enumerate(comments) if line.rstrip() == "///"]
     if not ends:
         raise ValueError("the script header has no closing '# ///'")
-    script = msgspec.convert(tomllib.loads("\n" * start + "\n".join(comments[: ends[-1]])), _Script)
+    script = toml.load("\n" * start + "\n".join(comments[: ends[-1]]), _Script)
     _declare(script.dependencies, script.tool.uv, replace(reading, line=start))
 
 

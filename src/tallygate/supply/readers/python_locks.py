@@ -1,11 +1,9 @@
 """The lock files of uv and Poetry."""
 
-import tomllib
-
-import msgspec
 from msgspec import Struct, field
 
 from tallygate.supply.components import Component, Ecosystem, Reading
+from tallygate.supply.readers import toml
 
 
 class _File(Struct):
@@ -50,7 +48,7 @@ class _PoetryLock(Struct):
 
 
 def read_uv(text: str, reading: Reading) -> None:
-    for package in msgspec.convert(tomllib.loads(text), _UvLock).package:
+    for package in toml.load(text, _UvLock).package:
         if url := package.source.git or package.source.url:
             reading.add(Component.at_url(Ecosystem.PYPI, package.name, url))
         elif index := package.source.registry:
@@ -60,7 +58,7 @@ def read_uv(text: str, reading: Reading) -> None:
 
 
 def read_poetry(text: str, reading: Reading) -> None:
-    for package in msgspec.convert(tomllib.loads(text), _PoetryLock).package:
+    for package in toml.load(text, _PoetryLock).package:
         source, files = package.source, package.files
         if source.type in ("git", "url"):
             url = f"{source.url}#{source.resolved_reference}"

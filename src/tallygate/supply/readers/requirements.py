@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from packaging.requirements import Requirement
 
-from tallygate.core.errors import quoted
-from tallygate.supply.components import Component, Ecosystem, Reading, without_credentials
+from tallygate.core.errors import TooLarge, quoted
+from tallygate.supply.components import MAX_COMPONENTS, Component, Ecosystem, Reading, without_credentials
 
 EXTRA_INDEX = "with an extra index, pip takes the highest version on any index, so a public package can win"
 
@@ -40,6 +40,8 @@ def read_file(files: Mapping[str, bytes], included: list[str], text: str, readin
     found: list[tuple[Reading, Component]] = []
     index, extra_index = None, None
     for number, line in _lines(text):
+        if len(found) + len(reading.inventory.findings) > MAX_COMPONENTS:
+            raise TooLarge(f"the artifact has over {MAX_COMPONENTS:,} requirements")
         here = replace(reading, line=number)
         option, value = match.groups() if (match := _OPTION.fullmatch(line)) else ("", line)
         if option in ("-i", "--index-url"):
