@@ -103,6 +103,13 @@ def _beside_config(value: str, info: ValidationInfo) -> str:
     return str(Path((info.context or {}).get("folder", ""), value))
 
 
+def _scanner(value: str) -> str:
+    host, _, port = value.rpartition(":")
+    if not (value.startswith("/") or (host and port.isdecimal() and 0 < int(port) < 2**16)):
+        raise mistake("this is not a clamd address", hint="write the full path of its socket, or HOST:PORT")
+    return value
+
+
 Name = Annotated[str, AfterValidator(_name)]
 ServerName = Annotated[Name, AfterValidator(_server_name)]
 Url = Annotated[str, AfterValidator(_url)]
@@ -110,6 +117,7 @@ HeaderValue = Annotated[str, AfterValidator(_header_value)]
 PublicKey = Annotated[str, AfterValidator(_public_key)]
 #: A relative one starts from the folder of the config file.
 LocalPath = Annotated[str, Field(min_length=1), AfterValidator(_beside_config)]
+Clamd = Annotated[str, AfterValidator(_scanner)]
 Amount = Annotated[Decimal, Field(ge=0, le=MAX_AMOUNT)]
 Count = Annotated[int, Field(gt=0, le=10**12)]
 Seconds = Annotated[float, Field(gt=0, le=86_400)]

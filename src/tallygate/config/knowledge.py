@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from tallygate.config.fields import PublicKey, Section, mistake
+from tallygate.config.fields import Clamd, PublicKey, Section, mistake
 from tallygate.core import wildcards
 from tallygate.core.labels import DataClass
 
@@ -12,13 +12,6 @@ Format = Literal["text", "markdown", "html", "pdf", "docx", "image"]
 SourceTrust = Literal["low", "normal", "high"]
 
 MAX_FILE_MEGABYTES = 64
-
-
-def _scanner(value: str) -> str:
-    host, _, port = value.rpartition(":")
-    if not (value.startswith("/") or (host and port.isdecimal() and 0 < int(port) < 2**16)):
-        raise mistake("this is not a clamd address", hint="write the full path of its socket, or HOST:PORT")
-    return value
 
 
 class Source(Section):
@@ -54,7 +47,7 @@ class Knowledge(Section):
     """The size of one file."""
     max_passages: int = Field(default=1_000_000, ge=1)
     """In all versions of all documents."""
-    clamd: Annotated[str, AfterValidator(_scanner)] | None = None
+    clamd: Clamd | None = None
     """ClamAV's socket path, or HOST:PORT. Each file is scanned, and refused if that fails."""
     ocr: str | None = Field(default=None, pattern=r"^\w+(\+\w+)*$")
     """Tesseract's languages, such as `eng+chi_sim`. It reads images, and PDF pages that have no text."""

@@ -1,5 +1,6 @@
 """Sends requests over pooled connections. A failure is `Denied` or `UpstreamFailed`, and names no address."""
 
+import asyncio
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import lru_cache
@@ -12,7 +13,7 @@ from yarl import URL
 from tallygate.core.errors import UpstreamFailed, UpstreamTimeout
 from tallygate.egress import redirects
 from tallygate.egress.addresses import Denied, Reach, web_url
-from tallygate.egress.connections import Dialer, connector, system_dialer
+from tallygate.egress.connections import Dialer, connector, dial, system_dialer
 from tallygate.egress.redirects import MAX_REDIRECTS, Hop
 
 CONNECT_SECONDS = 10
@@ -105,6 +106,17 @@ class Egress:
             return reply
         roaming = follow_redirects and method == "GET" and body is None
         return await self._follow(reply, method, Hop(target, reach, headers), body, timeout, roaming)
+
+    async def connect(
+        self, host: str, port: int, *, reach: Reach
+    ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+        """A bare connection, for a tunnel."""
+        resolver = self._resolver or aiohttp.ThreadedResolver()
+        try:
+            connection = await dial(host, port, reach, resolver, self._dialer, CONNECT_SECONDS)
+        except (OSError, UnicodeError) as error:
+            raise Unreachable(f"the upstream could not be reached ({type(error).__name__})") from None
+        return await asyncio.open_connection(sock=connection)
 
     async def close(self) -> None:
         for session in self._sessions.values():

@@ -1,12 +1,14 @@
 """Opens connections only to addresses within a reach."""
 
+import asyncio
 import socket
 from collections.abc import Callable
+from contextlib import ExitStack, suppress
 
 import aiohttp
 from aiohttp.abc import AbstractResolver, ResolveResult
 
-from tallygate.egress.addresses import Denied, Reach
+from tallygate.egress.addresses import Denied, Reach, literal
 
 #: Shorter than the five seconds after which common servers drop an idle connection.
 KEEPALIVE_SECONDS = 4
@@ -32,6 +34,29 @@ def connector(reach: Reach, resolver: AbstractResolver, dialer: Dialer) -> aioht
         socket_factory=checked_socket,
         keepalive_timeout=KEEPALIVE_SECONDS,
     )
+
+
+async def dial(
+    host: str, port: int, reach: Reach, resolver: AbstractResolver, dialer: Dialer, seconds: float
+) -> socket.socket:
+    """Looks the name up once, and tries each of the addresses that passed, for `seconds`."""
+    if address := literal(host):
+        if not reach.allows(host):
+            raise Denied
+        addresses = [str(address)]
+    else:
+        found = await _WithinReach(reach, resolver).resolve(host, port, socket.AF_UNSPEC)
+        addresses = [result["host"] for result in found]
+    for each in addresses:
+        family = socket.AF_INET6 if ":" in each else socket.AF_INET
+        with suppress(OSError), ExitStack() as closing:
+            connection = closing.enter_context(dialer((family, socket.SOCK_STREAM, 0, "", (each, port))))
+            connection.setblocking(False)
+            async with asyncio.timeout(seconds):
+                await asyncio.get_running_loop().sock_connect(connection, (each, port))
+            closing.pop_all()
+            return connection
+    raise ConnectionError
 
 
 class _WithinReach(AbstractResolver):

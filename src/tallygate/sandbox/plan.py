@@ -1,0 +1,81 @@
+"""A job and its profile, checked and worked out into what either kind of sandbox is built from."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from tallygate.config.sandbox import Profile
+from tallygate.core.errors import Refusal, TooLarge, quoted
+from tallygate.sandbox import programs, view
+from tallygate.sandbox.job import INPUTS, MB, WORKSPACE, Job
+from tallygate.sandbox.view import Mount, View
+
+MAX_INPUTS = 10_000
+PROXY_PORT = 3128
+SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
+
+_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
+
+
+@dataclass(frozen=True)
+class Plan:
+    profile: Profile
+    command: list[str]
+    env: dict[str, str]
+    cwd: str
+    view: View
+    #: Those on its loopback at which the gateway listens.
+    ports: list[int]
+    #: None for a server or an agent, which has no limit on CPU time either.
+    seconds: float | None
+    #: An empty private folder on the host, which goes when the sandbox does.
+    scratch: Path
+
+
+def make(job: Job, profile: Profile, scratch: Path, seconds: float | None) -> Plan:
+    granted = (profile.filesystem, job.permissions.filesystem)
+    read: list[str | Path] = [path for paths in granted for path in paths.read]
+    write = [path for paths in granted for path in paths.write]
+    command, env, ports = list(job.command), _environment(job, profile), list(job.forwards)
+    if not command or any("\0" in str(text) for text in (*command, *env.values(), *read, *write, job.cwd)):
+        raise Refusal("the command is empty, or an argument, a path or a variable has a NUL in it")
+    if job.from_host and not profile.container:
+        program = programs.find(command[0])
+        command[0] = str(program.path)
+        read += program.files
+        env["PATH"] = ":".join([*map(str, dict.fromkeys(program.search)), env["PATH"]])
+    if profile.network or job.permissions.network:
+        ports.append(PROXY_PORT)
+        env |= dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{PROXY_PORT}") | {"NODE_USE_ENV_PROXY": "1"}
+    seen = view.of(read, write, job.hidden)
+    if job.inputs:
+        _write_inputs(job, profile, scratch / "inputs")
+        seen.mounts.append(Mount(scratch / "inputs", Path(INPUTS)))
+    return Plan(profile, command, env, job.cwd, seen, ports, seconds, scratch)
+
+
+def _environment(job: Job, profile: Profile) -> dict[str, str]:
+    secrets = {name: job.secrets[name] for name in job.permissions.secrets if name in job.secrets}
+    own = {"HOME": "/tmp", "LANG": "C.UTF-8", "WORKSPACE": WORKSPACE, "INPUTS": INPUTS}  # noqa: S108
+    env = {"PATH": SYSTEM_PATH, **own, **profile.env, **job.env, **secrets}
+    for name in env:
+        if not re.fullmatch(r"[^=\0]+", name):
+            raise Refusal(f"{quoted(name)} cannot be the name of a variable")
+    return env
+
+
+def _write_inputs(job: Job, profile: Profile, folder: Path) -> None:
+    if len(job.inputs) > MAX_INPUTS or sum(map(len, job.inputs.values())) > profile.disk_mb * MB:
+        raise TooLarge(f"the inputs are over {MAX_INPUTS:,} files or {profile.disk_mb} MiB")
+    for name, content in job.inputs.items():
+        parts = PurePosixPath(name).parts
+        if not parts or name.startswith("/") or ".." in parts or not name.isprintable():
+            raise Refusal(f"the input {quoted(name)} needs a plain relative path")
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+        except OSError as error:
+            raise Refusal(f"the input {quoted(name)} cannot be written: {error.strerror}") from None
+    # The sandbox may run as another user, and the scratch folder keeps everyone else out.
+    for path in (folder, *folder.rglob("*")):
+        path.chmod(0o755)
