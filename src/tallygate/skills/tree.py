@@ -54,7 +54,7 @@ class Tree:
         return "/".join(parts) or None
 
     def add(self, path: str, size: int, read: Callable[[int], bytes]) -> None:
-        """`size` is only what the source claims; `read` is never asked for much more than there is room for."""
+        """`size` is only what the source claims, so `read` is given a bound too."""
         if len(self.files) >= MAX_FILES:
             raise Unsafe(path, f"takes the skill over {MAX_FILES} files", "too_many_files")
         self._claim(path)

@@ -1,0 +1,88 @@
+"""Copies of a skill in a client's folder."""
+
+import shutil
+from collections.abc import Collection, Mapping
+from enum import StrEnum
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tallygate.core.errors import Conflict, quoted
+from tallygate.skills import folders
+from tallygate.skills.loading import Bundle
+from tallygate.skills.tree import Unsafe
+
+Hashes = Mapping[str, str]
+
+_NAMED_IN_A_MESSAGE = 5
+
+
+class Client(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+
+    def folder(self, root: Path) -> Path:
+        """Both look in the same place under a project as under the home folder."""
+        return root / (".claude" if self is Client.CLAUDE_CODE else ".agents") / "skills"
+
+
+def differences(copy: Path, wanted: Hashes) -> dict[str, str]:
+    """By path: `changed`, `added`, `missing` or `unsafe`."""
+    try:
+        tree = folders.gather(copy)
+    except Unsafe as unsafe:
+        return {unsafe.place: "unsafe"}
+    found = Bundle(tree.files).hashes
+    # A file manager's litter is no edit, and a repository's history is.
+    repositories = {path: "added" for path in tree.left_out if (copy / path).is_dir()}
+    return repositories | {
+        path: "added" if path not in wanted else "changed" if path in found else "missing"
+        for path in sorted({*found, *wanted})
+        if found.get(path) != wanted.get(path)
+    }
+
+
+def export(bundle: Bundle, copy: Path, earlier: Collection[Hashes], *, force: bool) -> Path | None:
+    """Replaces a copy of an `earlier` version. With `force` any other too, and returns its backup."""
+    if copy.is_symlink() or (copy.exists() and not copy.is_dir()):
+        raise Conflict(f"{copy} is a link or a file", code="copy_edited", hint="move it away first")
+    backup = None
+    if copy.exists() and any(copy.iterdir()):
+        edits = min((differences(copy, hashes) for hashes in (bundle.hashes, *earlier)), key=len)
+        if edits and not force:
+            raise _edited(copy, edits)
+        backup = _back_up(copy) if edits else None
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    # A client that looks meanwhile sees one whole version or none.
+    with TemporaryDirectory(prefix=".tallygate-", dir=copy.parent) as staging:
+        new, old = Path(staging, "new"), Path(staging, "old")
+        write(bundle, new)
+        if copy.exists():
+            copy.rename(old)
+        new.rename(copy)
+    return backup
+
+
+def write(bundle: Bundle, folder: Path) -> None:
+    """A mode is no part of the digest, so it follows from the content."""
+    for path, content in bundle.files.items():
+        file = folder / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content)
+        file.chmod(0o755 if content.startswith(b"#!") else 0o644)
+
+
+def _back_up(copy: Path) -> Path:
+    """An archive, because a client would load a second folder as a second skill."""
+    names = (f"{copy}.bak{number or ''}" for number in count())
+    name = next(name for name in names if not Path(f"{name}.tar.gz").exists())
+    return Path(shutil.make_archive(name, "gztar", copy.parent, copy.name))
+
+
+def _edited(copy: Path, edits: Mapping[str, str]) -> Conflict:
+    named = [f"{quoted(path)} is {edit}" for path, edit in edits.items()][:_NAMED_IN_A_MESSAGE]
+    return Conflict(
+        f"{copy} has been edited: {', '.join(named)}",
+        code="copy_edited",
+        hint="add it as a new version, or pass --force to replace it and keep a backup",
+    )
