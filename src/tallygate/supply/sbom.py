@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from packageurl import PackageURL
 
@@ -12,6 +11,7 @@ from tallygate.core.jsonio import Json
 from tallygate.supply.components import Component, Ecosystem, without_credentials
 from tallygate.supply.licenses import MAX_EXPRESSION_LENGTH, as_spdx
 
+_ORIGIN = re.compile(r"[a-z][a-z+]*://[A-Za-z0-9.-]+(:[0-9]+)?(?=/|\Z)")
 _HASH = re.compile(r"sha(1(?=:.{40}$)|256(?=:.{64}$)|384(?=:.{96}$)|512(?=:.{128}$)):([0-9a-f]+)")
 
 
@@ -82,13 +82,13 @@ def _licenses(text: str | None) -> list[Json]:
 
 
 def _references(kind: str, url: str | None) -> list[Json]:
-    with suppress(ValueError):
-        if url:
-            # Without a scheme, as in Git's `user@host:path`, a colon is not valid in a URL.
-            return [
-                {"type": kind, "url": quote(without_credentials(url), safe="/:@+%" if "://" in url else "/")}
-            ]
-    return []
+    try:
+        address = without_credentials(url or "")
+    except ValueError:
+        return []
+    # What has no scheme and host, like Git's `user@host:path`, is valid only as an escaped path.
+    start = found[0] if (found := _ORIGIN.match(address)) else ""
+    return [{"type": kind, "url": start + quote(unquote(address[len(start) :]))}] if address else []
 
 
 def _present(members: Json) -> Json:
