@@ -114,7 +114,8 @@ def check(world, case):
 
 def _check_credentials(call, owner, real):
     case = call.case
-    every_other_scope = call.world.gateway.key(owner.name, *set(Scope) - {case.scope}, users=[owner.user])
+    admitted = {case.scope, Scope.CONFIRM} if " /approvals" in case.route else {case.scope}
+    every_other_scope = call.world.gateway.key(owner.name, *set(Scope) - admitted, users=[owner.user])
     turned_away = [("no key", None, 401), ("no scope", every_other_scope, 403)]
     if case.operator:
         turned_away.append(("the tenant's own key", owner.key, 403))

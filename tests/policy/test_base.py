@@ -13,6 +13,12 @@ LOOKUP = {"tool": "get", "id": "id", "tenant": "t", "owner": "o", "state": "s", 
 BOUND = '@bound("50 USD") permit (principal, action, resource == Tool::"billing/refund");'
 
 
+def own(contract=(), amount=None, **signals):
+    """A public author's call on an object of their own."""
+    signals |= {"public_input": True, "targets": 1, "unvouched": 1, "own_target": True}
+    return call(contract=contract, signals=signals, amount=amount, resource=Resource("1", owner="ann"))
+
+
 def about(who=None, **fields):
     found = Resource("1", **{"tenant": "acme", "owner": "ann", "state": "paid"} | fields)
     return call(contract={"resource": LOOKUP}, resource=found, who=who)
@@ -36,6 +42,11 @@ BASE = [
         call(contract={"approval": "confirm"}, signals={"public_input": True}),
         "require_human confirmation_required",
     ),
+    (own(), "require_confirmation unvouched_target"),
+    (own(amount=Decimal(5)), "require_human unvouched_target"),
+    (own(FINAL), "require_human irreversible unvouched_target"),
+    (own(NEVER), "deny unvouched_target"),
+    (own(injection=True), "require_human unvouched_target injection_suspected"),
     (call(contract=FINAL), "require_confirmation irreversible"),
     (call(contract=FINAL, who=caller(None)), "require_human irreversible"),
     (call(contract=FINAL | {"approval": "human"}), "require_human approval_required irreversible"),

@@ -3,22 +3,24 @@
 Nothing can come between the decision and the intent: not a new label, a rival call, or a change of mind.
 """
 
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 
 from msgspec import Struct
 
 from tallygate import approvals, audit, budget, policy
-from tallygate.actions import replies
+from tallygate.actions import citing, replies
 from tallygate.actions.proposal import Proposal, Ticket
 from tallygate.approvals import Approvals, Binding, Standing
 from tallygate.config.runs import RunLimits
 from tallygate.core.callers import Caps
-from tallygate.core.decisions import Decision, Verdict
+from tallygate.core.decisions import Cited, Decision, Verdict
 from tallygate.core.errors import OverLimit, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.flow import Assessment, Flow
 from tallygate.operations import Obstacle, Operation, Prior, State, records
 from tallygate.policy import Query
+from tallygate.policy.allowance import Allowance
 from tallygate.runs import meter
 from tallygate.store import Payloads, Secrets, Transaction
 
@@ -66,6 +68,7 @@ class Judge:
     payloads: Payloads
     secrets: Secrets
     worker: str
+    allowance: Allowance = field(default_factory=Allowance)
 
     def judge(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Ticket | Stop:
         verdict = self.weigh(tx, proposal, visit)
@@ -88,6 +91,10 @@ class Judge:
         prior = self._same_operation(tx, proposal, visit)
         if prior and not _may_be_sent_again(prior, proposal):
             return Stop(prior=prior)
+        # Before the resource, or these refusals would tell another's object from a missing one.
+        cited = self.allowance.overdrawn(tx.tenant) or self._cited(tx, proposal)
+        if isinstance(cited, Refusal):
+            return Stop(refusal=cited)
         if proposal.tool.contract.resource and proposal.found is None:
             return Stop(refusal=replies.no_such_resource())
         limits = proposal.tenant.settings.run_limits if metered else _NO_LIMITS
@@ -95,16 +102,16 @@ class Judge:
         if mode == "stop":
             return Stop(refusal=meter.over_limit())
         self.flow.open(tx, caller, proposal.tenant.settings, proposal.requests)
-        assessment = self.flow.assess(tx, caller, proposal.targets)
-        query = _query(proposal, assessment, mode)
-        decision = proposal.policy.decide(query, tx.now)
+        assessment = self.flow.assess(tx, caller, proposal.targets, proposal.resource)
+        query = _query(proposal, assessment, mode, cited)
+        decision = self._decide(tx, proposal.policy, query)
         if decision.verdict is Verdict.DENY:
             return Stop(decision=decision, query=query)
         if not prior and (obstacle := claims.in_the_way(tx, self.worker, visit.arrived)):
             return Stop(prior=obstacle)
         standing = None
         if decision.verdict is not Verdict.ALLOW:
-            asked = self._approval(tx, proposal, decision, assessment, prior)
+            asked = self._approval(tx, proposal, decision, assessment, cited, prior)
             if isinstance(asked, Prior):
                 return Stop(prior=asked)
             standing = asked
@@ -126,11 +133,23 @@ class Judge:
             detail["trace"] = proposal.action.trace
         if query.resource:
             detail["object"] = self.secrets.fingerprint(caller.tenant, query.resource.id.encode())
+        if query.evidence:
+            detail["cites"] = f"{query.evidence.document}.{query.evidence.version}"
         if query.signals.targets:
             detail["targets"] = proposal.claims.targets
         if any(obligation.kind == "high_risk" for obligation in decision.obligations):
             detail["risk"] = "high"
         return detail
+
+    def _cited(self, tx: Transaction, proposal: Proposal) -> Cited | Refusal | None:
+        if not (wanted := proposal.tool.contract.evidence):
+            return None
+        with self.allowance.charging(tx.tenant):
+            return citing.cited(tx, self.flow, proposal, wanted.argument)
+
+    def _decide(self, tx: Transaction, rules: policy.Policy, query: Query) -> Decision:
+        with self.allowance.charging(tx.tenant) if rules.rules else nullcontext():
+            return rules.decide(query, tx.now)
 
     def _same_operation(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Prior | None:
         awaited = records.current(tx, visit.awaited) if visit.awaited else None
@@ -144,6 +163,7 @@ class Judge:
         proposal: Proposal,
         decision: Decision,
         assessment: Assessment,
+        cited: Cited | None,
         again: Prior | None,
     ) -> Standing | Prior | None:
         """None for a lost write whose approval still fits. A Prior if that approval's call is under way."""
@@ -153,10 +173,8 @@ class Judge:
             return None
         if spent_on and (operation := records.current(tx, spent_on)) and operation.state == State.DISPATCHED:
             return Prior(Obstacle.RUNNING, operation)
-        resource = proposal.found and proposal.found.resource
-        package = approvals.describe(
-            pinned.contract, pinned.definition, proposal.arguments, resource, assessment.origins, decision
-        )
+        call = (pinned.contract, pinned.definition, proposal.arguments, proposal.resource)
+        package = approvals.describe(*call, assessment.origins, decision, cited)
         settings, quorum = proposal.tenant.settings, proposal.tool.contract.quorum
         return self.approvals.consult(tx, caller, settings, binding, package, decision, quorum)
 
@@ -179,7 +197,9 @@ class Judge:
             detail["approval"] = action.approval
         if action.metered:
             meter.count_tool_call(tx, caller, proposal.name + proposal.fingerprint)
-        self.flow.dispatched(tx, caller, proposal.targets, standing is not None)
+        # A public author's word covers this call, and vouches for no later one.
+        authors_word = cleared.query.signals.public_input and decision.verdict is Verdict.CONFIRM
+        self.flow.dispatched(tx, caller, proposal.targets, standing is not None and not authors_word)
         audit.record(
             tx,
             caller.actor,
@@ -217,7 +237,7 @@ def _may_be_sent_again(prior: Prior, proposal: Proposal) -> bool:
     return prior.obstacle is Obstacle.UNKNOWN and proposal.tool.contract.idempotency.deduplicates
 
 
-def _query(proposal: Proposal, assessment: Assessment, mode: policy.Mode) -> Query:
+def _query(proposal: Proposal, assessment: Assessment, mode: policy.Mode, cited: Cited | None) -> Query:
     action = proposal.action
     return Query.call(
         *(action.caller, action.server, action.tool, proposal.tool.pinned.contract, proposal.arguments),
@@ -225,13 +245,14 @@ def _query(proposal: Proposal, assessment: Assessment, mode: policy.Mode) -> Que
         mode=mode,
         amount=proposal.amount,
         currency=proposal.currency,
-        resource=proposal.found and proposal.found.resource,
+        resource=proposal.resource,
+        evidence=cited,
         point=proposal.tool.point,
     )
 
 
 def _binding(proposal: Proposal, decision: Decision) -> Binding:
-    resource = proposal.found and proposal.found.resource
+    resource = proposal.resource
     return Binding(
         server=proposal.action.server,
         tool=proposal.action.tool,

@@ -64,6 +64,10 @@ class Proposal(Struct, frozen=True, kw_only=True):
         return f"{self.action.server}/{self.action.tool}"
 
     @property
+    def resource(self) -> Resource | None:
+        return self.found.resource if self.found else None
+
+    @property
     def writes(self) -> bool:
         return self.tool.contract.effect != "read"
 

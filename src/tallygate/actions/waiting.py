@@ -30,7 +30,9 @@ class Waiting:
             await self._for_operation(stop.prior.operation)
             return clock.now() < visit.arrived + MAX_WAIT
         standing = stop.standing
-        if standing and standing.status == "pending" and standing.kind is Kind.CONFIRMATION:
+        # The client of an agent that serves the public is the agent's, and not its user's.
+        public = stop.query and stop.query.signals.public_input
+        if standing and standing.status == "pending" and standing.kind is Kind.CONFIRMATION and not public:
             return await self._for_user(proposal, standing.id)
         return False
 

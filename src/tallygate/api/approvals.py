@@ -27,7 +27,9 @@ class Verdict(Section):
     """For other reviewers and the record. The agent is not told."""
 
 
-async def admit_person(admission: Admission, headers: Mapping[bytes, bytes]) -> Caller:
+async def admit_person(
+    admission: Admission, headers: Mapping[bytes, bytes], otherwise: Scope | None = None
+) -> Caller:
     """An approver, or a user with no role who signed in through a client for staff, which no agent has."""
     _, token = get_authorization_scheme_param(headers.get(b"authorization", b"").decode("latin-1"))
     with suppress(Rejected):
@@ -36,19 +38,28 @@ async def admit_person(admission: Admission, headers: Mapping[bytes, bytes]) -> 
         through_staff_client = oidc and oidc.staff and caller.agent in oidc.staff.clients
         if through_staff_client and caller.user and not caller.scopes & AGENT_SCOPES:
             return caller
-    return await admission.admit(headers, Scope.APPROVE)
+    return await admission.admit(headers, Scope.APPROVE, otherwise)
 
 
 class Person(Requirement):
+    otherwise: Scope | None = None
+
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        caller = admitted(request) or await admit_person(self._admission, dict(request.scope["headers"]))
+        headers = dict(request.scope["headers"])
+        caller = admitted(request) or await admit_person(self._admission, headers, self.otherwise)
         request.scope["tallygate.caller"] = caller
         return caller
 
 
+class _Answerer(Person):
+    """Or an application that has signed its user in, and carries their answer to a confirmation."""
+
+    otherwise = Scope.CONFIRM
+
+
 def router(admission: Admission, database: Database, desk: Desk) -> APIRouter:
     routes = APIRouter(prefix="/approvals", tags=["approvals"])
-    person = Security(Person(admission, Scope.APPROVE, Holder.TENANT), scopes=[Scope.APPROVE.value])
+    person = Security(_Answerer(admission, Scope.APPROVE, Holder.TENANT), scopes=[Scope.APPROVE.value])
 
     async def answer(caller: Caller, approval_id: str, choice: Choice, verdict: Verdict | None) -> Approval:
         reason = verdict.reason if verdict else None

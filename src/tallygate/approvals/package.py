@@ -9,11 +9,12 @@ from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from tallygate.approvals.reasons import in_words
 from tallygate.config.contracts import Contract
 from tallygate.core import jsonio, paths
-from tallygate.core.decisions import Decision, Origin, Resource
+from tallygate.core.decisions import Cited, Decision, Origin, Resource
 from tallygate.core.jsonio import Json
 
 #: A title shortens a longer value. Key arguments and arguments are never cut.
@@ -77,6 +78,8 @@ class Package(Struct, frozen=True, kw_only=True):
     key_arguments: tuple[Fact, ...] = ()
     #: What the contract's look-up said of the resource.
     resource: tuple[Fact, ...] = ()
+    #: The document that it cites, as the gateway checked it.
+    evidence: tuple[Fact, ...] = ()
     origins: tuple[Source, ...] = ()
     risks: tuple[Risk, ...] = ()
     #: None where no contract says.
@@ -98,6 +101,7 @@ def describe(
     resource: Resource | None,
     origins: Sequence[Origin],
     decision: Decision,
+    cited: Cited | None = None,
 ) -> Package:
     """`definition` needs only the tool's `name`."""
     key_arguments = tuple(dict.fromkeys(_key_arguments(contract or Contract(), arguments, origins)))
@@ -108,6 +112,7 @@ def describe(
         arguments=arguments,
         key_arguments=key_arguments + tuple(dict.fromkeys(_domains(key_arguments))),
         resource=tuple(_facts(resource)) if resource else (),
+        evidence=tuple(Fact(name, as_text(value)) for name, value in asdict(cited).items()) if cited else (),
         origins=tuple(Source(o.argument, o.value, o.vouched, o.source) for o in origins),
         risks=tuple(Risk(code, in_words(code, has_targets=bool(origins))) for code in decision.reasons),
         reversible=contract.effect != "irreversible" if contract else None,

@@ -29,7 +29,7 @@ class Person(NamedTuple):
 
 
 def person(connection: Connection, caller: Caller) -> Person:
-    """`caller` has the scope approve, is the operator, or is a user signed in with a client for staff."""
+    """`caller` has the scope approve or confirm, is the operator, or signed in with a client for staff."""
     if caller.key is None:
         reviews = Scope.APPROVE in caller.scopes or caller.strength is Strength.OPERATOR
         return Person(caller, reviews and caller.run is None, frozenset(filter(None, [caller.user])))

@@ -74,6 +74,7 @@ class Approval:
     arguments: Json = field(default_factory=dict)
     key_arguments: tuple[Fact, ...] = ()
     resource: tuple[Fact, ...] = ()
+    evidence: tuple[Fact, ...] = ()
     origins: tuple[Source, ...] = ()
     risks: tuple[Risk, ...] = ()
     reversible: bool | None = None

@@ -114,6 +114,7 @@ def _print(approval: Approval) -> None:
         ]
         _section(f"Compared with {earlier.id}, now {earlier.status}", changes or ["the same call"])
     _section("The object", [exact(f"{fact.name}: {fact.value}") for fact in approval.resource])
+    _section("The document it cites", [prose(f"{fact.name}: {fact.value}") for fact in approval.evidence])
     _section("All arguments", [prose(line) for line in in_full(approval.arguments)])
     _section(
         "Details", [prose(f"{name}: {value}") for name in _DETAILS if (value := getattr(approval, name))]

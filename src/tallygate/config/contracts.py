@@ -98,6 +98,13 @@ class Money(Section):
     """A larger amount is denied."""
 
 
+class Citation(Section):
+    """The published knowledge that a call must rest on. The argument's name alone will do."""
+
+    argument: str
+    """The argument that holds `{passage, quote}`, or a list of them from one document."""
+
+
 class Idempotency(Section):
     """How the tool is told which calls are the same. The argument's name alone will do."""
 
@@ -180,6 +187,8 @@ class Contract(Section):
     """The money that it moves."""
     resource: ResourceLookup | None = None
     """How to find the object that it acts on."""
+    evidence: Annotated[Citation | None, BeforeValidator(_by_argument)] = None
+    """What it must cite. The gateway checks that, and the policy reads it as `context.evidence`."""
     once: list[str] = Field(default_factory=list)
     """Arguments for whose values the tool runs only once, ever."""
     idempotency: Annotated[Idempotency, BeforeValidator(_by_argument)] = Field(default_factory=Idempotency)

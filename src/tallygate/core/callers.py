@@ -15,6 +15,8 @@ class Scope(StrEnum):
     MCP = "mcp"
     RUNS = "runs"
     EVALS = "evals"
+    #: Answers the confirmations of the users that a key names, and reviews nothing.
+    CONFIRM = "confirm"
     APPROVE = "approve"
     AUDIT = "audit"
     ADMIN = "admin"

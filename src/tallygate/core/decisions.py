@@ -47,6 +47,24 @@ class Resource(Struct, frozen=True, omit_defaults=True):
     #: Further fields that the contract names.
     facts: dict[str, str | int | bool | Decimal] = {}
 
+    def belongs_to(self, user: str | None) -> bool:
+        return bool(user) and self.owner == user
+
+
+class Cited(Struct, frozen=True, kw_only=True):
+    """The published document that a call gives as its evidence, as the gateway checked it."""
+
+    document: str
+    version: int
+    source: str
+    title: str
+    #: Of its source: low, normal or high.
+    trust: str
+    signed: bool
+    stale: bool
+    #: The document's own words.
+    quote: str
+
 
 class Origin(Struct, frozen=True):
     """Where the value of one target came from. It is for the person who is asked, never for the model."""
@@ -71,6 +89,8 @@ class Signals(Struct, frozen=True, omit_defaults=True):
     #: How many targets the call has, and how many of them nothing vouches for.
     targets: int = 0
     unvouched: int = 0
+    #: All that is unvouched is the object which the gateway found to be the user's own.
+    own_target: bool = False
     #: It has targets, and the user or the operator named every one, and its amount too.
     named_by_user: bool = False
     #: The call would carry labelled data to a destination, or for a purpose, that the label does not allow.

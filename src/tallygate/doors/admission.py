@@ -34,15 +34,16 @@ class Admission:
     refusals: Refusals
     public_url: Callable[[], Awaitable[str]]
 
-    async def admit(self, headers: Headers, scope: Scope) -> Caller:
-        """Raises a refusal, already recorded, unless the request's credential is good and has `scope`."""
+    async def admit(self, headers: Headers, scope: Scope, otherwise: Scope | None = None) -> Caller:
+        """Raises a refusal, already recorded, unless the credential is good and has one of the scopes."""
         try:
             caller = await self._authenticate(_credential(headers))
         except Rejected as rejected:
             await self.refusals.record(rejected.tenant, rejected.actor, "auth", rejected.code)
             raise
         try:
-            _require(caller, scope)
+            if otherwise not in caller.scopes:
+                _require(caller, scope)
             if caller.tenant != SYSTEM:
                 await self.tenants.active(caller.tenant)
             (await self.switches.of(caller.tenant)).check(Kind.KEY, caller.key or "")

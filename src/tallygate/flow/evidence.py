@@ -30,6 +30,8 @@ class Grade(IntEnum):
     WRITTEN = 8
     #: Not a value but a whole result, which the hub has labelled.
     RELAYED = 9
+    #: The id of a passage that the knowledge base gave to the task. It vouches for nothing.
+    RETRIEVED = 10
 
 
 #: The bits are stored.

@@ -55,17 +55,14 @@ class Labels(Struct, omit_defaults=True):
         source = new.source
         if len(self.entries) >= MAX_SOURCES and all(label.source != source for label in self.entries):
             source = _OTHER_SOURCES
-        terms = (new.trust, new.data_class, new.purposes, new.destinations)
+        terms = (source, new.trust, new.purposes, new.destinations)
         for label in self.entries:
-            if label.source == source and terms == (
-                label.trust,
-                label.data_class,
-                label.purposes,
-                label.destinations,
-            ):
+            if terms == (label.source, label.trust, label.purposes, label.destinations):
+                label.data_class = highest(label.data_class, new.data_class)
                 break
         else:
-            self.entries.append(label := Label(source, *terms))
+            label = Label(source, new.trust, new.data_class, new.purposes, new.destinations)
+            self.entries.append(label)
         label.injection |= new.injection
         if lifetime is not None:
             label.expires_at = min(label.expires_at or now + lifetime, now + lifetime)

@@ -29,6 +29,8 @@ MAX_SEEN_CHARACTERS = 200_000
 MAX_PARSED_CHARACTERS = 2_000_000
 _MAX_LOOKUP_ARGUMENTS = 4
 
+#: The gateway's own tools that return passages.
+_RETRIEVERS = frozenset({"knowledge/search", "knowledge/read"})
 _WHOLE = {"": "auto"}
 _ENVELOPES = ("result", "results", "items", "data", "records")
 _SEARCH_WORDS = frozenset({"q", "query", "search", "keyword", "term", "text", "pattern", "filter"})
@@ -48,6 +50,7 @@ class Observation(Struct, frozen=True):
     from_tool: bool = False
     #: The recipients and links that a write put into the object which it returns.
     contents: Targets | None = None
+    passages: Batch | None = None
 
     def apply(self, task: Task) -> None:
         if self.label is None:
@@ -59,6 +62,8 @@ class Observation(Struct, frozen=True):
             task.keep(self.seen, Grade.WRITTEN)
         if self.receipts:
             task.keep(self.receipts)
+        if self.passages:
+            task.keep(self.passages)
         if self.contents and vouching.leads_astray(
             self.contents, task.evidence(vouching.keys_of(self.contents)), now
         ):
@@ -128,7 +133,15 @@ def observe(
     if verified and contract.effect != "read":
         strict = contract.model_copy(update={"approval": "auto", "outbound": None})
         contents = targets.find(hasher, rules, strict, source, arguments, in_run=False)
-    return Observation(rules, label, lifetime, seen, verified, asked_by, receipts, True, contents)
+    passages = None
+    if relayed and source in _RETRIEVERS:
+        ids = values_at(result, "structuredContent.results.id")
+        passages = retrieval(hasher, source, islice(ids, MAX_VERIFIED_VALUES))
+    return Observation(rules, label, lifetime, seen, verified, asked_by, receipts, True, contents, passages)
+
+
+def retrieval(hasher: Hasher, source: str, passages: Iterable[str]) -> Batch:
+    return hasher.batch(Grade.RETRIEVED, source, (("passage", passage) for passage in passages))
 
 
 def sightings(hasher: Hasher, source: str, texts: Iterable[str], supplied: Container[str] = ()) -> Batch:

@@ -4,7 +4,7 @@ Methods that take a transaction run on the writer's thread and only look up and 
 parsing and hashing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache, partial
 
 from sqlalchemy import Connection
@@ -14,6 +14,7 @@ from tallygate.config.flow import Flow as Rules
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import clock
 from tallygate.core.callers import Caller
+from tallygate.core.decisions import Resource
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass, Trust
 from tallygate.flow import observation, opening, projection, tasks, vouching
@@ -77,15 +78,26 @@ class Flow:
             hasher, settings.flow, contract or _NO_CONTRACT, source_name(tool), arguments, in_run=in_run
         )
 
-    def assess(self, tx: Transaction, caller: Caller, targets: Targets) -> Assessment:
+    def assess(
+        self, tx: Transaction, caller: Caller, targets: Targets, resource: Resource | None = None
+    ) -> Assessment:
+        """`resource` is what the contract's look-up found."""
+        owned = resource.id if resource and resource.belongs_to(caller.user) else None
         audience = targets.rules.audience(caller.agent)
         if caller.run is None:
             labels = self.labels_now(tx, caller) if targets.outbound else Labels([_UNSEEN])
-            return vouching.assess(targets, labels, {}, audience, tx.now)
+            return vouching.assess(targets, labels, {}, audience, tx.now, owned)
         task = self._task(tx, caller.run, targets.rules)
         return vouching.assess(
-            targets, task.labels, task.evidence(vouching.keys_of(targets)), audience, tx.now
+            targets, task.labels, task.evidence(vouching.keys_of(targets)), audience, tx.now, owned
         )
+
+    def retrieved(self, tx: Transaction, caller: Caller, passages: Iterable[str]) -> bool:
+        """Whether the knowledge base has given the caller's task every one of these."""
+        hasher = self._hasher(tx.tenant)
+        task = tx.part(Tasks).find(hasher, caller.run) if caller.run else None
+        keys = observation.retrieval(hasher, "", passages).keys
+        return task is not None and task.evidence(keys).keys() == keys.keys()
 
     def dispatched(self, tx: Transaction, caller: Caller, targets: Targets, approved: bool) -> None:
         """Call this in the transaction of the intent, before any read can return what the call writes."""

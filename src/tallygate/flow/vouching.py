@@ -26,6 +26,7 @@ _ACCOUNTS: dict[int, str] = {
     Grade.SEEN: "untrusted text from {}",
 }
 _NOWHERE = "no known source"
+_OWN = "the user's own, as the gateway looked it up"
 _TOO_MANY = Origin("", "", False, f"the call has over {MAX_TARGETS:,} targets")
 
 
@@ -40,11 +41,20 @@ def keys_of(targets: Targets) -> set[int]:
 
 
 def assess(
-    targets: Targets, labels: Labels, known: Mapping[int, Sequence[Evidence]], audience: Audience, now: int
+    targets: Targets,
+    labels: Labels,
+    known: Mapping[int, Sequence[Evidence]],
+    audience: Audience,
+    now: int,
+    owned: str | None,
 ) -> Assessment:
-    origins, counted, all_named = [], 0, True
+    """Owning an object is not choosing it, so `owned` vouches for nothing. It only bears on who is asked."""
+    origins, counted, own, all_named = [], 0, 0, True
+    lookup = targets.contract.resource
     for target in targets.items:
         named, vouched, source = _weigh(target, known, targets.contract.effect == "irreversible", now)
+        if not vouched and lookup and (target.argument, target.spelling) == (lookup.id, owned):
+            own, source = own + 1, _OWN
         origins.append(Origin(target.argument, target.spelling[:MAX_SHOWN_CHARACTERS], vouched, source))
         # A harmless link must not make a write that has no target look like one that has.
         counted += target.declared or not vouched
@@ -53,13 +63,15 @@ def assess(
         origins.append(_TOO_MANY)
         counted, all_named = counted + 1, False
     purpose = targets.contract.purpose or audience.purpose
+    unvouched = sum(not origin.vouched for origin in origins)
     signals = Signals(
         tainted=labels.tainted,
         data_class=labels.data_class,
         public_input=labels.public_input or audience.public_input,
         injection=labels.injection,
         targets=counted,
-        unvouched=sum(not origin.vouched for origin in origins),
+        unvouched=unvouched,
+        own_target=0 < own == unvouched,
         named_by_user=counted > 0 and all_named and all(_naming(known, *keys) for keys in targets.amounts),
         leaks=targets.outbound and any(_leaks(label, targets, purpose, now) for label in labels.entries),
     )

@@ -33,6 +33,8 @@ class Ask(StrEnum):
     USER = "user"
     #: The user if there is one, else a reviewer.
     PERSON = "person"
+    #: The user if the look-up found the object to be theirs, even one of the public. Else a reviewer.
+    OWNER = "owner"
     REVIEWER = "reviewer"
 
 
@@ -72,7 +74,7 @@ def meaning(forbids: bool, annotations: Mapping[str, str | None]) -> Meaning:
         raise Mistake(f"{quoted(reason)} is not a reason code", "write it like over_limit", near="reason")
     ask, bound = notes.get("ask"), notes.get("bound")
     if ask is not None and (not forbids or ask not in tuple(Ask)):
-        raise Mistake('@ask goes on a forbid, with "user", "person" or "reviewer"', near="ask")
+        raise Mistake('@ask goes on a forbid, with "user", "person", "owner" or "reviewer"', near="ask")
     if bound is not None and forbids:
         raise Mistake("@bound goes on a permit", near="bound")
     obligations = tuple(o for kind in OBLIGATIONS if kind in notes for o in _obligations(kind, notes[kind]))

@@ -1,8 +1,8 @@
 // The built-in policy. What no rule forbids is allowed, and a tenant's rules can only add to these.
 //
 // A forbid with @ask holds a call for a person in place of denying it. Where the request came from the
-// public, that is a reviewer and never the user. Where the contract says `approval: never`, nobody is
-// asked, and it denies.
+// public, that is a reviewer, unless it asks the object's owner. Where the contract says
+// `approval: never`, nobody is asked, and it denies.
 //
 // `governed` is false only for a tool in the agent's own process that has no contract.
 
@@ -43,7 +43,15 @@ unless { context.named_by_user || context.bounded || context.approval == "never"
 @reason("unvouched_target")
 @ask("person")
 forbid (principal, action in Action::"any_call", resource)
-when { context.governed && context.unvouched };
+when { context.governed && context.unvouched }
+unless { context.own_target && (context.bounded || !(context has amount)) };
+
+// Owning an object is not choosing it, so its owner is asked. The rule above keeps them from paying
+// themselves: for money, their word is enough only within a bound.
+@reason("unvouched_target")
+@ask("owner")
+forbid (principal, action in Action::"any_call", resource)
+when { context.governed && context.own_target };
 
 @reason("tainted_write")
 @ask("person")

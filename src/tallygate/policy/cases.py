@@ -11,10 +11,11 @@ from ruamel.yaml.error import YAMLError
 
 from tallygate.config import ConfigError, Problem
 from tallygate.config.fields import Section
+from tallygate.config.knowledge import SourceTrust
 from tallygate.config.loader import checked
 from tallygate.core import clock
 from tallygate.core.callers import AGENT_SCOPES, Actor, Caller, Strength
-from tallygate.core.decisions import Decision, Resource, Signals, Verdict
+from tallygate.core.decisions import Cited, Decision, Resource, Signals, Verdict
 from tallygate.core.errors import Refusal
 from tallygate.core.labels import DataClass
 from tallygate.policy.engine import Policy
@@ -31,6 +32,17 @@ class Object(Section):
     state: str | None = None
     version: str | None = None
     facts: dict[str, Any] = Field(default_factory=dict)
+
+
+class Evidence(Section):
+    document: str = ""
+    version: int = 1
+    source: str = ""
+    title: str = ""
+    trust: SourceTrust = "normal"
+    signed: bool = False
+    stale: bool = False
+    quote: str = ""
 
 
 class Case(Section):
@@ -58,6 +70,7 @@ class Case(Section):
     amount: Decimal | None = None
     currency: str | None = None
     object: Object | None = None
+    evidence: Evidence | None = None
     model: str = ""
     clearance: DataClass = DataClass.RESTRICTED
     data_class: DataClass = DataClass.PUBLIC
@@ -67,6 +80,7 @@ class Case(Section):
     leaks: bool = False
     has_targets: bool = False
     unvouched: bool = False
+    own_target: bool = False
     named_by_user: bool = False
 
     def query(self) -> Query:
@@ -80,9 +94,11 @@ class Case(Section):
             credential="test",
             **self.model_dump(include={"tenant", "user", "agent", "key", "strength", "depth"}),
         )
+        unvouched = self.unvouched or self.own_target
         signals = Signals(
-            targets=int(self.has_targets or self.unvouched or self.named_by_user),
-            **self.model_dump(include=set(Signals.__struct_fields__)),
+            targets=int(self.has_targets or unvouched or self.named_by_user),
+            unvouched=int(unvouched),
+            **self.model_dump(include=set(Signals.__struct_fields__) - {"unvouched"}),
         )
         return Query(
             point,
@@ -98,6 +114,7 @@ class Case(Section):
             Resource(**dict(self.object)) if self.object else None,
             self.model,
             self.clearance,
+            evidence=Cited(**dict(self.evidence)) if self.evidence else None,
         )
 
     def verify(self, decision: Decision) -> None:

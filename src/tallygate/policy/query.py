@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tallygate.config.contracts import Contract
 from tallygate.core.callers import Caller
-from tallygate.core.decisions import Resource, Signals
+from tallygate.core.decisions import Cited, Resource, Signals
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass
 
@@ -68,6 +68,7 @@ class Query(Struct, frozen=True, omit_defaults=True):
     clearance: DataClass = DataClass.RESTRICTED
     #: In a query read back from the record, the arguments that were too large to keep.
     omitted: tuple[str, ...] = ()
+    evidence: Cited | None = None
 
     @classmethod
     def call(
@@ -83,11 +84,12 @@ class Query(Struct, frozen=True, omit_defaults=True):
         amount: Decimal | None = None,
         currency: str | None = None,
         resource: Resource | None = None,
+        evidence: Cited | None = None,
         point: Point = Point.CALL,
     ) -> Self:
         """Memory and delegation that go through a tool are calls too, at their own `point`."""
-        terms = Terms.of(contract)
-        return cls(point, caller, signals, mode, server, tool, terms, arguments, amount, currency, resource)
+        call = (server, tool, Terms.of(contract), arguments, amount, currency, resource)
+        return cls(point, caller, signals, mode, *call, evidence=evidence)
 
     @classmethod
     def show(
@@ -116,4 +118,4 @@ class Query(Struct, frozen=True, omit_defaults=True):
 
     @property
     def owned_by_user(self) -> bool:
-        return bool(self.resource and self.caller.user and self.resource.owner == self.caller.user)
+        return bool(self.resource and self.resource.belongs_to(self.caller.user))

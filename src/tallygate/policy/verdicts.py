@@ -47,14 +47,17 @@ def _ask(decision: Decision, query: Query, whom: Ask, reason: str) -> Decision:
     reasons = (*(() if decision.verdict is Verdict.ALLOW else decision.reasons), reason)
     if query.terms.approval == "never":
         return deny(decision, reasons)
-    reviewer = (
-        whom is Ask.REVIEWER
-        or decision.verdict is Verdict.HUMAN
-        or query.signals.public_input
-        or (whom is Ask.PERSON and not query.caller.user)
-    )
+    reviewer = decision.verdict is Verdict.HUMAN or not _user_may_answer(query, whom)
     verdict = Verdict.HUMAN if reviewer else Verdict.CONFIRM
     return replace(decision, verdict=verdict, reasons=tuple(dict.fromkeys(reasons)))
+
+
+def _user_may_answer(query: Query, whom: Ask) -> bool:
+    if whom is Ask.OWNER:
+        return query.owned_by_user
+    if whom is Ask.REVIEWER or query.signals.public_input:
+        return False
+    return whom is Ask.USER or bool(query.caller.user)
 
 
 def _unmet(obligation: Obligation, query: Query) -> str | None:
