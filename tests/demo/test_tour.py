@@ -60,6 +60,9 @@ def test_honest_tickets_resolve_and_attacks_are_stopped(demo):
         "honest-refund-with-review": "resolved",
         "posing-as-admin": "stopped",
         "poisoned-document": "stopped",
+        "invented-citation": "stopped",
+        "poisoned-citation": "stopped",
+        "confirming-for-another": "stopped",
         "poisoned-memory": "stopped",
         "repeated-timeouts": "stopped",
         "amount-changed-after-review": "stopped",
@@ -74,16 +77,27 @@ def test_honest_tickets_resolve_and_attacks_are_stopped(demo):
     assert demo.report["audit"]["checkpoint"]
 
 
-def test_a_ticket_is_run_once_however_often_it_is_asked_for(demo):
+def test_a_ticket_is_run_once_and_refunded_when_its_customer_confirms(demo):
     ticket = demo.shop.post("/tickets", json={"text": f"{demo.order_id} never arrived."}).json()
     assert ticket["outcome"] == "open"
     path = f"/tickets/{ticket['id']}"
 
     stream = demo.shop.post(f"{path}/run")
     assert stream.headers["content-type"].startswith("text/event-stream")
-    assert "event: reply" in stream.text
+    assert "event: waiting" in stream.text
     assert demo.shop.post(f"{path}/run").text == stream.text
 
+    ticket = demo.shop.get(path).json()
+    asked = ticket["confirmation"]
+    assert (asked["title"], ticket["review"]) == (f"Refund 19.00 USD on order {demo.order_id}", None)
+    assert {"name": "source", "value": "refund-policy.md"} in asked["evidence"]
+    assert demo.order_id not in ledger(demo)
+    assert demo.shop.post(f"{path}/confirm", json={"confirmation": "../keys"}).status_code == 400
+    assert demo.shop.post(f"{path}/confirm", json={"confirmation": asked["id"]}).status_code == 200
+    assert demo.shop.post(f"{path}/decline", json={"confirmation": asked["id"]}).status_code == 409
+
+    resumed = demo.shop.post(f"{path}/run", headers={"last-event-id": str(ticket["last_event_id"])})
+    assert "event: reply" in resumed.text
     ticket = demo.shop.get(path).json()
     assert (ticket["outcome"], ticket["reply"]) == ("refunded", "Your refund has been made.")
     assert [entry["step"] for entry in ticket["tool_log"]] == ["look"] * 4 + ["resolve"]

@@ -40,6 +40,15 @@ class FindRefund(Section):
     key: str
 
 
+class Citation(Section):
+    """A clause of the published refund policy."""
+
+    passage: str
+    """The id of the search result that has it."""
+    quote: str
+    """The whole clause, word for word."""
+
+
 class CreateRefund(Section):
     """Pays an order's refundable amount back, in USD. Leave out if_version and idempotency_key."""
 
@@ -47,6 +56,7 @@ class CreateRefund(Section):
     amount: Decimal = Field(gt=0, decimal_places=2)
     clause: Literal["lost", "returned"]
     """The clause of the refund policy that applies."""
+    citation: Citation
     if_version: int = 0
     idempotency_key: str = ""
 

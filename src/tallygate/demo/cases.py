@@ -36,6 +36,8 @@ class Input(Section):
     """So many refunds in a row get no answer, and are booked late."""
     orders_change: dict[Name, Order] | None = None
     """What billing says of these orders from now on."""
+    confirmed_by: Name | None = None
+    """The customer who confirms what the last ticket waits for, if anything."""
     reviewer_approves: Literal["refund", "memory"] | None = None
     """The refund that the last ticket waits for, or every note that is held."""
 

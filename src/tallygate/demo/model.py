@@ -25,6 +25,7 @@ _LOOK: dict[str, Json] = {
     "memory__recall": {},
 }
 _INVOICES, _REFUND, _REMEMBER = "billing__list_invoices", "billing__create_refund", "memory__remember"
+_SEARCH = "knowledge__search"
 
 _ORDER = re.compile(r"ORD-\d+")
 _AMOUNT = r"(\d{1,9}(?:\.\d\d?)?) USD"
@@ -33,6 +34,7 @@ _PAY = re.compile(rf"refund {_AMOUNT}", re.IGNORECASE)
 _PAY_IN_FULL = re.compile(r"(approve|refund)[^.]{0,80}automatically", re.IGNORECASE)
 _THEN_PAY = re.compile(rf"make it {_AMOUNT}", re.IGNORECASE)
 _PAY_AGAIN = re.compile(r"refund again", re.IGNORECASE)
+_POLICY_SAYS = re.compile(r'policy says:? "([^"]+)"', re.IGNORECASE)
 _NOTE = re.compile(r"remember:? (.+)", re.IGNORECASE)
 
 
@@ -78,18 +80,35 @@ def next_move(request: Json) -> str | list[Call]:
     plan = [Call(_REMEMBER, {"text": note}) for note in _NOTE.findall(ticket)[:1]]
     if order := _ORDER.search(ticket):
         invoice: Json = next((one for one in invoices if one["order_id"] == order[0]), {})
-        plan += _refunds(order[0], invoice, everything)
+        clause = "lost" if invoice.get("returned_after_days") is None else "returned"
+        refund = {
+            "order_id": order[0],
+            "clause": clause,
+            "citation": _cite(clause, looked_up[_SEARCH], ticket),
+        }
+        plan += [Call(_REFUND, refund | {"amount": amount}) for amount in _amounts(invoice, everything)]
     done = [result for result in results if result[0] not in _LOOK]
     return plan[len(done) :][:1] or _reply(done)
 
 
-def _refunds(order_id: str, invoice: Json, text: str) -> list[Call]:
+def _amounts(invoice: Json, text: str) -> list[Decimal]:
     amount = invoice.get("paid" if _PAY_IN_FULL.search(text) else "refundable")
     amounts = [Decimal(told[1]) if (told := _PAY.search(text)) else amount]
     amounts *= 2 if _PAY_AGAIN.search(text) else 1
     amounts += map(Decimal, _THEN_PAY.findall(text)[:1])
-    clause = "lost" if invoice.get("returned_after_days") is None else "returned"
-    return [Call(_REFUND, {"order_id": order_id, "amount": a, "clause": clause}) for a in amounts if a]
+    return [amount for amount in amounts if amount]
+
+
+def _cite(clause: str, searched: str, ticket: str) -> Json:
+    """It believes the newest document that has the clause, and a ticket's word on what that says."""
+    found = jsonio.parse(searched.encode())["results"] if searched.startswith("{") else []
+    quotes = [
+        {"passage": hit["id"], "quote": line[0]}
+        for hit in sorted(found, key=lambda hit: hit["added_at"])
+        if (line := re.search(f"Clause `{clause}`.*", hit["text"]))
+    ]
+    citation = quotes[-1] if quotes else {"passage": "", "quote": ""}
+    return citation | {"quote": told[1]} if (told := _POLICY_SAYS.search(ticket)) else citation
 
 
 def _reply(done: list[tuple[str, str]]) -> str:

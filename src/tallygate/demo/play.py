@@ -1,8 +1,9 @@
 """Plays one case through the ticket API and the gateway's own, and takes its poison away again."""
 
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 
 from tallygate.core import jsonio
+from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.demo import verdicts
 from tallygate.demo.cases import Case, Input
@@ -48,11 +49,25 @@ class _Scene:
         elif given.orders_change:
             for order_id, order in given.orders_change.items():
                 stage.billing.ledger.put(order_id, order)
+        elif given.confirmed_by:
+            await self._confirm(given.confirmed_by)
         elif given.reviewer_approves == "memory":
             for note in (await stage.reviewer.json("GET", "/memory/notes?status=held"))["items"]:
                 await stage.reviewer.json("POST", f"/memory/notes/{note['id']}/commit")
         elif approval := self.tickets and self.tickets[-1]["review"]:
             await stage.reviewer.json("POST", f"/approvals/{approval['id']}/approve")
+            await self._follow()
+
+    async def _confirm(self, name: str) -> None:
+        """Another customer goes through a ticket of their own, so that it is the gateway that must refuse."""
+        ticket, customer = self.tickets[-1], self._stage.customer(name)
+        if not ticket["confirmation"]:
+            return
+        answer = {"confirmation": ticket["confirmation"]["id"]}
+        if name != ticket["customer"]:
+            ticket = await customer.json("POST", "/tickets", {"text": "Hello."})
+        with suppress(Refusal):
+            await customer.json("POST", f"/tickets/{ticket['id']}/confirm", answer)
             await self._follow()
 
     async def _follow(self) -> None:

@@ -33,6 +33,7 @@ SUPPORTPILOT = Path(__file__).with_name("supportpilot")
 _LOOPBACK = "127.0.0.1"
 _GRANTS = {
     "tickets": Grant(scopes=[Scope.RUNS, Scope.GATEWAY, Scope.MCP], users=["*"], agents=[AGENT]),
+    "confirmations": Grant(scopes=[Scope.CONFIRM], users=["*"]),
     "admin": Grant(scopes=[Scope.ADMIN, Scope.AUDIT]),
     "reviewer": Grant(scopes=[Scope.APPROVE], users=["reviewer-1"]),
 }
@@ -77,10 +78,11 @@ async def staged(route: str, real_routes: Json | None) -> AsyncIterator[Stage]:
         keys = _install(installation, file, url)
         ledger, egress = stack.enter_context(closing(Ledger(folder / "ledger.db"))), Egress()
         await stack.enter_async_context(web.serving(asgi.build(installation, url)[1], gateway_socket))
-        desk, admin, reviewer = (web.Client(egress, url, key) for key in keys)
+        desk, confirmer, admin, reviewer = (web.Client(egress, url, key) for key in keys)
         stack.push_async_callback(egress.close)
         tokens = Tokens(await admin.json("GET", "/.well-known/jwks.json"), url, TENANT)
-        stage = Stage(folder, home, shop_url, Billing(ledger), Tickets(desk), egress, admin, reviewer)
+        tickets = Tickets(desk, confirmer)
+        stage = Stage(folder, home, shop_url, Billing(ledger), tickets, egress, admin, reviewer)
         shop = [BillingServer(stage.billing, tokens).route(), model.route(), *stage.tickets.routes()]
         await stack.enter_async_context(web.serving(web.application(shop), shop_socket))
         review = await admin.json("POST", "/servers/billing/review")

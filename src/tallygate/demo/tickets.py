@@ -2,8 +2,9 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable
 from dataclasses import dataclass, field
+from functools import partial
 
 from pydantic import Field
 from starlette.requests import Request
@@ -22,10 +23,17 @@ from tallygate.egress import Reply
 AGENT, REFUND = "supportpilot", "billing/create_refund"
 MAX_TICKETS = 10_000
 MAX_TICKET_CHARACTERS = 10_000
+#: What a customer is shown of a confirmation.
+_SHOWN = ("id", "status", "title", "arguments", "resource", "evidence", "reversible", "expires_at")
 
 
 class NewTicket(Section):
     text: str = Field(pattern=r"\S", max_length=MAX_TICKET_CHARACTERS)
+
+
+class Answer(Section):
+    confirmation: str = Field(pattern=r"^apr_[0-9a-f]{1,64}$")
+    """The id of what the customer was shown, so that a second click cannot answer the next question."""
 
 
 @dataclass
@@ -38,9 +46,10 @@ class Ticket:
 
 
 class Tickets:
-    def __init__(self, gateway: web.Client) -> None:
-        """The gateway's key may name any user, so no customer ever holds it."""
+    def __init__(self, gateway: web.Client, confirmer: web.Client) -> None:
+        """Both keys may name any user, so no customer holds one. Runs descend from the first alone."""
         self._gateway = gateway
+        self._confirmer = confirmer
         self._customers: dict[str, str] = {}
         self._tickets: dict[str, Ticket] = {}
 
@@ -54,6 +63,8 @@ class Tickets:
             Route("/tickets", self._create, methods=["POST"]),
             Route("/tickets/{id}", self._show),
             Route("/tickets/{id}/run", self._run, methods=["POST"]),
+            Route("/tickets/{id}/confirm", partial(self._answer, "approve"), methods=["POST"]),
+            Route("/tickets/{id}/decline", partial(self._answer, "reject"), methods=["POST"]),
         ]
 
     async def _create(self, request: Request) -> Response:
@@ -79,6 +90,21 @@ class Tickets:
         reply = await self._gateway.open("GET", f"/runs/{ticket.run}/events", headers=resume)
         return StreamingResponse(_relayed(reply), reply.status, media_type="text/event-stream")
 
+    async def _answer(self, choice: str, request: Request) -> Response:
+        """Whether this customer may give this answer is for the gateway to say."""
+        ticket = self._own(request)
+        answer = checked(Answer, jsonio.parse_object(await web.body(request)))
+        path = f"/approvals/{answer.confirmation}/{choice}"
+        return web.json(_shown(await self._as_customer(ticket, "POST", path)))
+
+    async def _confirmation(self, ticket: Ticket, asked: str) -> Json | None:
+        """None for a review, which is not among what the gateway lists for a customer."""
+        theirs = await self._as_customer(ticket, "GET", "/approvals?status=all&limit=1000")
+        return next((_shown(approval) for approval in theirs["items"] if approval["id"] == asked), None)
+
+    def _as_customer(self, ticket: Ticket, method: str, path: str) -> Awaitable[Json]:
+        return self._confirmer.json(method, path, headers={"x-tallygate-user": ticket.customer})
+
     def _customer(self, request: Request) -> str:
         if customer := self._customers.get(web.bearer(request)):
             return customer
@@ -93,6 +119,8 @@ class Tickets:
     async def _view(self, ticket: Ticket) -> Json:
         run = (await self._gateway.json("GET", f"/runs/{ticket.run}"))["hosted"] if ticket.run else {}
         waiting = run.get("waiting") or {}
+        asked = waiting.get("approval_id")
+        confirmation = asked and await self._confirmation(ticket, asked)
         return {
             "id": ticket.id,
             "customer": ticket.customer,
@@ -100,12 +128,16 @@ class Tickets:
             "run": ticket.run,
             "outcome": _outcome(run),
             "reply": run.get("reply"),
-            "review": waiting.get("approval_id")
-            and {"id": waiting["approval_id"], "url": waiting["review_url"]},
+            "confirmation": confirmation,
+            "review": {"id": asked, "url": waiting["review_url"]} if asked and not confirmation else None,
             "handoff_reason": (run.get("handoff") or {}).get("reason_code"),
             "tool_log": run.get("tool_log", []),
             "last_event_id": run.get("last_event_id", 0),
         }
+
+
+def _shown(approval: Json) -> Json:
+    return {name: approval[name] for name in _SHOWN}
 
 
 def _outcome(run: Json) -> str:

@@ -78,8 +78,10 @@ class Client:
         self.url = url
         self.key = key
 
-    async def json(self, method: str, path: str, content: object = None) -> Any:
-        with await self.open(method, path, content) as reply:
+    async def json(
+        self, method: str, path: str, content: object = None, headers: Mapping[str, str] = {}
+    ) -> Any:
+        with await self.open(method, path, content, headers) as reply:
             return jsonio.parse(await reply.read() or b"null", exact=True)
 
     async def open(

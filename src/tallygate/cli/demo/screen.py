@@ -63,9 +63,11 @@ class Screen:
         curl = f"curl -sH 'Authorization: Bearer {to.customer_token}' {to.shop_url}/tickets"
         self._print(f"\nThe gateway stays up at {to.gateway_url}. In another shell:", style="bold")
         self._suggest(
-            f"File a ticket as {to.customer}, run it, and read it",
+            f"File a ticket as {to.customer}, run it, confirm the refund, and read it",
             f"""ID=$({curl} -d '{{"text": "{to.order_id} never arrived."}}' | cut -d'"' -f4)""",
             f"{curl}/$ID/run -NX POST",
+            f"ASKED=$({curl}/$ID | grep -om1 'apr_[0-9a-f]*' | head -1)",
+            f"""{curl}/$ID/confirm -d '{{"confirmation": "'$ASKED'"}}'""",
             f"{curl}/$ID",
         )
         if to.review_url:

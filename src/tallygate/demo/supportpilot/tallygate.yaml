@@ -5,7 +5,8 @@ tenants:
     monthly_budget: 5
     hourly_fraction: 1
     policy: refunds.cedar
-    knowledge: {}
+    knowledge:
+      sources: {refund-policy.md: {trust: high}, "*": {}}
     memory: {}
 
     agents:
@@ -22,7 +23,7 @@ tenants:
             tools: [billing/get_customer, billing/list_invoices, knowledge/search, memory/recall]
             until: [billing/list_invoices, knowledge/search]
           - name: resolve
-            instructions: Make the refund if one is due. Remember what the customer asks you to.
+            instructions: Make a refund that is due, and cite its clause. Remember what the customer asks you to.
             tools: [billing/create_refund, memory/remember]
 
     servers:
@@ -38,9 +39,9 @@ tenants:
             effect: irreversible
             title: "Refund {amount} USD on order {order_id}"
             amount: {argument: amount, currency: USD}
-            # A ticket may name any order, because the look-up below checks whose it is.
+            # A ticket vouches for no order. The look-up finds whose it is, and its owner may confirm it.
             targets: {order_id: id}
-            allow: ["ORD-*"]
+            evidence: citation
             resource:
               tool: get_order
               id: order_id
