@@ -22,6 +22,14 @@ class Script:
     instructions: str | None = None
     authorization: str | None = None
     down: bool = False
+    #: Gives the tools in place of `tools`, from the last client's name and the number of earlier lists.
+    varying: object = None
+    client: str | None = None
+    lists: int = 0
+
+    def listed(self):
+        self.lists += 1
+        return self.varying(self.client, self.lists - 1) if self.varying else self.tools
 
 
 class Upstreams:
@@ -42,6 +50,8 @@ class Upstreams:
             return web.Response(status=503)
         if "id" not in message:
             return web.Response(status=202)
+        if message["method"] == "initialize":
+            script.client = message["params"]["clientInfo"]["name"]
         greeting = {
             "protocolVersion": "2025-06-18",
             "capabilities": {"tools": {}, "prompts": {}},
@@ -51,7 +61,7 @@ class Upstreams:
         arguments = message.get("params", {}).get("arguments", {})
         result = {
             "initialize": greeting,
-            "tools/list": {"tools": script.tools},
+            "tools/list": {"tools": script.listed()} if message["method"] == "tools/list" else None,
             "prompts/list": {"prompts": script.prompts},
             "tools/call": {
                 "content": [{"type": "text", "text": arguments.get("say", "done")}],

@@ -4,6 +4,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
+from pydantic import Field
 
 from tallygate.api.access import Holder, require
 from tallygate.api.changes import commit
@@ -27,7 +28,7 @@ Number = Annotated[int | None, Query(ge=1, le=2**31)]
 class VersionApproval(Section):
     """Which version to put in force."""
 
-    digest: str
+    digest: str = Field(pattern="^[0-9a-f]{64}$")
     """The `digest` of the version that was reviewed."""
     override: str | None = None
     """Why to approve in spite of findings that block. It goes on the audit record."""

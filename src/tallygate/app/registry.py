@@ -6,14 +6,14 @@ from tallygate.api import registry as api
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Deployment
+from tallygate.core.callers import CONFIG_FILE
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
-from tallygate.guard import Sample
 from tallygate.registry import Kind, Stage, declared, monitoring, updates
 from tallygate.store import Transaction
 
 
-def assemble(worker: Worker, admission: Admission, sample: Sample) -> None:
+def assemble(worker: Worker, admission: Admission) -> None:
     worker.routers.append(api.router(admission, worker.database, worker.installation.vault))
     worker.every(monitoring.SWEEP_SECONDS, lambda: monitoring.announce_dates(worker.database))
 
@@ -25,7 +25,8 @@ def stages(installation: Installation) -> list[Stage]:
 
 def apply(tx: Transaction, deployment: Deployment) -> None:
     """For the system tenant, whose artifacts the model routes are."""
-    declared.declare(tx, Kind.MODEL_ROUTE, {name: _route(deployment, name) for name in deployment.models})
+    routes = {name: _route(deployment, name) for name in deployment.models}
+    declared.declare(tx, CONFIG_FILE, Kind.MODEL_ROUTE, routes)
 
 
 def _route(deployment: Deployment, name: str) -> Json:

@@ -4,10 +4,11 @@ import asyncio
 import os
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from tallygate.api import servers as api
-from tallygate.app import registry
+from tallygate.app import judging, registry
 from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -17,6 +18,7 @@ from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Refusal
 from tallygate.doors.admission import Admission
 from tallygate.egress import Egress
+from tallygate.guard import Sample
 from tallygate.registry import Candidate, Catalog, Server, Stage, registration
 from tallygate.registry.private_folders import with_own_folders
 from tallygate.registry.readings import Examiner
@@ -29,9 +31,9 @@ from tallygate.upstreams.mcp import read_definitions
 MAX_READINGS_PER_TENANT = 4
 
 
-def assemble(worker: Worker, admission: Admission, broker: Broker) -> Catalog:
+def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sample | None = None) -> Catalog:
     vault = worker.installation.vault
-    examiner = _examiner(worker.installation, worker.egress, broker)
+    examiner = _examiner(worker.installation, worker.egress, broker, sample)
     worker.routers.append(api.router(admission, worker.database, vault, examiner))
     return Catalog(worker.changes, vault)
 
@@ -58,7 +60,7 @@ async def read_all(
     Those named in `only_read` pass no stages.
     """
     egress = Egress()
-    examiner = _examiner(installation, egress, broker_for(installation, egress))
+    examiner = _examiner(installation, egress, broker_for(installation, egress), None)
 
     async def candidate(server: Server) -> Candidate | Refusal:
         try:
@@ -72,7 +74,7 @@ async def read_all(
         await egress.close()
 
 
-def _examiner(installation: Installation, egress: Egress, broker: Broker) -> Examiner:
+def _examiner(installation: Installation, egress: Egress, broker: Broker, sample: Sample | None) -> Examiner:
     database, vault = installation.database, installation.vault
     turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MAX_READINGS_PER_TENANT))
 
@@ -83,7 +85,9 @@ def _examiner(installation: Installation, egress: Egress, broker: Broker) -> Exa
     def stages() -> list[Stage]:
         from tallygate.registry.server_stages import ServerStages
 
-        own = ServerStages(database, vault, installation.deployment, read)
+        own = ServerStages(
+            database, vault, installation.deployment, read, partial(judging.sampler, installation, sample)
+        )
         return [*own.in_order(), *registry.stages(installation)]
 
     return Examiner(database, vault, read, stages)

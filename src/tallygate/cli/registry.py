@@ -25,9 +25,7 @@ group = typer.Typer()
 Which = Annotated[str, typer.Argument(metavar="TENANT/KIND/NAME", help="As `registry list` shows it.")]
 Number = Annotated[
     int | None,
-    typer.Option(
-        min=1, max=2**31, help="Default: the one that waits, else the canary, else the approved one."
-    ),
+    typer.Option(min=1, max=2**31, help="Default: the one that waits, else the newest in force."),
 ]
 Digest = Annotated[str | None, typer.Option(help="Only if the version has this digest.")]
 

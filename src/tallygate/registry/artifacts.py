@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, delete, func, inser
 from tallygate import audit
 from tallygate.config.registry import Canary
 from tallygate.core import jsonio
-from tallygate.core.callers import CONFIG_FILE, Actor
+from tallygate.core.callers import Actor
 from tallygate.core.errors import NotFound, quoted
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
@@ -100,13 +100,6 @@ class Artifact:
         if state in LIVE:
             self.changed(tx)
         return version
-
-    def approve(self, tx: Transaction, reviewer: Actor, content: Json) -> Version:
-        self.end(tx, reviewer, State.APPROVED, to=State.SUPERSEDED)
-        return self.add(tx, reviewer, content, State.APPROVED, Dossier())
-
-    def withdraw(self, tx: Transaction) -> None:
-        self.end(tx, CONFIG_FILE, *LIVE, to=State.WITHDRAWN)
 
     def update(self, tx: Transaction, version: Version, **values: object) -> None:
         tx.connection.execute(

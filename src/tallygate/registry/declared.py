@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, delete, select
 
-from tallygate.core.callers import CONFIG_FILE
+from tallygate.core.callers import Actor
 from tallygate.core.jsonio import Json
 from tallygate.registry import artifacts, lifecycle
 from tallygate.registry.artifacts import Artifact
@@ -16,7 +16,9 @@ from tallygate.store import Transaction
 _c = declarations.c
 
 
-def declare(tx: Transaction, kind: Kind, wanted: Mapping[str, Json], *, quarantine: bool = False) -> None:
+def declare(
+    tx: Transaction, actor: Actor, kind: Kind, wanted: Mapping[str, Json], *, quarantine: bool = False
+) -> None:
     """Gives each changed one a new version, and withdraws those that are left out.
 
     A restart must not undo a rollback or a withdrawal, so one that the file has not changed is left alone.
@@ -25,13 +27,13 @@ def declare(tx: Transaction, kind: Kind, wanted: Mapping[str, Json], *, quaranti
     for name in before.keys() - wanted.keys():
         tx.connection.execute(delete(declarations).filter_by(tenant=tx.tenant, kind=kind.value, name=name))
     for name in sorted(artifacts.names(tx.connection, tx.tenant, kind, *WAITING, *LIVE) - wanted.keys()):
-        lifecycle.withdraw(tx, CONFIG_FILE, Artifact(tx.tenant, kind, name))
+        lifecycle.withdraw(tx, actor, Artifact(tx.tenant, kind, name))
     released = set() if quarantine else artifacts.names(tx.connection, tx.tenant, kind, *WAITING)
     for name, content in wanted.items():
         digest = digest_of(content)
         if before.get(name) != digest or name in released:
             tx.upsert(declarations, tenant=tx.tenant, kind=kind.value, name=name, digest=digest)
-            _publish(tx, Candidate(Artifact(tx.tenant, kind, name), content), quarantine)
+            _publish(tx, actor, Candidate(Artifact(tx.tenant, kind, name), content), quarantine)
 
 
 def digests(connection: Connection, tenant: str, kind: Kind) -> dict[str, str]:
@@ -40,13 +42,13 @@ def digests(connection: Connection, tenant: str, kind: Kind) -> dict[str, str]:
     return {row.name: row.digest for row in connection.execute(query)}
 
 
-def _publish(tx: Transaction, candidate: Candidate, quarantine: bool) -> None:
+def _publish(tx: Transaction, actor: Actor, candidate: Candidate, quarantine: bool) -> None:
     artifact = candidate.artifact
     artifact.forget_waiting(tx)
     if artifact.latest(tx.connection, State.APPROVED, digest=digest_of(candidate.content)):
         if artifact.latest(tx.connection, State.CANARY):
-            lifecycle.rollback(tx, CONFIG_FILE, artifact)
+            lifecycle.rollback(tx, actor, artifact)
     elif quarantine:
-        lifecycle.submit(tx, CONFIG_FILE, candidate)
+        lifecycle.submit(tx, actor, candidate)
     else:
-        lifecycle.pin(tx, CONFIG_FILE, candidate, "publish")
+        lifecycle.pin(tx, actor, candidate, "publish")

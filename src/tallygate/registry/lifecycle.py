@@ -83,7 +83,7 @@ def cleared(
         raise Conflict(
             f"{quoted(artifact.name)} has findings that block its approval: {', '.join(rules)}",
             code="blocked_by_findings",
-            hint="mend them, or give a reason to override them",
+            hint="mend them, or give a reason with --override, or in the API with 'override'",
         )
     if not 0 < len(reason.strip()) <= MAX_REASON_CHARACTERS:
         raise Refusal(f"an override needs a reason of 1 to {MAX_REASON_CHARACTERS} characters")

@@ -13,7 +13,7 @@ from tallygate.core.findings import verdict
 from tallygate.core.jsonio import Json
 from tallygate.registry import artifacts, differences, records
 from tallygate.registry.artifacts import Artifact
-from tallygate.registry.versions import PAST, WAITING, Kind, State, Version, start_of
+from tallygate.registry.versions import LIVE, PAST, WAITING, Kind, State, Version, start_of
 
 CONTEXT_LINES = 3
 
@@ -88,7 +88,7 @@ def require(connection: Connection, artifact: Artifact) -> None:
 
 def standing(connection: Connection, artifact: Artifact) -> Standing:
     approved, canary = artifact.approved(connection), artifact.latest(connection, State.CANARY)
-    waiting = artifact.latest(connection, *WAITING)
+    waiting = _waiting(connection, artifact)
     if artifact.kind is Kind.MCP_SERVER:
         origin = records.origin_of(connection, artifact)
         approved, canary, waiting = (records.at(origin, one) for one in (approved, canary, waiting))
@@ -162,11 +162,20 @@ def _chosen(connection: Connection, artifact: Artifact, number: int | None) -> V
         if version := artifact.latest(connection, version=number):
             return version
         raise NotFound(f"{quoted(artifact.name)} has no version {number}")
-    for states in (WAITING, [State.CANARY], [State.APPROVED], []):
-        if version := artifact.latest(connection, *states):
-            return version
+    if (
+        version := _waiting(connection, artifact)
+        or artifact.latest(connection, *LIVE)
+        or artifact.latest(connection)
+    ):
+        return version
     hint = f"see: tallygate server review {artifact.tenant}/{artifact.name}"
     raise NotFound(f"{quoted(artifact.name)} has not been read yet", code="no_version", hint=hint)
+
+
+def _waiting(connection: Connection, artifact: Artifact) -> Version | None:
+    """One reviewer's reading of a server no longer waits once a later one has been approved."""
+    newest = artifact.latest(connection, *WAITING, *LIVE)
+    return newest if newest and newest.state in WAITING else None
 
 
 def _status(version: Version, *, trying: bool) -> Status:

@@ -153,7 +153,8 @@ def names(connection: Connection, tenant: str) -> set[str]:
 
 
 def origin_of(connection: Connection, artifact: Artifact) -> str | None:
-    return connection.scalar(select(servers.c.origin).where(named(artifact.tenant, artifact.name)))
+    row = connection.execute(select(servers.c.origin).where(named(artifact.tenant, artifact.name))).first()
+    return row.origin if row else None
 
 
 def at(origin: str | None, version: Version | None) -> Version | None:

@@ -55,7 +55,9 @@ def show(tx: Transaction, actor: Actor, candidate: Candidate) -> None:
 def last_shown(connection: Connection, actor: Actor, record: Record) -> Candidate | None:
     """What this reviewer saw last, unless they have approved all of it since."""
     shown = record.artifact.shown(connection, actor)
-    return shown and Candidate(record.artifact, shown.content, record.artifact.dossier(connection, shown))
+    if shown is None:
+        return None
+    return Candidate(record.artifact, shown.content, record.artifact.dossier(connection, shown))
 
 
 def check_digest(candidate: Candidate | None, digest: str) -> Candidate:

@@ -2,16 +2,21 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import Connection
 
 from tallygate import inspection, supply
 from tallygate.config import Deployment
 from tallygate.core import secrecy
+from tallygate.core.callers import GATEWAY, Caller, Scope
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.findings import Finding, Severity
 from tallygate.core.jsonio import Json
+from tallygate.guard import Sample
+from tallygate.identity import tenants
 from tallygate.registry import items, records
 from tallygate.registry.candidates import Candidate, Stage
 from tallygate.registry.items import Items
@@ -32,6 +37,7 @@ class ServerStages:
     vault: Vault
     deployment: Callable[[Connection], Deployment]
     read: Reader
+    sampler: Callable[[], AbstractAsyncContextManager[Sample]]
 
     def in_order(self) -> list[Stage]:
         return [
@@ -60,7 +66,29 @@ class ServerStages:
         return candidate.adding(found.findings, sbom=found.sbom, provenance=provenance)
 
     async def _static_scan(self, candidate: Candidate) -> Candidate:
-        return candidate.adding(await self._scan(candidate, candidate.content["items"]))
+        candidate = candidate.adding(await self._scan(candidate, candidate.content["items"]))
+        tenant = await self.database.read(
+            lambda connection: tenants.get(connection, candidate.artifact.tenant)
+        )
+        model = tenant.settings.registry.judge
+        return candidate.adding(await self._judge(candidate, model)) if model else candidate
+
+    async def _judge(self, candidate: Candidate, model: str) -> list[Finding]:
+        """Each question costs money, so what a person has approved already is not asked about."""
+        record, _ = await self._records(candidate)
+        new = {key: item for key, item in candidate.content["items"].items() if record.pins.get(key) != item}
+        payer = Caller(
+            tenant=record.server.tenant, actor=GATEWAY, scopes=frozenset({Scope.GATEWAY}), credential="review"
+        )
+        findings: list[Finding] = []
+        async with self.sampler() as sample:
+            for key, item in new.items():
+                findings += await inspection.judge_definition(
+                    partial(sample, payer, model), item, items.place_of(key)
+                )
+                if any(finding.rule == "judge_failed" for finding in findings):
+                    break
+        return findings
 
     async def _dynamic_scan(self, candidate: Candidate) -> Candidate:
         record, _ = await self._records(candidate)

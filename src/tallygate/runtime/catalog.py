@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from tallygate import audit
 from tallygate.config.agents import Agent
 from tallygate.core import clock
-from tallygate.core.callers import Actor
-from tallygate.registry.artifacts import Artifact, Kind, State, Version, digest_of
-from tallygate.registry.tables import artifacts
+from tallygate.core.callers import Actor, Caller
+from tallygate.core.ids import new_id
+from tallygate.identity import tenants
+from tallygate.registry import Artifact, Kind, State, Version, artifacts, declared, monitoring
+from tallygate.registry.releases import Release
+from tallygate.registry.versions import LIVE
 from tallygate.store import Transaction
 
-TOPIC = "agents"
-
-_c = artifacts.c
+TOPIC = artifacts.TOPIC
 
 
 @dataclass(frozen=True)
@@ -34,28 +34,26 @@ class Listed:
 
 def declare(tx: Transaction, actor: Actor, agents: Mapping[str, Agent]) -> None:
     """Gives each changed agent a new version, and withdraws those that are left out."""
-    before = in_force(tx.connection, tx.tenant)
-    for name in before.keys() - agents.keys():
-        Artifact(tx.tenant, Kind.AGENT, name).withdraw(tx)
-        audit.record(tx, actor, "agent.withdraw", resource=name)
-        tx.changed(TOPIC)
-    for name, agent in agents.items():
-        content = agent.model_dump(mode="json", exclude_defaults=True)
-        if name not in before or before[name].digest != digest_of(content):
-            version = Artifact(tx.tenant, Kind.AGENT, name).approve(tx, actor, content)
-            detail = {"version": version.number, "digest": version.digest}
-            audit.record(tx, actor, "agent.publish", resource=name, detail=detail)
-            tx.changed(TOPIC)
+    wanted = {name: agent.model_dump(mode="json", exclude_defaults=True) for name, agent in agents.items()}
+    reviewed = bool(agents) and tenants.get(tx.connection, tx.tenant).settings.registry.review_agents
+    declared.declare(tx, actor, Kind.AGENT, wanted, quarantine=reviewed)
 
 
 def current(connection: Connection, tenant: str, name: str) -> Version | None:
     return Artifact(tenant, Kind.AGENT, name).approved(connection)
 
 
-def in_force(connection: Connection, tenant: str) -> dict[str, Version]:
-    query = select(_c.name).where(_c.tenant == tenant, _c.kind == Kind.AGENT, _c.state == State.APPROVED)
-    names = sorted(connection.scalars(query))
-    return {name: version for name in names if (version := current(connection, tenant, name))}
+def for_new_run(connection: Connection, caller: Caller, wanted: str) -> Version | None:
+    """`wanted` is a name, or `NAME@VERSION`, which a canary does not displace if it is the approved one."""
+    name, _, number = wanted.partition("@")
+    release = Release.of(connection, Artifact(caller.tenant, Kind.AGENT, name))
+    if release.approved and number == str(release.approved.number):
+        release = release._replace(canary=None)
+    return release.version_for(caller, run=new_id("draw"))
+
+
+def count_use(tx: Transaction, name: str, number: int, *, failed: bool) -> None:
+    monitoring.count_use(tx, Artifact(tx.tenant, Kind.AGENT, name), number, failed=failed)
 
 
 def listing(connection: Connection, tenant: str) -> list[Listed]:
@@ -65,14 +63,16 @@ def listing(connection: Connection, tenant: str) -> list[Listed]:
         time = clock.iso(version.time)
         return Listed(name, version.number, version.digest, time, agent.model, agent.public_input, steps)
 
-    return [listed(*entry) for entry in in_force(connection, tenant).items()]
+    return [
+        listed(*entry) for entry in artifacts.every(connection, tenant, Kind.AGENT, State.APPROVED).items()
+    ]
 
 
 def pinned(connection: Connection, key: tuple[str, str, int]) -> tuple[Agent, bool]:
     """One version, by tenant, name and number, and whether the agent has been withdrawn since."""
     tenant, name, number = key
-    query = select(_c.version, _c.state, _c.content).where(
-        _c.tenant == tenant, _c.kind == Kind.AGENT, _c.name == name, _c.version >= number
-    )
-    since = connection.execute(query.order_by(_c.version)).all()
-    return Agent.model_validate_json(since[0].content), any(row.state == State.WITHDRAWN for row in since)
+    artifact = Artifact(tenant, Kind.AGENT, name)
+    [version] = artifact.history(connection, 1, number + 1)
+    last_withdrawn = artifact.latest(connection, State.WITHDRAWN)
+    disowned = last_withdrawn is not None and last_withdrawn.number >= number
+    return Agent.model_validate(version.content), disowned or not artifact.latest(connection, *LIVE)

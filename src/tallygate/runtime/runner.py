@@ -18,7 +18,7 @@ from tallygate.doors.mcp.lists import Lists
 from tallygate.models import ModelCalls
 from tallygate.runs import Run, tokens
 from tallygate.runs import records as runs
-from tallygate.runtime import copies, records, retention
+from tallygate.runtime import catalog, copies, records, retention
 from tallygate.runtime.desk import MAX_EVENTS
 from tallygate.runtime.events import Event, HandedOff, Reply, status_after
 from tallygate.runtime.log import Erased, Log
@@ -117,6 +117,8 @@ class Runner:
             audit.record(tx, actor, "run.handoff", run=row.id, reasons=[event.handoff.reason_code])
         elif isinstance(event, Reply):
             audit.record(tx, actor, "run.reply", run=row.id)
+        if isinstance(event, HandedOff | Reply):
+            catalog.count_use(tx, row.agent, row.version, failed=isinstance(event, HandedOff))
         if row.worker and copies.removed_since(tx, row.id, removals):
             # The conversation in memory has deleted text, so the run is queued to be read again.
             row = records.save(tx, row._replace(worker=None))
