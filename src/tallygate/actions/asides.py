@@ -32,7 +32,8 @@ class Asides:
         """With `masked`, the policy hides fields of the result, and free text could repeat them."""
         self._client, self._screening, self._writer = client, screening, writer
         self._origin, self._masked = origin, masked
-        self._labels: list[Label] = []
+        self._labels: list[Label | None] = []
+        self._found: set[str] = set()
         self._commits: list[asyncio.Future[None]] = []
         self._held: list[tuple[str, Json]] = []
 
@@ -77,7 +78,8 @@ class Asides:
         if screened is None or not isinstance(screened.answer, dict):
             return None
         label = screened.observation and screened.observation.label
-        if label and label not in self._labels:
+        found = (screened.findings or {}).keys()
+        if (label and label not in self._labels) or found - self._found:
             commit = partial(self._screening.commit, screened=screened)
             try:
                 self._commits.append(self._writer.submit(self._origin.caller.tenant, commit))
@@ -85,6 +87,7 @@ class Asides:
                 return None
             self._commits[-1].add_done_callback(lambda _: self._release())
             self._labels.append(label)
+            self._found |= found
         return screened.answer
 
     async def _settled(self) -> bool:

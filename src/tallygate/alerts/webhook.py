@@ -14,14 +14,18 @@ TIMEOUT_SECONDS = 10
 MAX_ANSWER_BYTES = 2**20
 
 
+def signature(secret: str, message_id: str, timestamp: str, body: bytes) -> str:
+    digest = hmac.digest(signing_key(secret), f"{message_id}.{timestamp}.".encode() + body, "sha256")
+    return "v1," + base64.b64encode(digest).decode()
+
+
 def signed(secret: str, message_id: str, body: bytes) -> dict[str, str]:
     """The headers for one attempt."""
     timestamp = str(clock.now() // clock.SECOND)
-    signature = hmac.digest(signing_key(secret), f"{message_id}.{timestamp}.".encode() + body, "sha256")
     return {
         "webhook-id": message_id,
         "webhook-timestamp": timestamp,
-        "webhook-signature": "v1," + base64.b64encode(signature).decode(),
+        "webhook-signature": signature(secret, message_id, timestamp, body),
     }
 
 

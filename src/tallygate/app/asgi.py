@@ -1,22 +1,19 @@
 """Builds the application of one worker."""
 
-from collections.abc import Awaitable
 from urllib.parse import urlsplit
 
 from starlette.routing import Router
 
 from tallygate.app import (
-    approvals,
+    a2a,
+    base,
     control,
     credentials,
-    flow,
     gate,
     hub,
-    identity,
     knowledge,
     memory,
     models,
-    policy,
     registry,
     runtime,
     sandbox,
@@ -24,37 +21,23 @@ from tallygate.app import (
 )
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
-from tallygate.core.callers import Caller
-from tallygate.core.jsonio import Json
 from tallygate.doors.origins import OriginGuard
-from tallygate.guard import Guard
-from tallygate.models import sampling
 
 
 def build(installation: Installation, listening_url: str) -> tuple[Worker, OriginGuard]:
     worker = Worker(installation, listening_url)
-    admission = identity.assemble(worker)
-
-    def sample(caller: Caller, route: str, params: Json) -> Awaitable[Json]:
-        """The guard's judge is a model call, and model calls pass the guard."""
-        return sampling.sample(model_calls, caller, route, params)
-
-    controls = gate.Controls(
-        policy.assemble(worker, admission),
-        flow.assemble(worker, admission),
-        Guard(sample),
-        approvals.assemble(worker, admission),
-    )
-    model_calls = models.assemble(worker, admission, controls)
+    admission, controls, model_calls, sample = base.assemble(worker)
     areas = (knowledge, memory, sandbox, skills)
     builtins = [area.assemble(worker, admission, controls, model_calls) for area in areas]
-    registry.assemble(worker, admission, sample)
+    registry.assemble(worker, admission)
     broker = credentials.assemble(worker, admission)
-    the_gate = gate.assemble(worker, admission, controls, broker, sample, builtins)
+    delegations, remotes = a2a.assemble(worker, admission, broker, sample)
+    the_gate = gate.assemble(worker, admission, controls, broker, sample, [*builtins, remotes])
     # Routes are tried in order, and the hub has the fewest.
     hub.assemble(worker, admission, the_gate)
     models.open_door(worker, admission, model_calls, the_gate)
     runtime.assemble(worker, admission, controls, model_calls, the_gate)
+    a2a.open_door(worker, admission, delegations, the_gate.pipeline)
     api = control.assemble(worker, admission)
     router = Router(worker.doors, redirect_slashes=False, default=api, lifespan=worker.running)
     return worker, OriginGuard(router, urlsplit(listening_url).hostname or "", worker.deployment)

@@ -62,7 +62,7 @@ def assemble(
         worker.payloads,
         worker.installation.secrets,
     )
-    directory = _directory(worker, admission, broker)
+    directory = _directory(worker, admission, broker, sample)
     executor = Executor(directory, sample)
     journal = Journal(writer, worker.refusals, worker.tenants, secrets)
     lookups, screening, valves = Lookups(directory, journal, executor), Screening(guard, flow), Valves()
@@ -91,8 +91,8 @@ def assemble(
     return Gate(directory, pipeline, Relay(directory, journal, executor, screening, worker.tenants))
 
 
-def _directory(worker: Worker, admission: Admission, broker: Broker) -> Directory:
-    catalog = servers.assemble(worker, admission, broker)
+def _directory(worker: Worker, admission: Admission, broker: Broker, sample: Sample) -> Directory:
+    catalog = servers.assemble(worker, admission, broker, sample)
     pool = Pool(worker.egress, broker, SharedSessions(worker.database, Sealer(worker.installation.secrets)))
     held = links.Links(catalog, worker.switches, pool)
     worker.every(links.TICK_SECONDS, held.keep_fresh)

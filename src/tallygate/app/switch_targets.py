@@ -8,6 +8,8 @@ from tallygate.config.document import Document
 from tallygate.core import wildcards
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
+from tallygate.delegation.remotes import SERVER
+from tallygate.delegation.tables import remotes
 from tallygate.identity import keys, tenants
 from tallygate.registry.tables import servers
 from tallygate.store import Transaction
@@ -31,6 +33,9 @@ def check_target(installation: Installation, tx: Transaction, kind: Kind, target
         names = list(
             tx.connection.scalars(query if tx.tenant == SYSTEM else query.filter_by(tenant=tx.tenant))
         )
+        query = select(remotes.c.name)
+        agents = tx.connection.scalars(query if tx.tenant == SYSTEM else query.filter_by(tenant=tx.tenant))
+        names += {name for agent in agents for name in (SERVER, f"{SERVER}/{agent}")}
         known = target in names
     if not known:
         raise NotFound(f"there is no {kind} {quoted(target)}", hint=did_you_mean(target, names))

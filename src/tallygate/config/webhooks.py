@@ -1,10 +1,20 @@
 """Settings for an address that the gateway notifies."""
 
 import base64
+from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from tallygate.config.fields import Section, Url, mistake
+
+
+def _strong_enough(value: str) -> str:
+    if is_signing_key(value):
+        return value
+    raise mistake("this is not a signing key", hint="make one: echo whsec_$(openssl rand -base64 32)")
+
+
+SigningKey = Annotated[str, AfterValidator(_strong_enough)]
 
 
 class Webhook(Section):
@@ -12,15 +22,8 @@ class Webhook(Section):
 
     webhook: Url = Field(repr=False)
     """The address."""
-    secret: str = Field(repr=False)
+    secret: SigningKey = Field(repr=False)
     """The signing key: `whsec_` and 24 or more random bytes in base64."""
-
-    @field_validator("secret")
-    @classmethod
-    def _strong_enough(cls, value: str) -> str:
-        if is_signing_key(value):
-            return value
-        raise mistake("this is not a signing key", hint="make one: echo whsec_$(openssl rand -base64 32)")
 
 
 def is_signing_key(secret: str) -> bool:

@@ -12,8 +12,8 @@ from tallygate.core.jsonio import Json
 from tallygate.guard.channels import data_checks
 from tallygate.guard.screen import Check, Screen
 
-#: Beside a `mimeType` these hold Base64, in which any shape turns up by chance.
-_BINARY = ("data", "blob")
+#: Beside MCP's or A2A's member for a type, these hold Base64, in which any shape turns up by chance.
+_BINARY = {"mimeType": ("data", "blob"), "mediaType": ("raw",)}
 _maybe_escaped = re.compile(rb"\\[u/]").search
 _NEEDLESS_ESCAPE = scan.Sieve([r"[^\\](?:\\\\)*\\[u/]"])
 
@@ -66,7 +66,7 @@ def _screened(value: Any, screen: Screen) -> Any:
     if isinstance(value, list):
         return [_screened(item, screen) for item in value]
     if isinstance(value, dict):
-        binary = _BINARY if "mimeType" in value else ()
+        binary = [name for typed, names in _BINARY.items() if typed in value for name in names]
         return {screen.whole(k): v if k in binary else _screened(v, screen) for k, v in value.items()}
     if type(value) is int and (text := screen.whole(str(value))) != str(value):
         return text

@@ -56,8 +56,11 @@ class Lifecycle:
         _refuse_a_flood(tx, parent)
         inside = parent.admit(caller) if parent else caller
         terms = terms_for(inside, parent, wanted, *_names(tx, caller))
+        # A sender over A2A is one level up, whether or not it has a run here.
+        deepest = max(caller.depth, parent.terms.depth + 1 if parent else 0)
+        terms = replace(terms, hops=deepest - len(terms.chain))
         depth = tenants.get(tx.connection, tx.tenant).settings.run_limits.depth
-        if len(terms.chain) > depth:
+        if terms.depth > depth:
             raise Forbidden(f"runs can delegate only {depth} levels deep", code="delegation_too_deep")
         decided = _decide(tx, inside, terms)
         ends = [tx.now + wanted.duration * clock.SECOND, caller.expires_at]
@@ -166,8 +169,8 @@ def _change(tx: Transaction, run: Run, **values: int) -> None:
 
 def _decide(tx: Transaction, starter: Caller, terms: Terms) -> Decision:
     """The policy is asked about the run as it would be. Nobody can be asked to approve one."""
-    subject = replace(starter, user=terms.user, agent=terms.agent, depth=len(terms.chain))
-    query = Query(Point.DELEGATION if terms.chain else Point.RUN, subject)
+    subject = replace(starter, user=terms.user, agent=terms.agent, depth=terms.depth)
+    query = Query(Point.DELEGATION if terms.depth else Point.RUN, subject)
     decision = versions.current(tx.connection, tx.tenant).policy().decide(query, tx.now)
     if decision.verdict is not Verdict.ALLOW:
         raise Forbidden(

@@ -36,6 +36,12 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     task: str | None = None
     #: From the run that began the task down to this one's parent.
     chain: tuple[Link, ...] = ()
+    #: Delegations that led to it and have no run here: they came over A2A.
+    hops: int = 0
+
+    @property
+    def depth(self) -> int:
+        return len(self.chain) + self.hops
 
 
 class Run(Struct, frozen=True):
@@ -90,7 +96,7 @@ class Run(Struct, frozen=True):
             user=terms.user,
             agent=terms.agent,
             strength=terms.strength,
-            depth=len(terms.chain),
+            depth=terms.depth,
             root=terms.chain[0].run if terms.chain else None,
             scopes=caller.scopes if terms.scopes is None else caller.scopes & terms.scopes,
             tools=caller.tools if terms.tools is None else terms.tools,

@@ -96,8 +96,13 @@ class Signer:
             return data
         return Redactor([token, self._head]).redact(self._tokens.sub(MARK.encode(), data))
 
+    def jws(self, kind: str, payload: bytes) -> str:
+        """In compact form. Each use has its own `kind`, so that none can pass for another."""
+        headers = {"typ": kind, "kid": self._key.thumbprint}
+        return jwt.api_jws.encode(payload, self._key.private, ALGORITHM, headers)
+
     def _encode(self, kind: str, claims: Json) -> str:
-        return jwt.encode(claims, self._key.private, ALGORITHM, {"typ": kind, "kid": self._key.thumbprint})
+        return self.jws(kind, jsonio.encode(claims))
 
 
 def audience(target: Target, wanted: str) -> str:
@@ -119,5 +124,6 @@ def _who(caller: Caller | None) -> Json:
         "sub": f"user:{caller.user}" if caller.user else f"service:{client}",
         "client_id": client,
         "user": caller.user,
+        "depth": caller.depth or None,
         "act": {"sub": caller.agent} if caller.agent else None,
     }

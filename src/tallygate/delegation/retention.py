@@ -1,0 +1,36 @@
+"""Deletes tasks: on request, with their agent, and once they have been kept long enough."""
+
+from functools import partial
+
+from sqlalchemy import ColumnElement, and_, delete, select
+
+from tallygate.core import clock
+from tallygate.delegation.tables import listeners, notices, receipts, tasks
+from tallygate.store import Database, Transaction
+from tallygate.store.tables import payloads
+
+SWEEP_SECONDS = 60
+_BATCH = 500
+
+
+def erase(tx: Transaction, **equal: str) -> int:
+    """Deletes the tasks of one `person`, `run` or `agent`, and returns how many."""
+    return _delete(and_(*(tasks.c[name] == value for name, value in equal.items())), tx)
+
+
+async def sweep(database: Database) -> None:
+    old = select(tasks.c.tenant, tasks.c.id).where(tasks.c.kept_until <= clock.now()).limit(_BATCH)
+    while found := await database.read(lambda connection: connection.execute(old).all()):
+        batch = tasks.c.id.in_([task for _, task in found])
+        for tenant in {tenant for tenant, _ in found}:
+            await database.write(tenant, partial(_delete, batch))
+
+
+def _delete(which: ColumnElement[bool], tx: Transaction) -> int:
+    which &= tasks.c.tenant == tx.tenant
+    chosen = select(tasks.c.id).where(which)
+    configs = select(listeners.c.payload).where(listeners.c.task.in_(chosen))
+    tx.connection.execute(delete(payloads).where(payloads.c.id.in_(configs)))
+    for table in (listeners, notices, receipts):
+        tx.connection.execute(delete(table).where(table.c.task.in_(chosen)))
+    return tx.connection.execute(delete(tasks).where(which)).rowcount
