@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, or_, select, update
+from sqlalchemy import BigInteger, Connection, Integer, bindparam, exists, func, select, update
 
 from tallygate.approvals import Status as Approval
 from tallygate.approvals.tables import approvals
@@ -53,6 +53,25 @@ _SAVE = Prepared(
     update(hosted).where(_c.id == bindparam("this")).values({name: bindparam(name) for name in _CHANGING})
 )
 
+_NOW, _MOST = bindparam("now", type_=BigInteger), bindparam("most", type_=Integer)
+_QUEUED = select(func.count()).where(_c.tenant == bindparam("owner"), _c.due_at.is_not(None))
+_WITH_A_QUEUE = select(_c.tenant).where(_c.due_at <= _NOW).distinct()
+_HEAD = (
+    select(_c.id).where(_c.due_at <= _NOW, _c.tenant == bindparam("owner")).order_by(_c.due_at).limit(_MOST)
+)
+_UNDECIDED = exists().where(
+    approvals.c.id == _c.awaited, approvals.c.status == Approval.PENDING, approvals.c.expires_at > _NOW
+)
+_UNSETTLED = exists().where(
+    operations.c.id == _c.awaited, operations.c.state.in_((State.DISPATCHED, State.UNKNOWN))
+)
+_OPEN = exists().where(
+    runs.c.tenant == _c.tenant, runs.c.id == _c.id, runs.c.ended_at.is_(None), runs.c.expires_at > _NOW
+)
+_DONE_WAITING = (
+    select(hosted).where(_c.awaited.is_not(None), (~_UNDECIDED & ~_UNSETTLED) | ~_OPEN).limit(_MOST)
+)
+
 
 def find(connection: Connection, tenant: str, run_id: str) -> Row | None:
     found = connection.execute(_ONE, {"this": run_id, "owner": tenant}).first()
@@ -96,30 +115,19 @@ def wake(seen: Row, tx: Transaction) -> None:
 
 
 def queue_length(tx: Transaction) -> int:
-    query = select(func.count()).where(_c.tenant == tx.tenant, _c.due_at.is_not(None))
-    return tx.connection.execute(query).scalar_one()
+    return tx.connection.execute(_QUEUED, {"owner": tx.tenant}).scalar_one()
 
 
 def due(connection: Connection, now: int, each: int) -> dict[str, list[str]]:
     """The runs at the head of each tenant's queue."""
-    tenants = connection.scalars(select(_c.tenant).where(_c.due_at <= now).distinct()).all()
-    head = select(_c.id).where(_c.due_at <= now).order_by(_c.due_at).limit(each)
-    return {tenant: list(connection.scalars(head.where(_c.tenant == tenant))) for tenant in tenants}
+    return {
+        tenant: list(connection.scalars(_HEAD, {"now": now, "owner": tenant, "most": each}))
+        for tenant in connection.scalars(_WITH_A_QUEUE, {"now": now}).all()
+    }
 
 
 def done_waiting(connection: Connection, now: int, limit: int) -> list[Row]:
-    undecided = select(approvals.c.id).where(
-        approvals.c.id == _c.awaited, approvals.c.status == Approval.PENDING, approvals.c.expires_at > now
-    )
-    unsettled = select(operations.c.id).where(
-        operations.c.id == _c.awaited, operations.c.state.in_((State.DISPATCHED, State.UNKNOWN))
-    )
-    open_run = select(runs.c.id).where(
-        runs.c.tenant == _c.tenant, runs.c.id == _c.id, runs.c.ended_at.is_(None), runs.c.expires_at > now
-    )
-    over = or_(~undecided.exists() & ~unsettled.exists(), ~open_run.exists())
-    query = select(hosted).where(_c.awaited.is_not(None), over).limit(limit)
-    return [Row(*found) for found in connection.execute(query)]
+    return [Row(*found) for found in connection.execute(_DONE_WAITING, {"now": now, "most": limit})]
 
 
 def held_by(connection: Connection, worker: str) -> list[Row]:

@@ -115,6 +115,8 @@ def _sqlite_engine(path: Path) -> Engine:
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": PATIENCE, "isolation_level": None, "cached_statements": 512},
         pool_size=_THREADS + 2,
+        # Each connection has a page cache of its own. Taken in turn, all of them would fill.
+        pool_use_lifo=True,
         hide_parameters=True,
     )
 
