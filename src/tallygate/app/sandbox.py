@@ -1,11 +1,41 @@
-"""Wires up the sandbox."""
+"""Wires up the hub's `sandbox` server."""
 
-from tallygate.actions.builtins import Builtin
+from functools import cache, partial
+
+from tallygate.actions.builtins import Builtin, Varying, always, tool
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Conflict
+from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.models import ModelCalls
+from tallygate.sandbox import run_code
 
 
-def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Builtin:
-    return Builtin("sandbox", lambda settings: False, {})
+def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Varying:
+    runner = run_code.CodeRunner(controls.flow, worker.writer, worker.refusals, worker.installation.secrets)
+
+    async def run(judged_under: str | None, caller: Caller, arguments: Json) -> Json:
+        team, settings = (
+            (await worker.tenants.active(caller.tenant)).settings,
+            (await worker.deployment()).sandbox,
+        )
+        if team.run_code is None or run_code.approval_for(settings, team.run_code) != judged_under:
+            raise Conflict("the sandbox's settings changed during the call", hint="call it again")
+        return await runner.run(settings, team, team.run_code, caller, arguments)
+
+    @cache
+    def server(approval: str | None) -> Builtin:
+        only = tool(run_code.DEFINITION, run_code.contract(approval), partial(run, approval))
+        return Builtin(run_code.SERVER, always, {run_code.TOOL: only})
+
+    async def of(caller: Caller) -> Builtin | None:
+        rules = (await worker.tenants.active(caller.tenant)).settings.run_code
+        return (
+            None
+            if rules is None
+            else server(run_code.approval_for((await worker.deployment()).sandbox, rules))
+        )
+
+    return Varying(run_code.SERVER, of)

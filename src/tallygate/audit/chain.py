@@ -76,6 +76,10 @@ def record(
     chain.rows.append((tx.tenant, chain.seq, run, body.decode(), chain.hash))
 
 
+def length(connection: Connection, tenant: str) -> int:
+    return connection.scalar(select(heads.c.seq).where(heads.c.tenant == tenant)) or 0
+
+
 def export(
     connection: Connection, tenant: str, *, after: int = 0, limit: int = 5000, run: str | None = None
 ) -> list[tuple[int, str]]:

@@ -87,7 +87,7 @@ def verify(
 
 def _verify_store(only: str | None, anchors: list[audit.Anchor]) -> list[audit.Verdict]:
     home = Home.find()
-    if not _is_installed(home):
+    if not is_installed(home):
         raise Refusal(f"there is no installation in {home.path}", hint="set TALLYGATE_HOME, or use --file")
     installation = Installation()
     with installation.database.connect() as connection:
@@ -104,7 +104,7 @@ def _verify_store(only: str | None, anchors: list[audit.Anchor]) -> list[audit.V
 
 def _own_public_key() -> str:
     home = Home.find()
-    if not _is_installed(home):
+    if not is_installed(home):
         raise Refusal(
             "there is no public key to check the checkpoint with; the one inside it proves nothing",
             hint="add --public-key, with what `tallygate audit public-key` prints on the gateway",
@@ -112,7 +112,7 @@ def _own_public_key() -> str:
     return audit.Notary(home, Secrets(home)).public_key
 
 
-def _is_installed(home: Home) -> bool:
+def is_installed(home: Home) -> bool:
     return (home.path / "secrets" / ROOT_KEY).exists()
 
 

@@ -37,17 +37,10 @@ def init(file: File = None, as_json: AsJson = False) -> None:
 @group.command()
 def check(file: File = None, option: FileOption = None, as_json: AsJson = False) -> None:
     """Report each mistake with its line. It reads the environment as `serve` would, and changes nothing."""
-    from tallygate.app import policy_files
-    from tallygate.models import unpriced
-
     path = named_file(file or option)
     if path is None:
         raise NotFound(f"there is no {DEFAULT_FILE} here", hint="name a file, or run: tallygate init")
-    document = Document(path, os.environ)
-    config = validate(document, Config)
-    problems = [document.problem(("models", route), what, hint) for route, what, hint in unpriced(config)]
-    if problems := problems + policy_files.check(document, config):
-        raise ConfigError(problems)
+    config = checked_file(path)
     if as_json:
         print_json({"ok": True, "file": str(path), "models": [*config.models], "tenants": [*config.tenants]})
     else:
@@ -58,3 +51,15 @@ def check(file: File = None, option: FileOption = None, as_json: AsJson = False)
 def schema(_as_json: AlwaysJson = False) -> None:
     """Print the JSON Schema of the config file, for an editor."""
     print_json({"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()})
+
+
+def checked_file(path: Path) -> Config:
+    from tallygate.app import policy_files
+    from tallygate.models import unpriced
+
+    document = Document(path, os.environ)
+    config = validate(document, Config)
+    problems = [document.problem(("models", route), what, hint) for route, what, hint in unpriced(config)]
+    if problems := problems + policy_files.check(document, config):
+        raise ConfigError(problems)
+    return config

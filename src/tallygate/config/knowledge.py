@@ -1,10 +1,10 @@
 """Settings for knowledge."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from tallygate.config.fields import Clamd, PublicKey, Section, mistake
+from tallygate.config.fields import Clamd, PublicKey, Section
 from tallygate.core import wildcards
 from tallygate.core.labels import DataClass
 

@@ -1,6 +1,7 @@
 """Settings for the sandbox. Profiles are the operator's alone, since they name this machine's files."""
 
 import re
+from functools import cache
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, IPvAnyNetwork, model_validator
@@ -87,6 +88,10 @@ class Profile(Section):
     tenants: list[str] = Field(default_factory=list)
     """Tenants that may choose it, with `*` as a wildcard. Every tenant may use `default`."""
 
+    @property
+    def reaches_out(self) -> bool:
+        return bool(self.network or self.filesystem.write)
+
     @model_validator(mode="after")
     def _can_be_set_up(self) -> Self:
         for use, paths in self.filesystem:
@@ -104,6 +109,11 @@ _BUILT_IN = {
 }
 
 
+@cache
+def _built_in(name: str) -> Profile:
+    return Profile.model_validate(_BUILT_IN[name])
+
+
 class Sandbox(Section):
     """Where foreign code runs."""
 
@@ -118,7 +128,7 @@ class Sandbox(Section):
         if name not in _BUILT_IN:
             hint = did_you_mean(name, _BUILT_IN) or "the operator declares them under sandbox.profiles"
             raise NotFound(f"there is no sandbox profile {quoted(name)}", code="unknown_profile", hint=hint)
-        return Profile.model_validate(_BUILT_IN[name])
+        return _built_in(name)
 
 
 class RunCode(Section):
@@ -128,3 +138,5 @@ class RunCode(Section):
     """A sandbox profile that the operator has opened to this tenant."""
     clearance: DataClass = DataClass.INTERNAL
     """The most closely held data that a run may have read, for its code to use the profile's network."""
+    approval: Literal["auto", "confirm", "human", "never"] = "auto"
+    """As in a contract, for a profile with network or writable folders. Other code needs none."""

@@ -4,7 +4,6 @@ import select
 import shutil
 import socket
 import subprocess
-from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from tallygate.sandbox.job import Limit, NoSandbox
@@ -28,7 +27,7 @@ class Cell(Protocol):
     child: subprocess.Popen[bytes]
     #: A descriptor of the workspace, which can still be read after the end.
     workspace: int
-    listeners: Mapping[int, socket.socket]
+    listeners: dict[int, socket.socket]
 
     def exceeded(self) -> Limit | None: ...
 

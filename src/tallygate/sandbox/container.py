@@ -13,7 +13,7 @@ from tallygate.core.ids import new_id
 from tallygate.sandbox import layout, nobody, usage
 from tallygate.sandbox.cell import Streams, required
 from tallygate.sandbox.job import MB, WORKSPACE, Limit
-from tallygate.sandbox.plan import Plan
+from tallygate.sandbox.plan import Plan, scratch
 from tallygate.sandbox.view import Mount
 
 ENGINE_SECONDS = 30
@@ -30,14 +30,16 @@ class Container:
         self._plan = plan
         self.listeners: dict[int, socket.socket] = {}
         engine, name = required(settings.engine, settings.engine), new_id("tallygate")
-        self._folder = plan.scratch / "workspace"
+        folder = scratch(held)
+        self._folder = folder / "workspace"
         self._folder.mkdir()
         if os.geteuid() == 0:
             os.chown(self._folder, nobody.ID, nobody.ID)
         self.workspace = os.open(self._folder, os.O_DIRECTORY)
         held.callback(os.close, self.workspace)
-        (plan.scratch / "env").write_text("".join(map(_line, plan.env.items())))
-        arguments = [engine, *command(settings, plan, name)]
+        (folder / "empty").mkdir()
+        (folder / "env").write_text("".join(map(_line, plan.env.items())))
+        arguments = [engine, *_command(settings, plan, name, folder)]
         self._remover = held.enter_context(
             subprocess.Popen(
                 ["/bin/sh", "-c", _REMOVER, engine, name],
@@ -45,7 +47,9 @@ class Container:
                 **Streams(subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL)._asdict(),
             )
         )
-        self.child = subprocess.Popen(arguments, bufsize=0, start_new_session=True, **streams._asdict())
+        self.child: subprocess.Popen[bytes] = subprocess.Popen(
+            arguments, bufsize=0, start_new_session=True, **streams._asdict()
+        )
 
     def exceeded(self) -> Limit | None:
         """The engine holds the other limits, but has none for a folder of the host's."""
@@ -67,7 +71,7 @@ class Container:
         self.child.kill()
 
 
-def command(settings: Settings, plan: Plan, name: str) -> Iterator[str]:
+def _command(settings: Settings, plan: Plan, name: str, folder: Path) -> Iterator[str]:
     profile = plan.profile
     user, group = (os.geteuid(), os.getegid()) if os.geteuid() else (nobody.ID, nobody.ID)
     yield from (
@@ -90,20 +94,15 @@ def command(settings: Settings, plan: Plan, name: str) -> Iterator[str]:
     if plan.seconds is not None:
         yield f"--ulimit=cpu={profile.cpu_seconds}"
     yield from (f"--tmpfs=/tmp:size={profile.disk_mb}m", f"--shm-size={profile.disk_mb}m")
-    masks = (Mount(_empty(plan, mask), mask) for mask in plan.view.masks)
-    for mount in (Mount(plan.scratch / "workspace", Path(WORKSPACE), True), *plan.view.mounts, *masks):
+    masks = (Mount(folder / "empty" if mask.is_dir() else Path(os.devnull), mask) for mask in plan.view.masks)
+    for mount in (Mount(folder / "workspace", Path(WORKSPACE), True), *plan.view.mounts, *masks):
         if set(f"{mount.source}{mount.target}") & set(',"\n'):
             raise Refusal(f"a container cannot be given {quoted(mount.target)}, for a comma or quote in it")
         yield f"--mount=type=bind,source={mount.source},target={mount.target}" + ",readonly" * (
             not mount.writable
         )
-    yield from (f"--env-file={plan.scratch / 'env'}", f"--workdir={plan.cwd}", "--entrypoint=")
+    yield from (f"--env-file={folder / 'env'}", f"--workdir={plan.cwd}", "--entrypoint=")
     yield from (settings.image, *plan.command)
-
-
-def _empty(plan: Plan, mask: Path) -> Path:
-    (plan.scratch / "empty").mkdir(exist_ok=True)
-    return plan.scratch / "empty" if mask.is_dir() else Path(os.devnull)
 
 
 def _line(variable: tuple[str, str]) -> str:

@@ -50,7 +50,7 @@ class Job:
     outputs: Sequence[str] = ("*",)
     #: Seconds for `run`, if fewer than the profile's.
     timeout: float | None = None
-    #: Finds the program on the gateway's own PATH, and shows its installation. Only for an operator's command.
+    #: Finds the program on the gateway's PATH, and shows its installation. Only for an operator's command.
     from_host: bool = False
     #: Kept out of sight like the gateway's home, even inside a permitted folder.
     hidden: Sequence[Path] = ()

@@ -32,7 +32,6 @@ _SETTINGS = (
 _OWN_SETTINGS = {
     "/etc/passwd": f"sandbox:x:{USER}:{USER}::/tmp:/bin/sh\n",
     "/etc/group": f"sandbox:x:{USER}:\n",
-    "/etc/hosts": "127.0.0.1 localhost sandbox\n",
 }
 _ISOLATION = (
     *("--unshare-all", "--unshare-user", "--disable-userns", "--die-with-parent", "--cap-drop", "ALL"),
@@ -44,7 +43,8 @@ def options(plan: Plan, mounts: Sequence[Mount], hand_over: Callable[[bytes], st
     """`hand_over` gives the number of a descriptor from which bubblewrap can read those bytes."""
     yield from (*_ISOLATION, "--seccomp", hand_over(seccomp.program()), *_system())
     yield from ("--proc", "/proc", "--dev", "/dev")
-    for path, content in _OWN_SETTINGS.items():
+    hosts = " ".join(("127.0.0.1", "localhost", "sandbox", *plan.names))
+    for path, content in (_OWN_SETTINGS | {"/etc/hosts": f"{hosts}\n"}).items():
         yield from ("--file", hand_over(content.encode()), path)
     for path in THROW_AWAY:
         yield from ("--size", str(plan.profile.disk_mb * MB), "--tmpfs", path)

@@ -20,7 +20,8 @@ for port in sys.argv[2:]:
     listener = _socket.socket()
     listener.bind(("127.0.0.1", int(port)))
     listener.listen(128)
-    gateway.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, bytes(ctypes.c_int(listener.fileno())))])
+    descriptor = bytes(ctypes.c_int(listener.fileno()))
+    gateway.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptor)])
 os._exit(0)
 """
 

@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from tallygate.config.sandbox import Outputs
 from tallygate.core.errors import Refusal
+from tallygate.core.jsonio import Json
 from tallygate.core.labels import Trust
 from tallygate.egress import malware
 from tallygate.sandbox.job import MB
@@ -51,10 +52,15 @@ class File(Struct, frozen=True):
     personal_data: list[str]
     trust: Trust = Trust.UNTRUSTED
 
+    def summary(self) -> Json:
+        """All but the content."""
+        names = ("path", "sha256", "media_type", "personal_data", "trust")
+        return {name: getattr(self, name) for name in names} | {"size": len(self.data)}
+
 
 class Withheld(Struct, frozen=True):
     path: str
-    #: path, link, special, unreadable, type, size, count, secret, personal_data, malware or scanner_unavailable.
+    #: path, link, special, unreadable, type, size, count, secret, personal_data, or the scanner's code.
     reason: str
 
 
@@ -98,7 +104,7 @@ def _collect(workspace: int, patterns: Sequence[str], rules: Outputs) -> tuple[l
 def _walk(folder: int, prefix: str) -> Iterator[tuple[int, str, os.stat_result]]:
     """A folder that its owner may not read, or that is nested too deeply, is passed over."""
     with suppress(PermissionError):
-        for name in sorted(os.listdir(folder)):  # noqa: PTH208 - a descriptor
+        for name in sorted(os.listdir(folder)):
             found = os.stat(name, dir_fd=folder, follow_symlinks=False)
             yield folder, prefix + name, found
             if stat.S_ISDIR(found.st_mode) and found.st_mode & stat.S_IRUSR and prefix.count("/") < MAX_DEPTH:
@@ -119,7 +125,7 @@ def _unfit(path: str, found: os.stat_result, rules: Outputs, room: int, taken: i
         "size": found.st_size > room,
         "count": taken >= rules.max_files,
     }
-    return next((reason for reason, found in faults.items() if found), None)
+    return next((reason for reason, applies in faults.items() if applies), None)
 
 
 def _read(folder: int, path: str, rules: Outputs) -> File | str:

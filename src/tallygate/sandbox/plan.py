@@ -1,6 +1,8 @@
 """A job and its profile, checked and worked out into what either kind of sandbox is built from."""
 
 import re
+import tempfile
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -26,13 +28,13 @@ class Plan:
     view: View
     #: Those on its loopback at which the gateway listens.
     ports: list[int]
+    #: Host names that stand for its loopback, so that a forwarded server's certificate fits.
+    names: list[str]
     #: None for a server or an agent, which has no limit on CPU time either.
     seconds: float | None
-    #: An empty private folder on the host, which goes when the sandbox does.
-    scratch: Path
 
 
-def make(job: Job, profile: Profile, scratch: Path, seconds: float | None) -> Plan:
+def make(job: Job, profile: Profile, seconds: float | None, held: ExitStack) -> Plan:
     granted = (profile.filesystem, job.permissions.filesystem)
     read: list[str | Path] = [path for paths in granted for path in paths.read]
     write = [path for paths in granted for path in paths.write]
@@ -49,9 +51,16 @@ def make(job: Job, profile: Profile, scratch: Path, seconds: float | None) -> Pl
         env |= dict.fromkeys(_PROXY_VARIABLES, f"http://127.0.0.1:{PROXY_PORT}") | {"NODE_USE_ENV_PROXY": "1"}
     seen = view.of(read, write, job.hidden)
     if job.inputs:
-        _write_inputs(job, profile, scratch / "inputs")
-        seen.mounts.append(Mount(scratch / "inputs", Path(INPUTS)))
-    return Plan(profile, command, env, job.cwd, seen, ports, seconds, scratch)
+        _write_inputs(job, profile, folder := scratch(held) / "inputs")
+        seen.mounts.append(Mount(folder, Path(INPUTS)))
+    names = [host for host, _ in job.forwards.values()]
+    return Plan(profile, command, env, job.cwd, seen, ports, names, seconds)
+
+
+def scratch(held: ExitStack) -> Path:
+    """A private folder on the host, which goes when the sandbox does."""
+    folder = tempfile.TemporaryDirectory(prefix="tallygate-", ignore_cleanup_errors=True)
+    return Path(held.enter_context(folder))
 
 
 def _environment(job: Job, profile: Profile) -> dict[str, str]:

@@ -4,12 +4,10 @@ import asyncio
 import os
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack
-from pathlib import Path
 from typing import Self
 
 from tallygate.config.sandbox import Profile
@@ -97,8 +95,7 @@ class Process:
 
     def _open(self, job: Job, profile: Profile, streams: Streams, seconds: float | None) -> Cell:
         try:
-            scratch = tempfile.TemporaryDirectory(prefix="tallygate-", ignore_cleanup_errors=True)
-            wanted = plan.make(job, profile, Path(self._held.enter_context(scratch)), seconds)
+            wanted = plan.make(job, profile, seconds, self._held)
             cell: Cell = (
                 Container(profile.container, wanted, streams, self._held)
                 if profile.container

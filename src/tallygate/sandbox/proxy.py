@@ -1,4 +1,4 @@
-"""A sandbox's way out: an HTTP proxy that sees plain requests whole, and of a tunnel only its host and size."""
+"""A sandbox's way out. It sees a plain request whole, and of a tunnel only the host and the size."""
 
 import asyncio
 from collections.abc import Container, Mapping
@@ -85,7 +85,7 @@ class Proxy:
             raise Forbidden(f"the download is over {self.profile.download_mb} MiB", code="download_too_large")
 
     async def _relay(self, request: Request, reply: Reply, writer: asyncio.StreamWriter) -> None:
-        """Unpacked, so that its real size counts, and in chunks, so that one cut short does not look whole."""
+        """Unpacked, so that its real size counts, and in chunks, so that a cut shows."""
         if not _has_body(request, reply):
             return writer.write(_head(reply.status, reply.headers, {"connection"}))
         dropped = _NOT_PASSED | {"content-encoding"}

@@ -14,8 +14,8 @@ _FORBIDDEN = """
     mount umount2 pivot_root chroot unshare setns open_tree move_mount fsopen fsconfig fsmount fspick
     mount_setattr open_by_handle_at name_to_handle_at
     bpf perf_event_open userfaultfd keyctl add_key request_key fanotify_init modify_ldt
-    init_module finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff syslog acct quotactl
-    iopl ioperm settimeofday clock_settime
+    init_module finit_module delete_module kexec_load kexec_file_load reboot swapon swapoff syslog
+    acct quotactl iopl ioperm settimeofday clock_settime
 """
 #: Programs fall back when a call seems to be missing. A filter cannot read the arguments of the first
 #: line's, and the second line's hold memory that no quota would count.

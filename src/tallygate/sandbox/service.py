@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from msgspec import Struct
 
 from tallygate.config.sandbox import DEFAULT, Profile, Sandbox
 from tallygate.core.errors import Refusal
+from tallygate.core.jsonio import Json
 from tallygate.egress import Egress
 from tallygate.sandbox import outputs, ports
 from tallygate.sandbox.cell import ATTACHED, Streams
@@ -23,6 +25,8 @@ from tallygate.sandbox.plan import PROXY_PORT
 from tallygate.sandbox.process import Process
 from tallygate.sandbox.proxy import Proxy
 from tallygate.sandbox.requests import CHUNK_BYTES
+
+KILLED = 128 + signal.SIGKILL
 
 Sink = Callable[[bytes], object]
 
@@ -37,6 +41,17 @@ class Finished(Struct, frozen=True):
     limit: Limit | None
     files: list[File]
     withheld: list[Withheld]
+
+    def summary(self) -> Json:
+        """All but the files' content."""
+        return {
+            "status": self.status,
+            "stdout": self.stdout.decode(errors="replace"),
+            "stderr": self.stderr.decode(errors="replace"),
+            "limit": self.limit,
+            "files": [file.summary() for file in self.files],
+            "withheld": [{"path": each.path, "reason": each.reason} for each in self.withheld],
+        }
 
 
 async def run(
@@ -73,6 +88,8 @@ async def run(
         printed = await asyncio.gather(*map(drain, (process.stdout, process.stderr), sinks or (None, None)))
         status = await process.wait()
         taken = await outputs.collect(process.cell.workspace, job.outputs, profile.outputs, settings.clamd)
+    # It may have ended by itself just before it could be stopped, with its output cut.
+    status = status or (KILLED if process.limit else 0)
     return Finished(status, printed[0], printed[1], process.limit, *taken)
 
 

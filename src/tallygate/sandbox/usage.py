@@ -21,7 +21,7 @@ def exceeded(plan: Plan, proc: int, folders: list[int]) -> Limit | None:
     profile = plan.profile
     stats = {
         pid: fields
-        for pid in filter(str.isdecimal, os.listdir(proc))  # noqa: PTH208 - a descriptor
+        for pid in filter(str.isdecimal, os.listdir(proc))
         if (fields := _read(proc, f"{pid}/stat").rpartition(b")")[2].split())
     }
     if sum(int(fields[_THREADS]) for fields in stats.values()) > profile.processes + _OVERHEAD:

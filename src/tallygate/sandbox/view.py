@@ -14,7 +14,7 @@ from tallygate.store import Home
 #: Programs and libraries, which every sandbox on bubblewrap sees.
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")))
 
-_NEVER = tuple(map(Path, ("/proc", "/sys", "/dev", Path(WORKSPACE).parent)))
+_NEVER = (Path("/proc"), Path("/sys"), Path("/dev"), Path(WORKSPACE).parent)
 _CREDENTIALS = (
     *("~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.config/gcloud", "~/.kube", "~/.docker", "~/.oci"),
     *("~/.aliyun", "~/.config/gh", "~/.netrc", "~/.git-credentials", "~/.npmrc", "~/.pypirc", "~/.pgpass"),
@@ -84,7 +84,8 @@ def _checked(given: Path, secret: set[Path]) -> Path:
 
 
 def _secret_paths(hidden: Sequence[Path]) -> set[Path]:
-    paths = [*map(os.path.expanduser, _CREDENTIALS), Home.find().path, *database_files(), *hidden]
+    paths: list[str | Path] = [Home.find().path, *database_files(), *hidden]
+    paths += map(os.path.expanduser, _CREDENTIALS)
     paths += filter(None, map(os.environ.get, ("TALLYGATE_CONFIG", "SSH_AUTH_SOCK")))
     return {Path(os.path.realpath(path)) for path in paths}
 

@@ -5,8 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from sqlalchemy import make_url
-
+from tallygate.sandbox.view import database_files
 from tallygate.store import Home
 
 
@@ -25,7 +24,7 @@ def wall(config_file: Path | None) -> tuple[list[str], str | None]:
     if config_file:
         # The gateway applies the file whenever it changes, so to write it is to be the operator.
         command += ["--ro-bind", str(config_file.resolve()), str(config_file.resolve())]
-    for path in _database_files():
+    for path in database_files():
         command += ["--ro-bind", os.devnull, str(path)]
     command += ["--tmpfs", str(home), "--remount-ro", str(home)]
     trial = subprocess.run(
@@ -34,15 +33,6 @@ def wall(config_file: Path | None) -> tuple[list[str], str | None]:
     if trial.returncode:
         return [], _exposed(home, trial.stderr.strip().partition("\n")[0] or "bubblewrap failed")
     return command, None
-
-
-def _database_files() -> list[Path]:
-    """A SQLite database may have been put outside the home."""
-    url = os.environ.get("TALLYGATE_DATABASE_URL", "")
-    if not url.startswith("sqlite"):
-        return []
-    files = (Path(f"{make_url(url).database}{suffix}") for suffix in ("", "-wal", "-shm"))
-    return [file.resolve() for file in files if file.exists()]
 
 
 def _exposed(home: Path, cause: str) -> str:

@@ -3,7 +3,10 @@
 import os
 import signal
 import subprocess
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from typing import Self
 
 from tallygate.core import jsonio
 
@@ -11,33 +14,46 @@ _FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 _FORWARDED = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2)
 
 
-def run(command: list[str], variables: dict[str, str], wall: list[str]) -> int:
-    """Returns the exit status as a shell would give it. `wall` is a bubblewrap command, or empty."""
-    # What `nohup` made this process ignore, the agent ignores too.
-    forwarded = [number for number in _FORWARDED if signal.getsignal(number) != signal.SIG_IGN]
-    agent: int | None = None
-    early: list[int] = []
+class Signals:
+    """Passes this process's signals to the agent, and keeps those that come before there is one."""
 
-    def forward(number: int, _frame: object = None) -> None:
-        if agent is None:
-            early.append(number)
+    def __init__(self) -> None:
+        # What `nohup` made this process ignore, the agent ignores too.
+        self.forwarded = [number for number in _FORWARDED if signal.getsignal(number) != signal.SIG_IGN]
+        self._send: Callable[[int], None] | None = None
+        self._early: list[int] = []
+
+    def __enter__(self) -> Self:
+        self._before = {number: signal.signal(number, self._forward) for number in self.forwarded}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._before.items():
+            signal.signal(number, handler)
+
+    def go_to(self, send: Callable[[int], None]) -> None:
+        self._send = send
+        for number in self._early:
+            send(number)
+
+    def _forward(self, number: int, _frame: object) -> None:
+        if self._send is None:
+            self._early.append(number)
         elif not (number in _FROM_KEYBOARD and _has_the_terminal()):
             with suppress(ProcessLookupError):
-                os.kill(agent, number)
+                self._send(number)
 
-    before = {number: signal.signal(number, forward) for number in forwarded}
-    try:
+
+def run(command: list[str], variables: dict[str, str], wall: list[str]) -> int:
+    """Returns the exit status as a shell would give it. `wall` is a bubblewrap command, or empty."""
+    with Signals() as signals:
         if wall:
-            child, agent = _start_behind(wall, command, variables, forwarded)
+            child, agent = _start_behind(wall, command, variables, signals.forwarded)
         else:
             child = subprocess.Popen(command, env=variables, close_fds=False)
             agent = child.pid
-        for number in early:
-            os.kill(agent, number)
+        signals.go_to(partial(os.kill, agent))
         status = child.wait()
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
     return status if status >= 0 else 128 - status
 
 
