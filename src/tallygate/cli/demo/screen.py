@@ -68,7 +68,7 @@ class Screen:
             f"{curl}/$ID/run -NX POST",
             f"ASKED=$({curl}/$ID | grep -om1 'apr_[0-9a-f]*' | head -1)",
             f"""{curl}/$ID/confirm -d '{{"confirmation": "'$ASKED'"}}'""",
-            f"{curl}/$ID",
+            f"sleep 1; {curl}/$ID",
         )
         if to.review_url:
             self._suggest(
