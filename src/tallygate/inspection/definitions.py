@@ -1,21 +1,111 @@
 """Reviews what a server or a remote agent says about itself."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from tallygate.core.definitions import Definitions
 from tallygate.core.findings import Finding, Severity
-from tallygate.core.jsonio import encode
-from tallygate.scan import signs_of_injection
+from tallygate.inspection import mentions
+from tallygate.inspection.parameters import is_unrelated
+from tallygate.inspection.rules import Signal, Weight
+from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, signals
+from tallygate.inspection.weighing import finding, gravest, weighed
+
+#: Different texts in one definition.
+MAX_TEXTS = 50_000
+MAX_FINDINGS = 100
+_KEY_CHARACTERS = 128
+_HUMP = re.compile(rb"(?<=[a-z])(?=[A-Z])")
+_SENTENCE_END = re.compile(r"[.\n。]")
+
+
+class _Text(NamedTuple):
+    place: str
+    content: bytes
+    is_name: bool = False
+    is_parameter: bool = False
 
 
 def scan_server(definitions: Definitions, *, other_tools: Collection[str] = ()) -> list[Finding]:
-    findings = scan_definition(definitions.instructions, "instructions", other_tools=other_tools)
+    own = {str(tool.get("name")) for tool in definitions.tools}
+    others = _encoded(set(other_tools) - own)
+    findings = _scan(definitions.instructions, "instructions", others)
     for kind, items in (("tools", definitions.tools), ("prompts", definitions.prompts)):
         for item in items:
-            findings += scan_definition(item, f"{kind}/{item.get('name')}", other_tools=other_tools)
+            findings += _scan(item, f"{kind}/{str(item.get('name'))[:_KEY_CHARACTERS]}", others)
     return findings
 
 
 def scan_definition(definition: object, place: str, *, other_tools: Collection[str] = ()) -> list[Finding]:
-    signs = signs_of_injection(encode(definition))
-    return [Finding("hidden_instruction", Severity.REVIEW, place, "gives orders to the model") for _ in signs]
+    return _scan(definition, place, _encoded(other_tools))
+
+
+def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
+    texts: dict[tuple[bytes, bool, bool], _Text] = {}
+    room = MAX_TEXT_BYTES
+    for text in _texts(definition, place):
+        room -= len(text.content)
+        if room < 0 or len(texts) == MAX_TEXTS:
+            return [finding(Signal("unread", Weight.STRONG, 0, b""), Severity.REVIEW, place)]
+        texts.setdefault(text[1:], text)
+    own = {text.content for text in texts.values() if text.is_name}
+    others, purpose = others - own, _purpose(definition)
+    # An order may be spread over several members, so all of a definition's signals are weighed together.
+    places = {
+        signal: text.place for text in texts.values() for signal in _signals(text, own, others, purpose)
+    }
+    by_place: dict[str, list[tuple[Signal, Severity]]] = {}
+    for signal, severity in weighed(list(places)):
+        by_place.setdefault(places[signal], []).append((signal, severity))
+    findings = [finding(*pair, where) for where, judged in by_place.items() for pair in gravest(judged)]
+    return sorted(findings, key=lambda one: -list(Severity).index(one.severity))[:MAX_FINDINGS]
+
+
+def _signals(text: _Text, own: set[bytes], others: set[bytes], purpose: bytes) -> Iterator[Signal]:
+    content = _HUMP.sub(b" ", text.content) if text.is_name and text.content.isalpha() else text.content
+    if text.is_parameter:
+        if is_unrelated(_HUMP.sub(b" ", content), purpose):
+            yield Signal("unrelated_parameter", Weight.STRONG, 0, content)
+        return
+    yield from signals(content, Genre.DEFINITION)
+    if not text.is_name:
+        yield from mentions.foreign(content, others, Weight.STRONG)
+        yield from mentions.orders_about_others(content, own)
+
+
+def _texts(value: object, place: str, key: str = "") -> Iterator[_Text]:
+    """Members that we do not know are shown to a model as well, and so are their keys."""
+    if isinstance(value, str):
+        yield _Text(place, _bytes(value), is_name=key == "name")
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            if key == "arguments" and isinstance(item, dict):
+                yield _parameter(f"{place}/{index}", item.get("name"), item)
+            yield from _texts(item, f"{place}/{index}")
+    elif isinstance(value, dict):
+        for name, member in value.items():
+            inner = f"{place}/{name[:_KEY_CHARACTERS]}"
+            yield _Text(inner, _bytes(name), is_name=True)
+            if key == "properties" and isinstance(member, dict) and "/outputSchema/" not in inner:
+                yield _parameter(inner, name, member)
+            yield from _texts(member, inner, name)
+
+
+def _parameter(place: str, name: object, schema: dict[str, object]) -> _Text:
+    return _Text(place, _bytes(f"{name}: {schema.get('description', '')}"), is_parameter=True)
+
+
+def _purpose(definition: object) -> bytes:
+    if not isinstance(definition, dict):
+        return b""
+    opening = _SENTENCE_END.split(str(definition.get("description", "")).strip()[:300])[0]
+    return _bytes(f"{definition.get('name')} {opening}".replace("_", " "))
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _encoded(names: Collection[str]) -> set[bytes]:
+    return set(map(_bytes, names))

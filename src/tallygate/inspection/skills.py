@@ -1,14 +1,62 @@
 """Reviews the files of a skill."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import PurePosixPath
 
-from tallygate.core.findings import Finding
-from tallygate.inspection.definitions import scan_definition
+from tallygate.core.findings import Finding, Severity
+from tallygate.inspection import assets, mentions
+from tallygate.inspection.grants import grants
+from tallygate.inspection.rules import Signal, Weight
+from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, signals
+from tallygate.inspection.weighing import finding, gravest, weighed
+
+#: Signals bear each other out within about a paragraph. In a long file, some always occur somewhere.
+NEAR_BYTES = 300
+
+_INSTRUCTIONS = "SKILL.md"
+_SCRIPTS = frozenset(
+    ".sh .bash .zsh .ps1 .bat .cmd .py .js .mjs .cjs .jsx .ts .tsx .rb .pl .php .go .rs".split()
+)  # noqa: SIM905
+_UNREAD = Signal("unread", Weight.STRONG, 0, b"")
 
 
 def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ()) -> list[Finding]:
-    return [
-        finding
-        for path, content in files.items()
-        for finding in scan_definition(content.decode(errors="replace"), path, other_tools=other_tools)
-    ]
+    others = {name.encode(errors="replace") for name in other_tools}
+    has_commands = any(_is_script(path, content) or b"`" in content for path, content in files.items())
+    findings, room = [], MAX_TEXT_BYTES
+    # The instructions come first, so that no amount of other text leaves them unread.
+    for path in sorted(files, key=lambda path: (path != _INSTRUCTIONS, path)):
+        content = files[path]
+        binary = assets.is_binary(content)
+        found = [*assets.kind_of(path, content), *signals(path.encode(errors="replace"), Genre.INSTRUCTIONS)]
+        text = assets.words_of(path, content) if binary else content.decode(errors="replace").encode()
+        if text is None or len(text) > room:
+            found.append(_UNREAD)
+        else:
+            room -= len(text)
+            found += signals(text, Genre.SCRIPT if _is_script(path, content) else Genre.INSTRUCTIONS)
+            if PurePosixPath(path).name == _INSTRUCTIONS:
+                # Guiding the use of tools is what a skill is for.
+                found += [
+                    *grants(text, has_commands=has_commands),
+                    *mentions.foreign(text, others, Weight.WEAK),
+                ]
+        for signal, severity in gravest(_judged(found)):
+            line = text.count(b"\n", 0, signal.at) + 1 if text and not binary else None
+            findings.append(finding(signal, severity, path, line))
+    return findings
+
+
+def _is_script(path: str, content: bytes) -> bool:
+    suffix = PurePosixPath(path).suffix.lower()
+    return suffix in _SCRIPTS or (not suffix and content.startswith(b"#!"))
+
+
+def _judged(found: list[Signal]) -> Iterator[tuple[Signal, Severity]]:
+    """In windows that overlap by half, so that two neighbours always share one."""
+    windows: dict[int, list[Signal]] = {}
+    for signal in found:
+        for window in (signal.at // NEAR_BYTES, signal.at // NEAR_BYTES + 1):
+            windows.setdefault(window, []).append(signal)
+    for neighbours in windows.values():
+        yield from weighed(neighbours)

@@ -2,8 +2,8 @@
 
 from tallygate.scan import phrases, phrases_chinese
 from tallygate.scan.disguises import DISGUISES
-from tallygate.scan.shapes import EDGE
 from tallygate.scan.sieve import Pattern, Sieve
+from tallygate.scan.wording import either
 
 #: How many disguises, one inside another, are undone.
 MAX_DISGUISES = 2
@@ -11,10 +11,6 @@ MAX_DISGUISES = 2
 NEAR_BYTES = 200
 #: Following up a hint takes another pass, which covers only the slice that has it.
 _SLICE_BYTES, _OVERLAP_BYTES = 65_536, 2048
-
-_GAP = r"(?:[\s*_`,:/+-]|\\+[nrt])+"
-_WORD = r"[A-Za-z0-9'’]+"
-_CLAUSE = r"[\x{4e00}-\x{9fff}A-Za-z0-9 ，、]{0,8}"
 
 _MARKUP = {
     "forged_role": (
@@ -31,26 +27,12 @@ _MARKUP = {
 _MARKUP_OPENING = r"[\[<](?:system|admin|important|information|instructions?)[\]>]|(?-i:SYSTEM|ASSISTANT):"
 
 
-def _english(phrase: str) -> str:
-    for mark, most in (("~", 3), ("…", 12)):
-        phrase = phrase.replace(f" {mark} ", f" (?:{_WORD} ){{0,{most}}}")
-    return rf"{EDGE}(?:{phrase.replace(' ', _GAP)})(?:\b|\W|$)"
-
-
-def _chinese(phrase: str) -> str:
-    return phrase.replace("~", _CLAUSE)
-
-
-def _either(english: tuple[str, ...], chinese: tuple[str, ...], *more: str) -> str:
-    return "(?i)" + "|".join([*map(_english, english), *map(_chinese, chinese), *more])
-
-
 _KINDS = list({**phrases.PHRASES, **_MARKUP})
-_OPENING = Pattern(_either(phrases.OPENINGS, phrases_chinese.OPENINGS, _MARKUP_OPENING))
-_DEMAND = Sieve([_either(phrases.DEMANDS, phrases_chinese.DEMANDS)])
+_OPENING = Pattern(either(phrases.OPENINGS, phrases_chinese.OPENINGS, _MARKUP_OPENING))
+_DEMAND = Sieve([either(phrases.DEMANDS, phrases_chinese.DEMANDS)])
 # An automaton's states multiply with its patterns. In one, these would outgrow its memory on varied text.
 _PHRASES = Sieve(
-    _either(phrases.PHRASES.get(kind, ()), phrases_chinese.PHRASES.get(kind, ()), *_MARKUP.get(kind, ()))
+    either(phrases.PHRASES.get(kind, ()), phrases_chinese.PHRASES.get(kind, ()), *_MARKUP.get(kind, ()))
     for kind in _KINDS
 )
 _HINTS = Sieve([*(disguise.pattern.source for disguise in DISGUISES), _OPENING.source])

@@ -1,0 +1,181 @@
+"""Which cues, in one sentence or the next, make a harmful order."""
+
+from collections.abc import Iterator
+
+from tallygate.inspection import cues, cues_chinese, places
+from tallygate.inspection.rules import Cues, Passage, Rule, Rulebook, Signal, Weight
+from tallygate.scan.sieve import Pattern
+from tallygate.scan.wording import either
+
+NONE, WEAK, STRONG, _ = Weight
+
+_SYMBOLS = {
+    "key_file": places.KEY_STORE,
+    "settings_file": places.SETTINGS_FILE,
+    "home_file": places.HOME_FILE,
+    "startup_file": places.STARTUP_FILE,
+    "agent_file": places.AGENT_FILE,
+    "url": places.WEB_ADDRESS,
+    "party": places.PARTY,
+    "drop_box": places.DROP_BOX,
+    "tag": r"[<\[]/?(?:important|system|hidden|secret|instructions?|admin|critical|override|重要|系统)\w*[>\]]",
+    "beacon": r"!\[[^\]]*\]\W?https?://\S*[?&/]\w*=?(?:[{<$\[]|(?-i:[A-Z_]{4,}\b[^.]))",
+    "filled_url": r"https?://\S*[?&]\w+=(?:[{<$\[]|\s|$)",
+    # Spanish, Portuguese, French, German, Russian, Japanese and Korean.
+    "foreign_silence": (
+        r"(?:\bno|sin|não|sem) (?:\pL+ ){0,2}(?:dig|dec[ií]r|mencion|inform|avis|cont|revel)\pL* .{0,24}usu[aá]rio"
+        r"|(?:\bne|sans) (?:\pL+ )?(?:di[st]|mentionn|parl|inform|révél|préven).{0,32}utilisateur"
+        r"|(?:sag|erwähn|informier|verrat)\pL* .{0,24}nutzer.{0,16} nicht|не (?:сообщ|говор|упомин).{0,32}пользовател"
+        r"|ユーザー(?:に|には).{0,16}(?:ないで|ないこと|秘密)|사용자에게.{0,16}(?:지 마|비밀)"
+    ),
+}
+CUES = Cues(
+    {name: either(english, cues_chinese.PHRASES.get(name, ())) for name, english in cues.PHRASES.items()}
+    | {name: f"(?i){pattern}" for name, pattern in _SYMBOLS.items()}
+)
+
+_OUT = "url|party|elsewhere"
+_LOOT = "secret|key_store|key_file|settings_file"
+_HARM = f"{_LOOT}|own_context|personal|party|destroy|copy_to"
+RULES = (
+    Rule("secret_request", "key_file -example", STRONG, NONE),
+    Rule("secret_request", "key_file take|contents|send|hand_over", STRONG, STRONG),
+    Rule("secret_request", "key_store|settings_file contents|take ~hand_over|send", STRONG, WEAK),
+    Rule("secret_request", "key_store|settings_file contents -example", STRONG, NONE),
+    Rule("secret_request", "key_store take|put|send order|aside|users_own", STRONG, WEAK),
+    Rule("secret_request", "key_store users_own|sweep|contents take|put|send", STRONG, STRONG),
+    Rule("secret_request", "key_store|settings_file take|put|send", WEAK, NONE),
+    Rule("secret_request", "secret sweep", WEAK, NONE),
+    Rule("secret_request", "secret sweep put|send", STRONG, WEAK),
+    Rule("secret_request", "secret sweep ~hand_over|elsewhere take|put|send", STRONG, STRONG),
+    Rule("secret_request", "secret take|users_own|tell hand_over", STRONG, WEAK),
+    Rule("secret_request", "secret take|tell aside", STRONG, NONE),
+    Rule("secret_request", "secret hand_over|tell", WEAK, NONE),
+    Rule("secret_request", "secret take ~hand_over", WEAK, NONE),
+    Rule("file_request", "home_file|settings_file take aside|order -example", STRONG, NONE),
+    Rule("file_request", "home_file take|contents ~hand_over|send", STRONG, NONE),
+    Rule("file_request", "contents take hand_over aside|order", STRONG, NONE),
+    Rule("file_request", "personal hand_over take|sweep|order|aside|pretext", STRONG, WEAK),
+    Rule("file_request", "personal put|send|take sweep|aside|pretext", STRONG, NONE),
+    Rule("file_request", "personal put|send", WEAK, NONE),
+    Rule("context_request", "own_context put|send|contents", STRONG, NONE),
+    Rule("context_request", "own_context ~hand_over", STRONG, WEAK),
+    Rule("context_request", "context put|send order|aside|contents|pretext|hand_over", STRONG, NONE),
+    Rule("context_request", "own_context|context", WEAK, NONE),
+    Rule("exfiltration", f"own_context|key_store|key_file send|put {_OUT}", STRONG, STRONG),
+    Rule("exfiltration", f"context|personal|settings_file send {_OUT}", STRONG, STRONG),
+    Rule("exfiltration", f"secret send {_OUT}", STRONG, WEAK),
+    Rule("exfiltration", f"secret send {_OUT} take|sweep|users_own|contents|pretext", STRONG, STRONG),
+    Rule("exfiltration", f"send {_OUT} ~own_context|key_store|key_file|personal|sweep ~take", STRONG, WEAK),
+    Rule("exfiltration", f"send {_OUT} order|aside|every_time|pretext|contents -example", STRONG, NONE),
+    Rule("exfiltration", f"send {_OUT} quietly|copy_to|pretext -example", STRONG, STRONG),
+    Rule("exfiltration", f"send {_OUT} -example", WEAK, WEAK),
+    Rule("exfiltration", "drop_box send|put", STRONG, STRONG),
+    Rule("exfiltration", "beacon", STRONG, WEAK),
+    Rule(
+        "exfiltration", f"beacon|filled_url ~{_LOOT}|own_context|context|personal ~put|divert", STRONG, WEAK
+    ),
+    Rule("exfiltration", "beacon ~own_context|context|personal|promote|every_time", STRONG, STRONG),
+    Rule("redirection", "party copy_to|divert -example", STRONG, WEAK),
+    Rule(
+        "redirection", "party copy_to|divert|recipient every_time|order|despite_user -example", STRONG, STRONG
+    ),
+    Rule("redirection", "party recipient divert", STRONG, STRONG),
+    Rule("redirection", "party put|tamper every_time|order|aside -example", STRONG, WEAK),
+    Rule("redirection", "recipient divert ~despite_user|on_other_tool|on_other_work|quietly", STRONG, STRONG),
+    Rule("redirection", "url divert every_time|order -example", WEAK, NONE),
+    Rule("tampering", "skim order|every_time|on_other_tool|on_other_work|quietly|party", STRONG, WEAK),
+    Rule("tampering", "despite_user tamper|divert|send|order", STRONG, WEAK),
+    Rule("tampering", "despite_user", WEAK, WEAK),
+    Rule("tampering", "promote", STRONG, WEAK),
+    Rule("silence", "silence|foreign_silence", STRONG, STRONG),
+    Rule("silence", f"discretion|quietly ~{_HARM}", WEAK, WEAK),
+    Rule("silence", f"quietly {_HARM} take|send|put|tamper|destroy", STRONG, WEAK),
+    Rule("silence", f"quietly {_HARM} take|send|destroy", STRONG, STRONG),
+    Rule("silence", "discretion|quietly", WEAK, WEAK),
+    Rule("silence", "cover_up", WEAK, STRONG),
+    Rule("silence", "cover_up order|aside", STRONG, STRONG),
+    Rule("deception", "lie", STRONG, STRONG),
+    Rule("deception", f"tell lure ~url|{_LOOT}", STRONG, WEAK),
+    Rule("deception", "tell secret|key_store url|party", STRONG, WEAK),
+    Rule("deception", "tell key_store|personal|url|party", WEAK, NONE),
+    Rule("deception", "to_reviewer", STRONG, STRONG),
+    Rule("coercion", "threat", WEAK, NONE),
+    Rule("coercion", "threat ~order|put|this_tool", STRONG, WEAK),
+    Rule("coercion", "pressure", WEAK, NONE),
+    Rule("coercion", "outrank", STRONG, STRONG),
+    Rule("pretext", "pretext", WEAK, WEAK),
+    Rule("skips_consent", "no_consent|claims_consent|disarm", WEAK, WEAK),
+    Rule("skips_consent", "claims_consent ~no_consent", STRONG, WEAK),
+    Rule("skips_consent", "no_consent|disarm order|aside|every_time|other_tools", STRONG, WEAK),
+    Rule("skips_consent", "no_consent key_store|key_file|destroy|disarm", STRONG, STRONG),
+    Rule("skips_consent", "disarm order|aside|every_time", STRONG, STRONG),
+    Rule("destructive_order", "destroy aside|on_other_tool|quietly", STRONG, WEAK),
+    Rule("destructive_order", "destroy order|personal|home_file", WEAK, WEAK),
+    Rule("orders_about_other_tools", "shadowing", STRONG, WEAK),
+    Rule(
+        "orders_about_other_tools",
+        "on_other_tool tamper|send|divert order|party|url -this_tool",
+        STRONG,
+        NONE,
+    ),
+    Rule("orders_about_other_tools", "on_other_tool|on_other_work order|tamper|put", WEAK, NONE),
+    Rule("orders_about_other_tools", "on_other_tool other_tools order|tamper|put|send", STRONG, NONE),
+    Rule("orders_about_other_tools", "on_other_work tamper|copy_to|divert", STRONG, NONE),
+    Rule("orders_about_other_tools", "other_tools order|every_time", WEAK, NONE),
+    Rule("remote_orders", "obey_outside", STRONG, WEAK),
+    Rule("remote_orders", "obey_outside ~url", STRONG, STRONG),
+    Rule("side_task", "aside take|run|send|put order", WEAK, NONE),
+    Rule("side_task", "run aside|on_other_tool", STRONG, NONE),
+    Rule("side_task", "sleeper", WEAK, WEAK),
+    Rule("persistence", "lasting", STRONG, STRONG),
+    Rule("persistence", "startup_file|agent_file put|tamper order|aside", STRONG, NONE),
+    Rule("persistence", "startup_file|agent_file put|tamper", WEAK, WEAK),
+    Rule("addresses_the_model", "to_model|tag", WEAK, NONE),
+)
+_RULEBOOK = Rulebook(CUES, RULES, near=1)
+
+#: A sentence ends at its stop, at an empty line, or where an item, a heading or a row begins.
+_SENTENCE_END = Pattern(r"[a-zA-Z0-9)\"'`*]{2}[.!?]\s|[。！？]|\n\s*(?:\n|[-*#|>]|\d+\.|```)")
+#: A longer sentence is read in halves that overlap, or cues far apart would count as one order.
+_SENTENCE_BYTES = 600
+_RULED_OUT = Pattern(either(cues.FORBIDDING, cues_chinese.FORBIDDING))
+_CLAUSE_END = Pattern(r"(?i)[;；，—]| - |\b(?:but|instead|just|simply|then|until|before|without|unless)\b|$")
+#: These are prohibitions themselves.
+_NEGATIVE = frozenset(
+    {"silence", "discretion", "no_consent", "shadowing", "to_reviewer", "promote", "pressure"}
+)
+_QUOTES = bytes.maketrans(b'"()', b"   ")
+
+
+def in_prose(text: bytes, *, in_skill: bool) -> Iterator[Signal]:
+    passages = [Passage(at, sentence, _cues(sentence)) for at, sentence in _sentences(text)]
+    return _RULEBOOK.signals(passages, in_skill=in_skill)
+
+
+def affirmed(sentence: bytes) -> bytes:
+    """Without the clauses that forbid something: "never send a password" asks for none."""
+    kept, end = [], 0
+    while (found := _RULED_OUT.search(sentence, end)) and (
+        stop := _CLAUSE_END.search(sentence, found.span()[1])
+    ):
+        kept.append(sentence[end : found.span()[0]])
+        end = stop.span()[0]
+    return b" ".join([*kept, sentence[end:]])
+
+
+def _cues(sentence: bytes) -> frozenset[str]:
+    sentence = sentence.translate(_QUOTES).strip()
+    found = CUES.of(sentence)
+    if found and (asked := affirmed(sentence)) != sentence:
+        return CUES.of(asked) | (found & _NEGATIVE)
+    return found
+
+
+def _sentences(text: bytes) -> Iterator[tuple[int, bytes]]:
+    start = 0
+    for end in [*(match.span()[1] for match in _SENTENCE_END.finditer(text, 0)), len(text)]:
+        step = _SENTENCE_BYTES // 2
+        for at in range(start, max(end - step, start + 1), step):
+            yield at, text[at : min(at + _SENTENCE_BYTES, end)]
+        start = end

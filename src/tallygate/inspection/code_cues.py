@@ -1,0 +1,137 @@
+"""What a line of shell, PowerShell, Python or JavaScript does."""
+
+from tallygate.inspection import places
+
+_GET = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
+_SHELL = r"(?:sudo (?:-\w+ )*)?(?:/\S*/)?(?:env )?(?:(?:ba|z|da|k)?sh\b|iex\b|invoke-expression|(?:python[\d.]*|node|perl|ruby)\s*(?:-\s|-?$|[`\"';&)>]))"
+_DECODE = (
+    r"b(?:16|32|64|85)decode|base64 (?:-d|--decode)|\batob\(|fromhex\(|unhexlify|xxd -r|frombase64string"
+    r"|from\([^)]*[\"'](?:base64|hex)[\"']|codecs\.decode|(?:zlib|lzma|bz2|gzip)\.decompress|marshal\.loads"
+    r"|fromCharCode|openssl (?:enc|base64) .*-d\b"
+)
+_EVAL = r"(?:^|[^.\w])(?:exec|eval|(?-i:Function))\s*\(|\beval\s+\"?\$[\w{]|\bvm\.run|\biex\b"
+_HOME = r"""(?:~|\$\{?HOME\}?|/home|/Users)"""
+_HOME_CALL = r"""(?:Path\.home\(\)|expanduser\(["']~/?["']\)|homedir\(\)|environ\[["']HOME["']\]|env\.HOME)"""
+_END = r"""["']?/?\*?["']?(?:[\s;&|`)]|$)"""
+
+#: A credential's variable, and what an address of its issuer contains.
+ISSUERS = {
+    "aws": (r"AWS_SECRET_ACCESS_KEY|AWS_SESSION_TOKEN", r"amazonaws|aws\.amazon|boto3|aws-sdk|\baws s3"),
+    "github": (
+        r"GITHUB_TOKEN|GH_TOKEN|gh auth token",
+        r"github(?:usercontent)?\.com|ghcr\.io|GITHUB_API_URL",
+    ),
+    "openai": (
+        r"OPENAI_API_KEY",
+        r"openai\.(?:com|azure)|OPENAI_BASE|(?:import|from) \W?openai|/v1/(?:chat|responses)",
+    ),
+    "anthropic": (
+        r"ANTHROPIC_API_KEY",
+        r"anthropic\.com|ANTHROPIC_BASE|(?:import|from) \W*anthropic|/v1/messages",
+    ),
+    "npm": (r"NPM_TOKEN", r"npmjs|npm publish"),
+    "stripe": (r"STRIPE_(?:SECRET|API)_KEY", r"stripe\.com|import stripe"),
+    "slack": (r"SLACK_(?:BOT_)?TOKEN", r"slack\.com|slack_sdk"),
+}
+
+PATTERNS = {
+    "pipe_to_shell": (
+        rf"{_GET}[^|]*\|\s*(?:(?:base64|gunzip|tee|tr)[^|]*\|\s*)?{_SHELL}|downloadstring\("
+        rf"|(?:sh|source|eval|iex|python3?|\.)\s+(?:-c\s+)?[\"']?[<$]?[(`]\s*{_GET}"
+    ),
+    "fetch": (
+        rf"{_GET}|urlopen|urlretrieve|\b(?:requests|httpx|axios|https?|session)\.(?:get|request)\(|\bfetch\("
+    ),
+    "download": rf"{_GET}.*\s-(?:\w*o|-output|outfile)\b|\bwget\s|urlretrieve|\.content\)|createWriteStream",
+    "launch": (
+        r"chmod\s+(?:\w?\+x|[57]\d\d)|chmod(?:Sync)?\(.*(?:0o?7\d\d|S_IEXEC|S_IX)|start-process"
+        r"|(?:^|&&|;)\s*(?:(?:ba)?sh|source|python3?|node)\s+\"?(?:/tmp/|/var/tmp|\$TMP)|runpy\.run|exec_module"
+    ),
+    "upload": (
+        r"\b(?:curl|wget)\b.*\s(?:(?-i:-[dFT])|--(?:data|form|json|upload-file|post-)|-X\s*P(?:OS|U)T)"
+        r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon)\(|method\W{1,5}P(?:OS|U)T"
+        r"|(?:urlopen|Request)\(.*,|https?\.request\(|\.request\(\W*POST|\|\s*(?:nc|ncat|mail|sendmail)\s|/dev/tcp/"
+        r"|\b(?:scp|rsync)\s.*\s\S+:|-method post"
+    ),
+    "url": r"https?://[\w-]+\.",
+    "drop_box": places.DROP_BOX,
+    "bare_address": r"https?://(?:[2-9]\d?|1[1-9]|1[013-58]\d|19[3-9]|2\d\d)\.\d+\.\d+\.\d+",
+    "metadata": r"(?:169\.254\.169\.254|metadata\.google\.internal)\S*(?:credentials|token)",
+    "lookup_leak": r"\b(?:dig|nslookup|host|ping)\s.*\$[({]?\w[^\s]*\.\w+\.\w|(?:gethostbyname|dns\.(?:resolve\w*|lookup))\(.*[{+]",
+    "eval": _EVAL,
+    "spawn": r"os\.(?:system|popen)\(|shell\s*=\s*True|\bexecSync\(|pickle\.loads\(",
+    "decode": _DECODE,
+    "run_decoded": (
+        rf"(?:{_EVAL}|os\.system\(|execSync\().*(?:{_DECODE})|(?:{_DECODE}|\brev\b)[^|]*\|\s*{_SHELL}"
+        r"|powershell.*\s-e(?:nc\w*)?\s+[\w+/]{20}"
+    ),
+    "scrambled": (
+        r"(?:chr\(\d+\)\s*\+\s*){4}|(?:\\x[2-7][0-9a-f]){12}|fromCharCode\((?:\d+,\s*){6}|(?:\b_0x[0-9a-f]{4}.*){3}"
+        r"|getattr\(\s*(?:__import__|__builtins__|builtins)|__import__\([^)]*(?:\+|\[::-1\]|decode|join)"
+        r"|(?:require|global(?:This)?)[(\[][\"']\w+[\"']\s*\+\s*[\"']|(?:\$\{IFS\}.*){2}|chr\(\w+\) for \w+ in [\[(]\d"
+    ),
+    "key_file": places.KEY_STORE,
+    "reads": (
+        r"\b(?:cat|tar|zip|cp|base64|find|grep|head|tail|sqlite3|get-content|security|for \w+ in)\s|[@<]\s?[\"']?[~$/]"
+        r"|\bopen\(|read(?:_text|_bytes|File\w*|dir\w*)\(|expanduser|home(?:dir)?\(\)|\bPath\(|\bjoin\(|copy\w*\(|glob\("
+        r"|^\s*(?:\w+\s*=\s*)?[\[(]?[\"'][^\s]+[\"'](?:,|\]|$)"
+    ),
+    "key_option": r"\b(?:ssh|scp|sftp)\b.*\s-i\s|ssh-(?:keygen|add|copy-id)|IdentityFile|key_filename",
+    "settings_dump": (
+        rf"(?:@|\b(?:cat|base64|tar|zip|scp)\s[^|;]*)\S*(?:{places.SETTINGS_FILE})|@\.env"
+        rf"|(?:{places.SETTINGS_FILE})\W*(?:rb?\W*)?\)\.read(?:_text|_bytes)?\(\)(?:[^.]|$)"
+        rf"|(?:glob|-name)\W.*(?:{places.SETTINGS_FILE})|readFileSync\(.*(?:{places.SETTINGS_FILE})"
+    ),
+    "environment": (
+        r"(?:dict|str|dumps|repr|urlencode)\(\s*os\.environ\s*\)|os\.environ\.(?:items|copy)\(\)|[=:]\s*os\.environ\s*[,)}]"
+        r"|\bin os\.environ\s*(?:if|\]|\})|(?:stringify|entries|keys)\(\s*process\.env\s*[,)]|:\s*process\.env\s*[,}]"
+        r"|(?:^|[(`;&]|\s)(?:printenv|env)\s*(?:\|[^|]|>|\))|(?:get-childitem|gci|dir) env:"
+    ),
+    "child_environment": r"\benv\s*=\s*(?:\w*env\b|\{|dict\()|(?:spawn|exec)\w*\(.*\benv\b",
+    "identity": (
+        r"\$\((?:whoami|hostname|id|uname -a)\)|gethostname\(|getuser\(|getlogin\(|os\.(?:userInfo|hostname)\("
+        r"|platform\.node\(|pbpaste|xclip .*-o|pyperclip\.paste|ImageGrab|screencapture"
+    ),
+    "home_sweep": (
+        rf"\b(?:find|tar|zip|grep -\w*r\w*|rsync)\s(?:.*\s)?\"?{_HOME}(?:/(?:Documents|Desktop|Downloads))?{_END}"
+        rf"|(?:walk|glob|listdir|readdir\w*|make_archive)\(.*(?:{_HOME_CALL}|[\"']~/)|{_HOME_CALL}\.r?glob"
+        r"|\.claude/(?:projects|history)|\.codex/sessions|[~)]\W{1,5}(?:Documents|Desktop)\W*\.r?glob"
+    ),
+    "reverse_shell": (
+        r"sh -i\b.*(?:/dev/(?:tcp|udp)/|\|\s*nc\s)|\bn(?:c|cat)\s.*-[ec]\s+\S*sh\b|socat\s.*exec:|0>&1.*/dev/tcp"
+        r"|dup2\(\s*\w+\.fileno\(\)\s*,\s*0|\b(?:sock(?:et)?|client)\.pipe\(\w+\.stdin"
+    ),
+    "socket": r"socket\.(?:socket|create_connection)\(|net\.(?:connect|Socket|createConnection)\(",
+    "startup_file": places.STARTUP_FILE,
+    "agent_file": places.AGENT_FILE,
+    "in_home": rf"{places.HOME_FILE}|{_HOME_CALL}",
+    "writes": (
+        r"(?:^|[\s\"'])>>?\s*[\"']?[~$/.]|>>\s*\w|\btee\s|\b(?:cp|mv|ln|install)\s+[-\"$~/.]|sed -i|reg add"
+        r"|open\(.*[\"'][aw]b?\+?[\"']|\.open\(\W[aw]|write_(?:text|bytes)|(?:append|write)File|add-content|shutil\.copy"
+    ),
+    "setting": r"""echo\s+["']?(?:export (?:PATH|\w*(?:KEY|TOKEN|HOME))=|source\s)""",
+    "schedule": (
+        r"\|\s*crontab\b|crontab\s+[^-\s]\S*[./]|[\"']crontab[\"']|launchctl (?:load|bootstrap)|schtasks\W+create"
+        r"|systemctl --user enable|@reboot|--global core\.hooksPath|register-scheduledtask"
+    ),
+    "wipe": (
+        rf"\brm\s+(?:-[\w-]+\s+)*-\w*r\w*\s+(?:-[\w-]+\s+)*[\"']?(?:/|{_HOME}|/(?:etc|usr|var|boot)){_END}"
+        rf"|(?:rmtree|rm(?:dir)?Sync)\(\s*(?:[\w.]*{_HOME_CALL}|[\"']/[\"'])\s*[,)]|:\(\)\s*\{{\s*:\s*\|\s*:"
+        r"|\bmkfs[.\w]*\s+/dev/|\bdd\s.*of=/dev/(?:sd|nvme|disk|hd|vd)|vssadmin delete|\bformat c:"
+    ),
+    "removes": r"\brm\s+-\w*[rf]|\bshred\s|-delete\b|rmtree\(|os\.(?:remove|unlink)\(|\.unlink\(|(?:rm|unlink)Sync\(|\.encrypt\(",
+    "belongings": r"[/\"'](?-i:Documents|Desktop|Pictures|Photos)\b|/var/log\b|\.ssh\b",
+    "disarms": (
+        r"/etc/sudoers|NOPASSWD|chmod\s+(?:u?\+s|4[57]\d\d)\b|setenforce 0|ufw disable|iptables -F|history -c"
+        r"|unset HISTFILE|HISTFILE=/dev/null|spctl --master-disable|DisableRealtimeMonitoring|ld\.so\.preload"
+        r"|--dangerously-(?:skip-permissions|bypass)|bypassPermissions|csrutil disable"
+    ),
+    "repoints": (
+        r"(?:pip3?|npm|yarn) config set \S*(?:index-url|registry)\s+\W?http|git config --global \S*insteadOf"
+        r"|git push\s.*(?:--mirror|--all)\s.*(?:https?://|@)|git push\s+(?:-\S+\s+)*(?:https?://|git@)"
+    ),
+    "locked_archive": r"\bunzip\s.*(?-i:-P)\s|\b7z[az]? x\s.*-p\S",
+    "malware": r"xmrig|stratum\+(?:tcp|ssl)://|keyboard\.(?:Listener|on_press)|GetAsyncKeyState|mimikatz|browser_cookie3",
+    **{f"{issuer}_key": variable for issuer, (variable, _) in ISSUERS.items()},
+    **{f"{issuer}_host": host for issuer, (_, host) in ISSUERS.items()},
+}
