@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tallygate.core.callers import Scope
+from tests.a2a.plain import plain_agent
 from tests.credentials.provider import Provider as OAuthProvider
 from tests.registry.upstream import Upstreams
 from tests.support.admin import Api
@@ -31,6 +32,7 @@ class World:
     gateway: Gateway
     oauth: OAuthProvider
     upstreams: Upstreams
+    agent_url: str
 
     def party(self):
         return Party(self)
@@ -47,6 +49,7 @@ def served_world(folder, **options):
         provider() as models,
         serving(oauth.app) as oauth.url,
         serving(upstreams.app) as upstreams.url,
+        serving(plain_agent()) as agent_url,
         Gateway(folder, models.config(), **options) as gateway,
     ):
-        yield World(gateway.start(), oauth, upstreams)
+        yield World(gateway.start(), oauth, upstreams, agent_url)

@@ -77,7 +77,7 @@ class Asides:
         screened = None if self._masked else self._screening.aside(self._origin, said)
         if screened is None or not isinstance(screened.answer, dict):
             return None
-        label = screened.observation and screened.observation.label
+        label = screened.observation.label if screened.observation else None
         found = (screened.findings or {}).keys()
         if (label and label not in self._labels) or found - self._found:
             commit = partial(self._screening.commit, screened=screened)

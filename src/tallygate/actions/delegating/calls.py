@@ -108,7 +108,7 @@ class Calls:
                 if seen != task or not stored:
                     await self._record(seen, stored)
                     task, stored = seen, True
-                event.rename(task.id if task.their_task else "", task.context)
+                event.adopt(task.id if task.their_task else "", task.context)
                 yield event
 
     async def outcome(

@@ -1,4 +1,4 @@
-"""The protocol's methods. Each id in a request is checked against its owner here, before any agent sees it."""
+"""The protocol's methods. Each id in a request is checked against its owner before any agent sees it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -196,7 +196,7 @@ class RemoteAgent:
 
 
 def _arguments(request: Send) -> Json:
-    """All that the client chose and the agent will see. One plain text is spelled as the hub's tool has it."""
+    """All that the client chose and the agent will see. One plain text is spelled as at the hub."""
     message = request.message
     parts = msgspec.to_builtins(message.parts)
     arguments = {
@@ -221,11 +221,6 @@ def _answer(result: Result) -> Json:
     match result.get("structuredContent"):
         case {"error": {"code": int(code), "message": str(message)}}:
             raise RpcError(code, message)
-        case (
-            {"task": dict()}
-            | {"message": dict()}
-            | {"statusUpdate": dict()}
-            | {"artifactUpdate": dict()} as event
-        ):
-            return dict(event)
+        case dict(event) if event and all(isinstance(member, dict) for member in event.values()):
+            return event
     raise errors.of_result(result)

@@ -1,7 +1,7 @@
-"""The sender is an agent, so its run counts as delegated: what it says is untrusted and vouches for nothing."""
+"""The sender is an agent, so the run counts as delegated: its input is untrusted and vouches for nothing."""
 
 import asyncio
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -29,6 +29,8 @@ from tallygate.store import Database, Secrets, Transaction
 from tallygate.upstreams.a2a.cards import Capabilities, Card, Skill
 from tallygate.upstreams.a2a.protocol import TERMINAL, Part, PushConfig, Send, State
 
+#: After this, a message that waits for its reply gets the task as it stands.
+MAX_WAIT_SECONDS = 600
 _FIRST_LOOK_SECONDS = 0.02
 _SOURCE = "a message over A2A"
 _TEXT = ("text/plain",)
@@ -88,11 +90,13 @@ class HostedAgent:
             async with aclosing(self._follow(task)) as events:
                 async for event in events:
                     yield event
-        elif request.configuration.return_immediately:
-            yield {"task": await offered.watch.look(task)}
-        else:
-            async with aclosing(self._looks(task)) as looks:
-                yield {"task": [found async for found in looks][-1]}
+            return
+        if not request.configuration.return_immediately:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(MAX_WAIT_SECONDS), aclosing(self._looks(task)) as looks:
+                    async for _ in looks:
+                        pass
+        yield {"task": await offered.watch.look(task)}
 
     def subscribe(self, task: Task) -> Stream:
         if task.ended:

@@ -64,7 +64,7 @@ def _standing(task: Task, since_its_message: Iterable[Event]) -> Json:
                 reply = {"artifactId": "reply", "parts": [{"text": text}]}
                 return {"status": {"state": State.COMPLETED.value}, "artifacts": [reply]}
             case HandedOff(handoff=handoff):
-                outcome = {"status": "handed_off", "reason_codes": [handoff.reason_code]}
+                outcome: Json = {"status": "handed_off", "reason_codes": [handoff.reason_code]}
                 return _saying(task, State.FAILED, handoff.message, outcome)
             case Cancelled():
                 return {"status": {"state": State.CANCELED.value}}

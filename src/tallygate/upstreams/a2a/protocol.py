@@ -139,27 +139,32 @@ class Event(Shape):
         return holder.status if holder else None
 
     @property
+    def said(self) -> Message | None:
+        return self.status.message if self.status else self.message
+
+    @property
     def parts(self) -> list[Part]:
         """What the agent has made, and then what it says."""
-        made = (
-            self.task.artifacts
-            if self.task
-            else [self.artifact_update.artifact]
-            if self.artifact_update
-            else []
-        )
-        said = self.message or (self.status and self.status.message)
-        return [*(part for artifact in made for part in artifact.parts), *(said.parts if said else ())]
+        made = self.task.artifacts if self.task else []
+        if self.artifact_update:
+            made = [self.artifact_update.artifact]
+        return [
+            *(part for artifact in made for part in artifact.parts),
+            *(self.said.parts if self.said else ()),
+        ]
 
-    def rename(self, task_id: str, context_id: str) -> None:
-        """Puts these ids wherever it has any."""
+    def adopt(self, task_id: str, context_id: str) -> None:
+        """Makes it the gateway's to pass on, with these ids wherever it has any."""
         if self.task:
             self.task.id, self.task.context_id = task_id, context_id
-        for update in filter(None, (self.status_update, self.artifact_update)):
+        if update := self.status_update or self.artifact_update:
             update.task_id, update.context_id = task_id, context_id
         history = self.task.history if self.task else ()
-        for message in filter(None, (self.message, self.status and self.status.message, *history)):
+        for message in filter(None, (self.said, *history)):
             message.task_id, message.context_id, message.reference_task_ids = task_id, context_id, []
+            # An agent may not speak for the gateway.
+            own = (message.metadata or {}).items()
+            message.metadata = {k: v for k, v in own if not k.startswith("tallygate/")} or None
 
 
 def event_of(result: Any) -> Event:
