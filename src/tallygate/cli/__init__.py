@@ -44,6 +44,12 @@ COMMANDS = {
     "resume": ("switches:resume", "Lift a kill switch."),
     "switches": ("switches:listing", "List the kill switches that are set."),
     "alerts": ("alerts:alerts", "List recent alerts."),
+    "incident": ("incidents:group", "Open an incident, find what it touched, and recover."),
+    "redteam": ("redteam:group", "Replay attacks against a throw-away gateway."),
+    "eval": ("evals:group", "List, compare and triage evaluation results; use promptfoo and garak."),
+    "drill": ("drills:drill", "Rehearse a denial of wallet or a tool swap."),
+    "threats": ("threats:group", "Check and draw a threat model."),
+    "report": ("report:report", "Write the evidence that the controls work."),
     "audit": ("audit:group", "Export, checkpoint and verify the audit record."),
 }
 
