@@ -1,36 +1,13 @@
-"""Settings for providers and the routes that lead to them."""
+"""Settings for the routes that lead to providers."""
 
-from typing import Literal, Self
+from typing import Self
 
 from pydantic import Field, model_validator
 
-from tallygate.config.fields import Amount, Count, HeaderValue, Name, Seconds, Section, Url, mistake
+from tallygate.config.fields import Amount, Count, Seconds, Section, mistake
 from tallygate.core.labels import DataClass
 
-
-class Provider(Section):
-    """A server that runs models, and the credential for it."""
-
-    api: Literal["openai", "anthropic"]
-    """The API that it speaks. `openai` also covers compatible servers."""
-    base_url: Url | None = None
-    """The address that the API's own SDK would be given. Default: the vendor's."""
-    api_key: HeaderValue = Field(default="", repr=False)
-    """Leave it out for a server that needs none."""
-    headers: dict[Name, HeaderValue] = Field(default_factory=dict, repr=False)
-    """Sent with every request."""
-    output_limit_field: Literal["max_tokens", "max_completion_tokens"] | None = None
-    """The Chat Completions field that this server obeys. Default: judged from the address and the model."""
-
-    @model_validator(mode="after")
-    def _no_common_slip(self) -> Self:
-        if self.api_key.startswith("$"):
-            raise mistake("a variable needs braces", "api_key", hint='write it like "${NAME}"')
-        if (self.base_url or "").rstrip("/").endswith(("/chat/completions", "/responses", "/messages")):
-            raise mistake(
-                "this is the address of one endpoint", "base_url", hint="leave out what follows /v1"
-            )
-        return self
+MAX_DEPLOYMENTS = 256
 
 
 class Price(Section):
@@ -57,13 +34,40 @@ class Tier(Price):
     """Applies when the prompt, cached parts included, has more tokens than this."""
 
 
+class Backend(Section):
+    """One of the deployments that a route spreads over. What it leaves out is as on the route."""
+
+    provider: str | None = None
+    """One of `providers`."""
+    model: str | None = Field(default=None, min_length=1)
+    """The provider's name for the model."""
+    weight: float = Field(default=1, ge=0, le=10**9)
+    """Its share of the calls, against the others' weights. With 0, it is used only when they fail."""
+    base_model: str | None = Field(default=None, min_length=1)
+    """The public model behind `model`."""
+    max_output_tokens: Count | None = None
+    """For requests that name no limit."""
+    context_window: Count | None = None
+    """The most input tokens that a call can be billed for."""
+    price: Price | None = None
+    """Its own price."""
+    price_tiers: list[Tier] = Field(default_factory=list)
+    """Long-context prices that go with its own `price`."""
+    clearance: DataClass | None = None
+    """The most closely held data that may be sent to it."""
+    answers_as: list[str] = Field(default_factory=list)
+    """The models that it may answer with."""
+
+
 class Route(Section):
     """What a model name leads to. A name with one `*` is a wildcard."""
 
-    provider: str
-    """One of `providers`."""
+    provider: str = ""
+    """One of `providers`. It can be left out if each of `deployments` names one."""
     model: str | None = Field(default=None, min_length=1)
     """The provider's name for it, where `*` is what the wildcard matched. Default: the name sent."""
+    base_model: str | None = Field(default=None, min_length=1)
+    """The public model behind a deployment's name or an ARN, for bundled prices and limits."""
     max_output_tokens: Count | None = None
     """For requests that name no limit. Default: 32000, or the model's own if lower."""
     context_window: Count | None = None
@@ -82,3 +86,34 @@ class Route(Section):
     """For a weaker model: a run that falls back to it can only read from then on."""
     allow: list[str] = Field(default_factory=list)
     """Features to pass on although the gateway can neither meter nor guard them."""
+    answers_as: list[str] = Field(default_factory=list)
+    """The models that may answer, with one `*` each. Any other's reply is charged but withheld."""
+    deployments: list[Backend] = Field(default_factory=list, max_length=MAX_DEPLOYMENTS)
+    """Several places that serve it, to spread calls over."""
+    cooldown: Seconds = 30
+    """How long a failing deployment is passed over, unless its `Retry-After` says."""
+
+    def spread(self) -> list[tuple[float, Self]]:
+        """Each deployment's weight, and the route as it would be with that one alone."""
+        return [(backend.weight, self._with(backend)) for backend in self.deployments] or [(1, self)]
+
+    def _with(self, backend: Backend) -> Self:
+        own = {name: value for name, value in backend if value and name != "weight"}
+        if backend.price:
+            own["price_tiers"] = backend.price_tiers
+        return self.model_copy(update={**own, "deployments": []})
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        places: list[tuple[tuple[str | int, ...], Route | Backend]] = [((), self)]
+        places += ((("deployments", index), backend) for index, backend in enumerate(self.deployments))
+        for at, place in places:
+            if not (place.provider or self.provider) and (at or not self.deployments):
+                raise mistake("'provider' is missing", *at, hint="add it")
+            if place.price_tiers and not place.price:
+                raise mistake("tiers need a 'price' to start from", *at, "price_tiers")
+            if any(pattern.count("*") > 1 for pattern in place.answers_as):
+                raise mistake("a pattern may have one '*'", *at, "answers_as")
+        if not any(weight for weight, _ in self.spread()):
+            raise mistake("every weight is 0", "deployments", hint="give one of them a weight")
+        return self

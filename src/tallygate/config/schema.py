@@ -6,7 +6,8 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from tallygate.config.fields import Name, Section, ServerName, Url, mistake
-from tallygate.config.models import Provider, Route
+from tallygate.config.models import Route
+from tallygate.config.providers import Provider
 from tallygate.config.sandbox import Sandbox
 from tallygate.config.shared_servers import SharedServer
 from tallygate.config.supply_chain import SupplyChain
@@ -48,22 +49,27 @@ class Deployment(Section):
     @model_validator(mode="after")
     def _routes_lead_somewhere(self) -> Self:
         for name, route in self.models.items():
-            if name.count("*") > 1 or (route.model or "").count("*") > name.count("*"):
-                raise mistake("a name may have one '*', and 'model' only if the name has", "models", name)
-            if route.provider not in self.providers:
-                hint = did_you_mean(route.provider, self.providers) or "declare it under 'providers'"
-                raise mistake(
-                    f"there is no provider {route.provider!r}", "models", name, "provider", hint=hint
-                )
-            if route.price_tiers and not route.price:
-                raise mistake("tiers need a 'price' to start from", "models", name, "price_tiers")
+            for index, (_, one) in enumerate(route.spread()):
+                self._check_deployment(name, one, *(("deployments", index) if route.deployments else ()))
         for name, route in self.models.items():
             for index, fallback in enumerate(route.fallbacks):
                 at = ("models", name, "fallbacks", index)
-                other = self.route_named(fallback, *at)
-                if self.providers[other.provider].api != self.providers[route.provider].api:
+                if self._speaks(self.route_named(fallback, *at)) != self._speaks(route):
                     raise mistake(f"{fallback!r} speaks another API than {name!r}", *at)
         return self
+
+    def _check_deployment(self, name: str, one: Route, *inside: str | int) -> None:
+        at = ("models", name, *inside)
+        if name.count("*") > 1 or (one.model or "").count("*") > name.count("*"):
+            raise mistake("a name may have one '*', and 'model' only if the name has", *at)
+        if one.provider not in self.providers:
+            hint = did_you_mean(one.provider, self.providers) or "declare it under 'providers'"
+            raise mistake(f"there is no provider {one.provider!r}", *at, "provider", hint=hint)
+        if self._speaks(one) != self._speaks(self.models[name]):
+            raise mistake(f"{one.provider!r} speaks another API than the first deployment", *at)
+
+    def _speaks(self, route: Route) -> str:
+        return self.providers[route.spread()[0][1].provider].speaks
 
     def route_named(self, name: str, *at: str | int) -> Route:
         pattern = wildcards.best_match(self.models, name)

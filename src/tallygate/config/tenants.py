@@ -55,6 +55,8 @@ class TenantSettings(Section):
     """For model calls, and again for tool calls. A minute's worth may come at once."""
     models: list[str] | None = None
     """The model names that it may use, with `*` as a wildcard. Default: all."""
+    regions: list[str] | None = None
+    """The providers' regions that its model calls may go to, with `*` as a wildcard. Default: any."""
     users: dict[str, Limits] = Field(default_factory=dict)
     """Caps by user name. `*` applies to each user who is not named."""
     oidc: Oidc | None = None

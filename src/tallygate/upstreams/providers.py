@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tallygate.config.models import Provider
+from tallygate.config.providers import Provider
 from tallygate.core.errors import UpstreamFailed
 from tallygate.egress import ANYWHERE, Egress, Reply
 
