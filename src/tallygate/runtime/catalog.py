@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from tallygate.config.agents import Agent
@@ -13,6 +14,7 @@ from tallygate.identity import tenants
 from tallygate.registry import Artifact, Kind, State, Version, artifacts, declared, monitoring
 from tallygate.registry.releases import Release
 from tallygate.registry.versions import LIVE
+from tallygate.runs import NewRun
 from tallygate.store import Transaction
 
 TOPIC = artifacts.TOPIC
@@ -43,13 +45,13 @@ def current(connection: Connection, tenant: str, name: str) -> Version | None:
     return Artifact(tenant, Kind.AGENT, name).approved(connection)
 
 
-def for_new_run(connection: Connection, caller: Caller, wanted: str) -> Version | None:
-    """`wanted` is a name, or `NAME@VERSION`, which a canary does not displace if it is the approved one."""
-    name, _, number = wanted.partition("@")
+def for_new_run(connection: Connection, caller: Caller, wanted: NewRun) -> Version | None:
+    """A canary does not displace the approved version where that is asked for, as `NAME@VERSION`."""
+    name, _, number = (wanted.agent or "").partition("@")
     release = Release.of(connection, Artifact(caller.tenant, Kind.AGENT, name))
     if release.approved and number == str(release.approved.number):
         release = release._replace(canary=None)
-    return release.version_for(caller, run=new_id("draw"))
+    return release.version_for(replace(caller, user=wanted.user or caller.user), run=new_id("draw"))
 
 
 def count_use(tx: Transaction, name: str, number: int, *, failed: bool) -> None:

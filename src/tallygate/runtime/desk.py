@@ -71,7 +71,7 @@ class Desk:
     def start(self, tx: Transaction, caller: Caller, wanted: NewRun) -> Issued | Started:
         """`Lifecycle.start`, unless `wanted` names a hosted agent."""
         name = (wanted.agent or "").partition("@")[0]
-        version = catalog.for_new_run(tx.connection, caller, wanted.agent) if wanted.agent else None
+        version = catalog.for_new_run(tx.connection, caller, wanted) if name else None
         if version is None:
             return self._lifecycle.start(tx, caller, wanted)
         label, agent = f"{name}@{version.number}", Agent.model_validate(version.content)
