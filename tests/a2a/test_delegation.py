@@ -1,6 +1,7 @@
 """Delegation is an action, whichever door it comes through."""
 
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import jwt
@@ -8,7 +9,8 @@ import pytest
 from a2a.types import Part
 
 from tallygate.config.a2a import A2a, RemoteAgent
-from tests.a2a.team import Wire, gateway_key, message, reason
+from tallygate.doors.a2a.door import REVIEW_SECONDS
+from tests.a2a.team import Wire, gateway_key, message, reason, rpc
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import refused
 from tests.support.waiting import eventually
@@ -163,3 +165,19 @@ def test_a_lost_reply_is_not_sent_again(team):
     assert reason(acme.ann.send("wait, in other words")) == "target_blocked"
     assert len(eventually(lambda: acme.agent.heard)) == 1
     acme.agent.go.set()
+
+
+@pytest.mark.long
+def test_a_stream_ends_once_its_agent_is_withdrawn(team):
+    acme = team()
+    request = {
+        "json": rpc("SendStreamingMessage", message=message("wait secret")),
+        "headers": acme.ann.headers,
+    }
+    with acme.gateway.http.stream("POST", acme.ann.path, **request) as stream:
+        acme.admin.ok("POST", "/remotes/auditor/withdraw")
+        time.sleep(REVIEW_SECONDS)
+        acme.agent.go.set()
+        events = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
+    assert reason(events[-1]) == "card_not_approved"
+    assert "artifactUpdate" not in str(events)

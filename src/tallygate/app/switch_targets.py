@@ -12,6 +12,7 @@ from tallygate.delegation.remotes import SERVER
 from tallygate.delegation.tables import remotes
 from tallygate.identity import keys, tenants
 from tallygate.registry.tables import servers
+from tallygate.skills import definitions as skills
 from tallygate.store import Transaction
 from tallygate.switches import Kind
 
@@ -36,6 +37,8 @@ def check_target(installation: Installation, tx: Transaction, kind: Kind, target
         query = select(remotes.c.name)
         agents = tx.connection.scalars(query if tx.tenant == SYSTEM else query.filter_by(tenant=tx.tenant))
         names += {name for agent in agents for name in (SERVER, f"{SERVER}/{agent}")}
+        # It may be stopped before the first skill is approved.
+        names.append(skills.SERVER)
         known = target in names
     if not known:
         raise NotFound(f"there is no {kind} {quoted(target)}", hint=did_you_mean(target, names))
