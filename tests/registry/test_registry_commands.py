@@ -60,3 +60,13 @@ def test_a_process_has_the_permissions_that_were_approved_and_not_those_asked_fo
             in gateway.run("server", "approve", "acme/mail", "-y", "--canary", "5").stderr
         )
         assert granted().network == ["a.example"]
+
+
+def test_the_files_supply_chain_rules_hold_before_any_gateway_has_applied_them(tmp_path, upstreams):
+    config = with_server({"url": upstreams.new().url}) | {"supply_chain": {"require_signature": True}}
+    with Commands(tmp_path, config) as gateway:
+        refused = gateway.run("server", "approve", "acme/mail", "--yes")
+        assert refused.returncode == 1
+        assert "block its approval: unsigned" in refused.stderr
+        approved = gateway.cli("server", "approve", "acme/mail", "--yes", "--override", "built here")
+        assert approved["state"] == "approved"

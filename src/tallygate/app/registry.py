@@ -2,10 +2,15 @@
 
 from urllib.parse import urlsplit
 
+from sqlalchemy import Connection
+
+from tallygate import config
 from tallygate.api import registry as api
+from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
-from tallygate.config import Deployment
+from tallygate.config import Config, Deployment
+from tallygate.config.supply_chain import SupplyChain
 from tallygate.core.callers import CONFIG_FILE
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
@@ -21,6 +26,13 @@ def assemble(worker: Worker, admission: Admission) -> None:
 def stages(installation: Installation) -> list[Stage]:
     """What every candidate passes, in order, after the checks of its own kind."""
     return [updates.stage(installation.database)]
+
+
+def supply_chain(installation: Installation, connection: Connection, *, for_command: bool) -> SupplyChain:
+    """A command goes by the config file, since `serve` may not have applied its rules yet."""
+    if for_command and (path := file_in_use(installation)):
+        return config.load(path, skip=Config.model_fields.keys() - {"supply_chain"}).supply_chain
+    return installation.deployment(connection).supply_chain
 
 
 def apply(tx: Transaction, deployment: Deployment) -> None:

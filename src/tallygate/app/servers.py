@@ -31,7 +31,7 @@ from tallygate.upstreams.mcp import read_definitions
 MAX_READINGS_PER_TENANT = 4
 
 
-def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sample | None = None) -> Catalog:
+def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sample) -> Catalog:
     vault = worker.installation.vault
     examiner = _examiner(worker.installation, worker.egress, broker, sample)
     worker.routers.append(api.router(admission, worker.database, vault, examiner))
@@ -85,9 +85,8 @@ def _examiner(installation: Installation, egress: Egress, broker: Broker, sample
     def stages() -> list[Stage]:
         from tallygate.registry.server_stages import ServerStages
 
-        own = ServerStages(
-            database, vault, installation.deployment, read, partial(judging.sampler, installation, sample)
-        )
+        rules = partial(registry.supply_chain, installation, for_command=sample is None)
+        own = ServerStages(database, vault, rules, read, partial(judging.sampler, installation, sample))
         return [*own.in_order(), *registry.stages(installation)]
 
     return Examiner(database, vault, read, stages)

@@ -17,7 +17,7 @@ class Registry(Section):
     on_drift: Literal["withhold", "isolate"] = "withhold"
     """`isolate` also restarts a server that has drifted, and offers only its reads until it is approved."""
     judge: str | None = Field(default=None, min_length=1, max_length=256)
-    """A model that gives a second opinion on what a server has added or changed. The tenant pays for it."""
+    """A model that gives a second opinion at review. The tenant pays for it."""
     review_agents: bool = False
     """A new or changed agent in the config file waits in quarantine for an approval or a canary."""
 

@@ -1,4 +1,4 @@
-"""Shows a person how two JSON values differ, with nothing invisible."""
+"""Shows a person how two JSON values, or two texts, differ, with nothing invisible."""
 
 import difflib
 import json
@@ -11,8 +11,11 @@ _TAGS = re.compile("[\U000e0020-\U000e007e]+")
 
 
 def marked(old: object, new: object, *, context: int | None = None) -> list[str]:
+    return marked_lines(_lines(old), _lines(new), context=context)
+
+
+def marked_lines(before: list[str], after: list[str], *, context: int | None = None) -> list[str]:
     """Lines marked ' ', '+' or '-': all of them, or the changes and `context` lines around each."""
-    before, after = _lines(old), _lines(new)
     # The first two lines of a unified diff are its headings, and the third says where its first part begins.
     if context is None:
         lines = list(difflib.unified_diff(before, after, n=len(before) + len(after)))[3:]

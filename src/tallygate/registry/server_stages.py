@@ -2,26 +2,22 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from functools import partial
 
 from sqlalchemy import Connection
 
 from tallygate import inspection, supply
-from tallygate.config import Deployment
+from tallygate.config.supply_chain import SupplyChain
 from tallygate.core import secrecy
-from tallygate.core.callers import GATEWAY, Caller, Scope
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.findings import Finding, Severity
 from tallygate.core.jsonio import Json
-from tallygate.guard import Sample
-from tallygate.identity import tenants
 from tallygate.registry import items, records
 from tallygate.registry.candidates import Candidate, Stage
 from tallygate.registry.items import Items
 from tallygate.registry.readings import Reader
 from tallygate.registry.records import Record
+from tallygate.registry.supplying import Sampler, judge_of, supplied
 from tallygate.registry.versions import digest_of
 from tallygate.store import Database, Vault
 
@@ -35,9 +31,9 @@ READINGS_PER_CONNECTION = 2
 class ServerStages:
     database: Database
     vault: Vault
-    deployment: Callable[[Connection], Deployment]
+    supply_chain: Callable[[Connection], SupplyChain]
     read: Reader
-    sampler: Callable[[], AbstractAsyncContextManager[Sample]]
+    sampler: Sampler
 
     def in_order(self) -> list[Stage]:
         return [
@@ -59,35 +55,22 @@ class ServerStages:
             launch=launch,
             neighbours=[other.server.name for other in others],
         )
-        settings = (await self.database.read(self.deployment)).supply_chain
-        found = await asyncio.to_thread(supply.examine, subject, settings)
-        claimed = manifest.provenance.model_dump(exclude_none=True) if manifest.provenance else {}
-        provenance = {"digest": subject.digest, "signer": found.signer, **claimed}
-        return candidate.adding(found.findings, sbom=found.sbom, provenance=provenance)
+        return await supplied(candidate, subject, await self.database.read(self.supply_chain))
 
     async def _static_scan(self, candidate: Candidate) -> Candidate:
         candidate = candidate.adding(await self._scan(candidate, candidate.content["items"]))
-        tenant = await self.database.read(
-            lambda connection: tenants.get(connection, candidate.artifact.tenant)
-        )
-        model = tenant.settings.registry.judge
-        return candidate.adding(await self._judge(candidate, model)) if model else candidate
+        async with judge_of(candidate.artifact.tenant, self.database, self.sampler) as ask:
+            return candidate.adding(await self._judge(candidate, ask)) if ask else candidate
 
-    async def _judge(self, candidate: Candidate, model: str) -> list[Finding]:
+    async def _judge(self, candidate: Candidate, ask: inspection.Ask) -> list[Finding]:
         """Each question costs money, so what a person has approved already is not asked about."""
         record, _ = await self._records(candidate)
-        new = {key: item for key, item in candidate.content["items"].items() if record.pins.get(key) != item}
-        payer = Caller(
-            tenant=record.server.tenant, actor=GATEWAY, scopes=frozenset({Scope.GATEWAY}), credential="review"
-        )
         findings: list[Finding] = []
-        async with self.sampler() as sample:
-            for key, item in new.items():
-                findings += await inspection.judge_definition(
-                    partial(sample, payer, model), item, items.place_of(key)
-                )
-                if any(finding.rule == "judge_failed" for finding in findings):
-                    break
+        for key, item in candidate.content["items"].items():
+            if record.pins.get(key) != item:
+                findings += await inspection.judge_definition(ask, item, items.place_of(key))
+            if any(finding.rule == "judge_failed" for finding in findings):
+                break
         return findings
 
     async def _dynamic_scan(self, candidate: Candidate) -> Candidate:
