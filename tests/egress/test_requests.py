@@ -1,49 +1,23 @@
 """Names are resolved from a table, and every socket is already connected to this module's own server."""
 
 import json
-import socket
 from ipaddress import ip_network
 from urllib.parse import urlencode
 
 import pytest
 from aiohttp import web
-from aiohttp.abc import AbstractResolver
 
 from tallygate.core.errors import UpstreamFailed
-from tallygate.egress import ANYWHERE, PUBLIC, Denied, Egress, Reach, Unreachable
+from tallygate.egress import ANYWHERE, PUBLIC, Denied, Reach, Unreachable
 from tests.support.loopback import serving
+from tests.support.network import FIRST, PRIVATE, FakeNetwork
 
 pytestmark = pytest.mark.anyio
 
-FIRST, SECOND, PRIVATE = "93.184.216.34", "93.184.216.35", "10.0.0.5"
 CREDENTIALS = {"Authorization": "Bearer fake", "X-Own-Key": "fake", "Accept": "text/plain"}
 
 
-class Connected(socket.socket):
-    def connect(self, _address):
-        pass
-
-
-class Network(AbstractResolver):
-    def __init__(self, port):
-        self.port, self.lookups, self.dialled = port, [], []
-        self.names = {"a.test": [FIRST], "b.test": [SECOND], "inside.test": [PRIVATE]}
-        self.egress = Egress(self, self.dial)
-
-    async def resolve(self, host, port=0, family=0):
-        self.lookups.append(host)
-        if host not in self.names:
-            raise socket.gaierror(socket.EAI_NONAME, "unknown")
-        common = {"hostname": host, "port": port, "family": socket.AF_INET, "proto": 0, "flags": 0}
-        return [{"host": address, **common} for address in self.names[host]]
-
-    async def close(self):
-        pass
-
-    def dial(self, target):
-        self.dialled.append(target[4][0])
-        return Connected(fileno=socket.create_connection(("127.0.0.1", self.port)).detach())
-
+class Network(FakeNetwork):
     async def send(self, url, reach=PUBLIC, method="GET", **options):
         request = self.egress.request(method, url, reach=reach, headers=CREDENTIALS, timeout=10, **options)
         with await request as reply:

@@ -13,6 +13,7 @@ from tallygate.sandbox.job import INPUTS, MB, WORKSPACE, Job
 from tallygate.sandbox.view import Mount, View
 
 MAX_INPUTS = 10_000
+MAX_INPUT_DEPTH = 64
 PROXY_PORT = 3128
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -78,7 +79,12 @@ def _write_inputs(job: Job, profile: Profile, folder: Path) -> None:
         raise TooLarge(f"the inputs are over {MAX_INPUTS:,} files or {profile.disk_mb} MiB")
     for name, content in job.inputs.items():
         parts = PurePosixPath(name).parts
-        if not parts or name.startswith("/") or ".." in parts or not name.isprintable():
+        if (
+            not 0 < len(parts) <= MAX_INPUT_DEPTH
+            or name.startswith("/")
+            or ".." in parts
+            or not name.isprintable()
+        ):
             raise Refusal(f"the input {quoted(name)} needs a plain relative path")
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,9 @@
 """The hub's `run_code` tool."""
 
 from base64 import b64encode
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from tallygate import audit
 from tallygate.config.contracts import Contract, ToolLimits
@@ -9,7 +11,7 @@ from tallygate.config.sandbox import DEFAULT, RunCode, Sandbox
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import wildcards
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Forbidden
+from tallygate.core.errors import Forbidden, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.flow import Flow
 from tallygate.sandbox import service
@@ -17,6 +19,7 @@ from tallygate.sandbox.job import INPUTS, Job, NoSandbox
 from tallygate.sandbox.outputs import File
 from tallygate.sandbox.witness import Audited
 from tallygate.store import Secrets, Transaction, Writer
+from tallygate.store import settings as stored
 
 SERVER, TOOL = "sandbox", "run_code"
 #: For one tenant, over all workers.
@@ -32,8 +35,13 @@ _LANGUAGES = {
     "javascript": ("node", "main.js"),
     "shell": ("bash", "main.sh"),
 }
-_SOURCE = f"{SERVER}/{TOOL}"
 
+FILES: Json = {
+    "type": "object",
+    "additionalProperties": {"type": "string"},
+    "maxProperties": MAX_INPUT_FILES,
+    "description": f"Text files by name. The program finds them, read-only, in {INPUTS}.",
+}
 DEFINITION: Json = {
     "name": TOOL,
     "description": "Run a program in a fresh sandbox, and get its exit status, what it printed and the files "
@@ -44,12 +52,7 @@ DEFINITION: Json = {
         "properties": {
             "code": {"type": "string", "maxLength": MAX_CODE_CHARACTERS, "description": "The whole program."},
             "language": {"type": "string", "enum": [*_LANGUAGES], "description": "Default: python."},
-            "files": {
-                "type": "object",
-                "additionalProperties": {"type": "string"},
-                "maxProperties": MAX_INPUT_FILES,
-                "description": f"Text files by name. The program finds them, read-only, in {INPUTS}.",
-            },
+            "files": FILES,
             "timeout": {"type": "number", "exclusiveMinimum": 0, "description": "Seconds to allow it."},
         },
         "required": ["code"],
@@ -80,6 +83,28 @@ class CodeRunner:
     async def run(
         self, settings: Sandbox, team: TenantSettings, rules: RunCode, caller: Caller, arguments: Json
     ) -> Json:
+        program, name = _LANGUAGES[arguments.get("language", "python")]
+        files = arguments.get("files", {})
+        if name in files:
+            raise Refusal(f"the name {name!r} is kept for the code", code="invalid_arguments")
+        job = Job(
+            [program, f"{INPUTS}/{name}"],
+            inputs={path: text.encode() for path, text in (files | {name: arguments["code"]}).items()},
+            timeout=arguments.get("timeout"),
+        )
+        return await self.carry_out(settings, team, rules, caller, job, f"{SERVER}/{TOOL}")
+
+    async def carry_out(
+        self,
+        settings: Sandbox,
+        team: TenantSettings,
+        rules: RunCode,
+        caller: Caller,
+        job: Job,
+        source: str,
+        stdin: bytes = b"",
+    ) -> Json:
+        """Runs the job of the tool `source` under the profile of `rules`, on the record."""
         opened_to = settings.profile(rules.profile).tenants
         if rules.profile != DEFAULT and wildcards.best_match(opened_to, caller.tenant) is None:
             raise Forbidden(
@@ -87,36 +112,33 @@ class CodeRunner:
                 code="profile_not_allowed",
                 hint="the operator can list the tenant in the profile's 'tenants'",
             )
-        program, name = _LANGUAGES[arguments.get("language", "python")]
-        files = arguments.get("files", {})
-        if name in files:
-            raise Forbidden(f"the name {name!r} is kept for the code", code="invalid_arguments")
-        leaks = partial(self._leaks, team, rules, caller)
-        job = Job(
-            [program, f"{INPUTS}/{name}"],
-            inputs={path: text.encode() for path, text in (files | {name: arguments["code"]}).items()},
+        leaks = partial(self._leaks, team, rules, caller, source)
+        job = replace(
+            job,
             profile=rules.profile,
-            timeout=arguments.get("timeout"),
-            witness=self._witness(caller.tenant, caller.actor, _SOURCE, caller.run, leaks),
+            hidden=[*job.hidden, *await self._writer.submit(caller.tenant, _config_file)],
+            witness=self._witness(caller.tenant, caller.actor, source, caller.run, leaks),
         )
         try:
-            done = await service.run(settings, job)
+            done = await service.run(settings, job, stdin)
         except NoSandbox:
             # The cause may name this machine's paths.
             raise NoSandbox(
                 "no sandbox is available", hint="`tallygate doctor` tells the operator why"
             ) from None
-        await self._writer.submit(caller.tenant, partial(self._record, caller, rules, done))
+        await self._writer.submit(caller.tenant, partial(self._record, caller, source, rules, done))
         return _result(done)
 
     def _leaks(
-        self, team: TenantSettings, rules: RunCode, caller: Caller, tx: Transaction, host: str
+        self, team: TenantSettings, rules: RunCode, caller: Caller, source: str, tx: Transaction, host: str
     ) -> bool:
         fetch = Contract(effect="read", targets={"url": "url"}, outbound=True, clearance=rules.clearance)
-        targets = self._flow.targets(caller, team, fetch, {"url": f"https://{host}/"}, _SOURCE)
+        targets = self._flow.targets(caller, team, fetch, {"url": f"https://{host}/"}, source)
         return self._flow.assess(tx, caller, targets).signals.leaks
 
-    def _record(self, caller: Caller, rules: RunCode, done: service.Finished, tx: Transaction) -> None:
+    def _record(
+        self, caller: Caller, source: str, rules: RunCode, done: service.Finished, tx: Transaction
+    ) -> None:
         detail = {
             "profile": rules.profile,
             "status": done.status,
@@ -129,11 +151,16 @@ class CodeRunner:
             caller.actor,
             "sandbox.run",
             outcome,
-            resource=_SOURCE,
+            resource=source,
             run=caller.run,
             reasons=reasons,
             detail=detail,
         )
+
+
+def _config_file(tx: Transaction) -> list[Path]:
+    path = stored.get(tx.connection, "config_file")
+    return [Path(path)] if path else []
 
 
 def _result(done: service.Finished) -> Json:

@@ -1,14 +1,11 @@
 """Runs a job to its end, or starts one that stays."""
 
-import asyncio
 import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
-from typing import IO
 
 from msgspec import Struct
 
@@ -22,13 +19,11 @@ from tallygate.sandbox.domains import Domains
 from tallygate.sandbox.job import MB, Job, Limit, NoSandbox
 from tallygate.sandbox.outputs import File, Withheld
 from tallygate.sandbox.plan import PROXY_PORT
+from tallygate.sandbox.printing import Sink, drain
 from tallygate.sandbox.process import Process
 from tallygate.sandbox.proxy import Proxy
-from tallygate.sandbox.requests import CHUNK_BYTES
 
 KILLED = 128 + signal.SIGKILL
-
-Sink = Callable[[bytes], object]
 
 
 class Finished(Struct, frozen=True):
@@ -65,32 +60,17 @@ async def run(
     """With None it reads the caller's own input. `sinks` get its output and errors as they come."""
     profile = settings.profile(job.profile)
     seconds = min(profile.timeout, job.timeout or profile.timeout)
-    room = profile.output_mb * MB
-
-    async def drain(pipe: IO[bytes] | None, sink: Sink | None) -> bytes:
-        nonlocal room
-        reader, kept = asyncio.StreamReader(), bytearray()
-        connect = asyncio.get_running_loop().connect_read_pipe
-        transport, _ = await connect(partial(asyncio.StreamReaderProtocol, reader), pipe)
-        with closing(transport):
-            while data := await reader.read(CHUNK_BYTES):
-                if len(data) > room:
-                    process.kill(Limit.OUTPUT)
-                data = data[:room]
-                room -= len(data)
-                (sink or kept.extend)(data)
-        return bytes(kept)
-
+    stdout, stderr = bytearray(), bytearray()
     with ExitStack() as stack:
         streams = Streams(stdin=None if stdin is None else _holding(stack, stdin))
         process = await _start(job, profile, streams, seconds, egress)
     async with process:
-        printed = await asyncio.gather(*map(drain, (process.stdout, process.stderr), sinks or (None, None)))
+        await drain(process, sinks or (stdout.extend, stderr.extend), profile.output_mb * MB)
         status = await process.wait()
         taken = await outputs.collect(process.cell.workspace, job.outputs, profile.outputs, settings.clamd)
     # It may have ended by itself just before it could be stopped, with its output cut.
     status = status or (KILLED if process.limit else 0)
-    return Finished(status, printed[0], printed[1], process.limit, *taken)
+    return Finished(status, bytes(stdout), bytes(stderr), process.limit, *taken)
 
 
 async def start(

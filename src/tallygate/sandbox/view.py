@@ -18,7 +18,7 @@ _NEVER = (Path("/proc"), Path("/sys"), Path("/dev"), Path(WORKSPACE).parent)
 _CREDENTIALS = (
     *("~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.config/gcloud", "~/.kube", "~/.docker", "~/.oci"),
     *("~/.aliyun", "~/.config/gh", "~/.netrc", "~/.git-credentials", "~/.npmrc", "~/.pypirc", "~/.pgpass"),
-    *("~/.vault-token", "~/.claude", "~/.codex", "~/.local/share/keyrings"),
+    *("~/.vault-token", "~/.claude/.credentials.json", "~/.codex/auth.json", "~/.local/share/keyrings"),
     *("/etc/shadow", "/etc/gshadow", "/etc/ssh", "/etc/ssl/private"),
     *("/run/secrets", "/run/user", "/run/docker.sock", "/run/podman", "/run/containerd"),
 )
@@ -48,6 +48,7 @@ def of(read: Iterable[str | Path], write: Iterable[str | Path], hidden: Sequence
             given = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 - links are kept
             links[given] = _checked(given, secret)
             writable[links[given]] = may_write
+    _refuse_planted(links, [path for path, may_write in writable.items() if may_write])
     shown = [*SYSTEM, *writable]
     masks = [path for path in secret if inside(path, shown) and not inside(path.parent, secret)]
     masks = sorted(filter(os.path.exists, masks))
@@ -81,6 +82,21 @@ def _checked(given: Path, secret: set[Path]) -> Path:
     if not os.path.exists(real):  # noqa: PTH110 - this one does not raise
         raise NotFound(f"{quoted(given, 200)} is permitted to the sandbox, but does not exist")
     return real
+
+
+def _refuse_planted(links: dict[Path, Path], writable: list[Path]) -> None:
+    """An earlier sandbox may have made a link in a folder that it could write."""
+    for given, real in links.items():
+        if (
+            given != real
+            and not inside(real, writable)
+            and any(inside(p.resolve(), writable) for p in given.parents)
+        ):
+            raise Forbidden(
+                f"{quoted(given, 200)} leads out of a writable folder by a link",
+                code="path_not_allowed",
+                hint="if you made the link, permit the place that it leads to instead",
+            )
 
 
 def _secret_paths(hidden: Sequence[Path]) -> set[Path]:
