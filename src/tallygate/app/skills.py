@@ -1,11 +1,60 @@
-"""Wires up the skills."""
+"""Wires up skills, and the hub's `skills` server."""
 
-from tallygate.actions.builtins import Builtin
+from functools import cache, partial
+
+from tallygate.actions.builtins import Builtin, Varying, always, tool
+from tallygate.api import skills as api
+from tallygate.app import judging, registry
 from tallygate.app.gate import Controls
+from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
+from tallygate.core.callers import Caller
+from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
-from tallygate.models import ModelCalls
+from tallygate.guard import Sample
+from tallygate.models import ModelCalls, sampling
+from tallygate.sandbox.run_code import CodeRunner
+from tallygate.skills import definitions
+from tallygate.skills.definitions import DEFINITIONS, LIST, READ, READING, RUN, RUN_WITH_EFFECTS, SERVER
+from tallygate.skills.intake import Intake
+from tallygate.skills.running import Runner
+from tallygate.skills.shelf import Shelf, runner_of
 
 
-def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Builtin:
-    return Builtin("skills", lambda settings: False, {})
+def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Varying:
+    installation, shelf = worker.installation, Shelf(worker.changes)
+    runner = Runner(shelf, CodeRunner(controls.flow, worker.writer, worker.refusals, installation.secrets))
+    worker.routers.append(api.router(admission, intake(installation, partial(sampling.sample, model_calls))))
+
+    async def run(name: str, caller: Caller, arguments: Json) -> Json:
+        team = (await worker.tenants.active(caller.tenant)).settings
+        return await runner.run(name, (await worker.deployment()).sandbox, team, caller, arguments)
+
+    @cache
+    def server(runners: frozenset[str | None], approval: str) -> Builtin:
+        tools = {
+            LIST: tool(DEFINITIONS[LIST], READING, shelf.list),
+            READ: tool(DEFINITIONS[READ], READING, shelf.read),
+        }
+        for name, asks in ((RUN, None), (RUN_WITH_EFFECTS, approval)):
+            if name in runners:
+                tools[name] = tool(DEFINITIONS[name], definitions.running(asks), partial(run, name))
+        return Builtin(SERVER, always, tools)
+
+    async def of(caller: Caller) -> Builtin | None:
+        if not (approved := await shelf.releases.every(caller)):
+            return None
+        team = (await worker.tenants.active(caller.tenant)).settings
+        return server(frozenset(map(runner_of, approved.values())), team.skills.approval)
+
+    return Varying(SERVER, of)
+
+
+def intake(installation: Installation, sample: Sample | None = None) -> Intake:
+    """A command has no `sample`."""
+    return Intake(
+        installation.database,
+        partial(registry.supply_chain, installation, for_command=sample is None),
+        partial(judging.sampler, installation, sample),
+        registry.stages(installation),
+    )

@@ -1,7 +1,7 @@
 """Settings for skills."""
 
-from tallygate.config.fields import Section
+from tallygate.config.sandbox import RunCode
 
 
-class Skills(Section):
-    """Settings."""
+class Skills(RunCode):
+    """How skills' scripts are run. Where they may connect or write is for their manifests alone to say."""

@@ -5,9 +5,11 @@ import stat
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Mapping
 from io import BytesIO
 
 from tallygate.core.errors import Refusal, quoted
+from tallygate.skills.scripts import mode_of
 from tallygate.skills.tree import MAX_BYTES, MAX_ENTRIES, Tree, Unsafe, not_a_file, too_large
 
 #: The files, and for each entry the headers and padding that tar adds.
@@ -60,3 +62,14 @@ def _untar(archive: bytes) -> Tree:
             if path and (file := tarred.extractfile(entry)):
                 tree.add(path, entry.size, file.read)
     return tree
+
+
+def pack(folder: str, files: Mapping[str, bytes]) -> bytes:
+    """A zip that is the same for the same files."""
+    archive = BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        for path, content in files.items():
+            entry = zipfile.ZipInfo(f"{folder}/{path}")
+            entry.external_attr = (stat.S_IFREG | mode_of(content)) << 16
+            zipped.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return archive.getvalue()

@@ -96,3 +96,11 @@ def _is_instructions(name: str) -> bool:
 def _no_skill(where: str, deeper: Sequence[str]) -> Refusal:
     hint = f"give one skill by itself, like {quoted(min(deeper), 300)}" if deeper else None
     return Refusal(f"there is no {INSTRUCTIONS} in {where}", code="invalid_skill", hint=hint)
+
+
+def as_text(content: bytes) -> str | None:
+    """Exactly, so that encoding it again gives the same digest. None if it is not UTF-8 text."""
+    try:
+        return None if b"\0" in content else content.decode()
+    except UnicodeDecodeError:
+        return None

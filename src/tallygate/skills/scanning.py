@@ -7,15 +7,17 @@ from tallygate.config.manifests import Manifest
 from tallygate.config.supply_chain import SupplyChain
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import scan_skill
 from tallygate.skills import loading
 from tallygate.skills.loading import MANIFEST, Bundle
 from tallygate.skills.tree import INSTRUCTIONS, Unsafe
-from tallygate.supply import Subject, examine
 
 
 def scan_path(path: Path, settings: SupplyChain | None = None) -> list[Finding]:
     """Whatever would stop the skill from being added is a finding. A path with no skill is refused."""
+    # Every server imports this package, and most never scan.
+    from tallygate.inspection import scan_skill
+    from tallygate.supply import Subject, examine
+
     try:
         bundle = loading.read(path)
     except Unsafe as unsafe:

@@ -54,7 +54,7 @@ class Door:
         self._sessions = Sessions(changes, sealer)
         self._states = state_tokens(sealer)
         resources = Resources(directory, relay)
-        self.eras = Eras(admission, directory, relay, resources, self._sessions)
+        self.eras = Eras(admission, pipeline.toolbox, relay, resources, self._sessions)
         shared = Methods(admission, directory, pipeline, relay, resources).table
         self._stateless = shared | self.eras.stateless
         self._session_based = shared | self.eras.session_based

@@ -54,6 +54,10 @@ class Envelope(Struct):
             raise RpcError(INVALID_PARAMS, f"params.{name} must be an object")
         return value or {}
 
+    def refuse_cursor(self) -> None:
+        if self.params.get("cursor"):
+            raise RpcError(INVALID_PARAMS, "this list has one page, so it takes no cursor")
+
     def own_meta(self) -> Json:
         """The client's `_meta`, without the keys that the protocol and the gateway speak through."""
         return {k: v for k, v in self.meta.items() if not k.startswith((protocol.META, "tallygate/"))}

@@ -2,11 +2,13 @@
 
 from contextlib import suppress
 
-from tallygate.actions import Directory, Relay
+from tallygate.actions import Relay
+from tallygate.actions.toolbox import Toolbox
 from tallygate.core.callers import Caller, Scope
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
+from tallygate.doors.mcp import skills
 from tallygate.doors.mcp.conversation import Conversation
 from tallygate.doors.mcp.envelope import LOG_LEVELS, Envelope
 from tallygate.doors.mcp.listening import LISTS, Interest, Listener
@@ -28,19 +30,21 @@ _CAPABILITIES = {
     "completions": {},
     "logging": {},
 }
+_WITH_SKILLS = {**_CAPABILITIES, "extensions": {skills.EXTENSION: {}}}
 
 
 class Eras:
     def __init__(
         self,
         admission: Admission,
-        directory: Directory,
+        toolbox: Toolbox,
         relay: Relay,
         resources: Resources,
         sessions: Sessions,
     ) -> None:
         self._admission = admission
-        self._directory = directory
+        self._toolbox = toolbox
+        self._directory = toolbox.directory
         self._relay = relay
         self._resources = resources
         self._sessions = sessions
@@ -77,7 +81,7 @@ class Eras:
             state = session.state
             return Interest(in_session(caller, session.id), LISTS, state.subscriptions, state.log_level)
 
-        await self._keep_listening(Listener(self._directory, server, response, review))
+        await self._keep_listening(Listener(self._toolbox, server, response, review))
         await response.finish(200, b"")
 
     def stop_listening(self) -> None:
@@ -99,7 +103,8 @@ class Eras:
                 texts.append(
                     offer.instructions if server else f"# {offer.server.name}\n\n{offer.instructions}"
                 )
-        return {"capabilities": _CAPABILITIES, **({"instructions": "\n\n".join(texts)} if texts else {})}
+        offered = _WITH_SKILLS if await skills.are_offered(self._toolbox, caller, server) else _CAPABILITIES
+        return {"capabilities": offered, **({"instructions": "\n\n".join(texts)} if texts else {})}
 
     async def _listen(self, talk: Conversation) -> Result:
         wanted = talk.envelope.object("notifications")
@@ -122,7 +127,7 @@ class Eras:
             return Interest(caller, lists, subscriptions)
 
         id = talk.envelope.request_id
-        await self._keep_listening(Listener(self._directory, talk.server, talk.response, review, id), granted)
+        await self._keep_listening(Listener(self._toolbox, talk.server, talk.response, review, id), granted)
         return {"_meta": {protocol.SUBSCRIPTION: id}}
 
     async def _keep_listening(self, listener: Listener, granted: Json | None = None) -> None:

@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from tallygate.actions import Directory, Notice, may_use
+from tallygate.actions import Notice, may_use
 from tallygate.actions.links import CHANGED
-from tallygate.core.callers import Caller
+from tallygate.actions.toolbox import Toolbox
+from tallygate.core.callers import SYSTEM, Caller
 from tallygate.core.errors import OverLimit, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.doors.mcp.conversation import is_logged
@@ -39,19 +40,21 @@ class Interest(NamedTuple):
 class Listener:
     def __init__(
         self,
-        directory: Directory,
+        toolbox: Toolbox,
         server: str | None,
         response: Response,
         review: Callable[[], Awaitable[Interest]],
         subscription: protocol.Id | None = None,
     ) -> None:
         """`review` raises a refusal once the client may no longer listen."""
-        self._directory = directory
+        self._toolbox = toolbox
+        self._directory = toolbox.directory
         self._server = server
         self._response = response
         self._review = review
         self._tag = {} if subscription is None else {"_meta": {protocol.SUBSCRIPTION: subscription}}
         self._offers: list[Offer] = []
+        self._built_in: set[tuple[str, str]] = set()
         self._early: deque[tuple[float, Notice]] = deque(maxlen=MAX_EARLY_UPDATES)
         self._wake = asyncio.Event()
         self._subscribing: asyncio.Task[None] | None = None
@@ -63,6 +66,7 @@ class Listener:
             message = f"this tenant already has {MAX_LISTENERS_PER_TENANT} streams open for notices"
             raise OverLimit(message, code="too_many_streams", retry_after=KEEP_ALIVE_SECONDS)
         self._offers = await self._directory.reachable(self._interest.caller, self._server)
+        self._built_in = await self._built_in_tools()
         await self._response.open()
 
     async def run(self) -> None:
@@ -100,6 +104,9 @@ class Listener:
             back = was_missing - missing
             if back or before != self._offers:
                 self._announce([offer for offer in before if offer.server.name not in back])
+            had, self._built_in = self._built_in, await self._built_in_tools()
+            if had != self._built_in and "tools" in self._interest.lists:
+                self.send("notifications/tools/list_changed", {})
             if self._interest.subscriptions and (not self._subscribing or self._subscribing.done()):
                 self._subscribing = asyncio.create_task(self._keep_subscribed())
             if time.monotonic() > quiet_until:
@@ -108,6 +115,15 @@ class Listener:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), REVIEW_SECONDS)
             self._wake.clear()
+
+    async def _built_in_tools(self) -> set[tuple[str, str]]:
+        """They come and go too, as with a tenant's first skill."""
+        caller = self._interest.caller
+        offers = (await self._toolbox.known(caller)).values()
+        own = [
+            one for one in offers if one.server.tenant == SYSTEM and self._server in (None, one.server.name)
+        ]
+        return self._shown("tools", own)
 
     def _send_early_updates(self) -> None:
         for _ in range(len(self._early)):

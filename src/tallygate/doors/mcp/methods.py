@@ -15,6 +15,7 @@ from tallygate.doors.mcp.conversation import Conversation
 from tallygate.doors.mcp.envelope import check_header
 from tallygate.doors.mcp.lists import Kind, Lists
 from tallygate.doors.mcp.resources import LISTS, Resources
+from tallygate.doors.mcp.skills import SCHEME, Skills
 from tallygate.upstreams.mcp import Request, Result, RpcError, headers
 from tallygate.upstreams.mcp.protocol import INVALID_PARAMS, METHOD_NOT_FOUND
 
@@ -38,6 +39,7 @@ class Methods:
         self._relay = relay
         self._resources = resources
         self._lists = Lists()
+        self._skills = Skills(admission, pipeline)
         self.table: dict[str, Method] = {
             "tools/list": partial(self._list, "tools"),
             "tools/call": self._call_tool,
@@ -45,11 +47,13 @@ class Methods:
             "prompts/get": self._get_prompt,
             "resources/read": self._read_resource,
             "completion/complete": self._complete,
+            "skills/list": self._skills.list,
+            "skills/get": self._skills.get,
             **{method: partial(self._list_resources, method) for method in LISTS},
         }
 
     async def _list(self, kind: Kind, talk: Conversation) -> Result:
-        _refuse_cursor(talk)
+        talk.envelope.refuse_cursor()
         offers = await self._pipeline.toolbox.listable(talk.caller, talk.server)
         if kind == "tools":
             shown = [(offer, await self._pipeline.toolbox.shown(talk.caller, offer)) for offer in offers]
@@ -90,12 +94,16 @@ class Methods:
             return await self._forward(
                 talk, talk.server, {"cursor": talk.envelope.text("cursor")} if paged else {}
             )
-        _refuse_cursor(talk)
+        talk.envelope.refuse_cursor()
         lists = await self._resources.merged(talk.caller, servers, method)
-        return {LISTS[method]: [item for items in lists.values() for item in items]}
+        skills = await self._skills.resources(talk) if method == "resources/list" else []
+        return {LISTS[method]: [item for items in (*lists.values(), skills) for item in items]}
 
     async def _read_resource(self, talk: Conversation) -> Result:
         uri = talk.envelope.text("uri")
+        # No server gets to answer for a reviewed skill.
+        if uri.startswith(SCHEME) and await self._skills.are_offered(talk):
+            return await self._skills.read(talk, uri)
         server, uri = (talk.server, uri) if talk.server else await self._resources.locate(talk.caller, uri)
         return await self._forward(talk, server, {"uri": uri})
 
@@ -149,8 +157,3 @@ class Methods:
         if offer and (pinned := offer.tools.get(tool)):
             for name, value in headers.mirrored(pinned.definition.get("inputSchema"), arguments):
                 check_header(talk.response.exchange, name, value)
-
-
-def _refuse_cursor(talk: Conversation) -> None:
-    if talk.envelope.params.get("cursor"):
-        raise RpcError(INVALID_PARAMS, "this list has one page, so it takes no cursor")

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from tallygate.core.errors import Conflict, quoted
 from tallygate.skills import folders
 from tallygate.skills.loading import Bundle
+from tallygate.skills.scripts import mode_of
 from tallygate.skills.tree import Unsafe
 
 Hashes = Mapping[str, str]
@@ -42,34 +43,38 @@ def differences(copy: Path, wanted: Hashes) -> dict[str, str]:
     }
 
 
+def edits(copy: Path, versions: Collection[Hashes]) -> dict[str, str]:
+    """Its differences from whichever of `versions` it is nearest to."""
+    return min((differences(copy, hashes) for hashes in versions), key=len)
+
+
 def export(bundle: Bundle, copy: Path, earlier: Collection[Hashes], *, force: bool) -> Path | None:
     """Replaces a copy of an `earlier` version. With `force` any other too, and returns its backup."""
     if copy.is_symlink() or (copy.exists() and not copy.is_dir()):
         raise Conflict(f"{copy} is a link or a file", code="copy_edited", hint="move it away first")
     backup = None
     if copy.exists() and any(copy.iterdir()):
-        edits = min((differences(copy, hashes) for hashes in (bundle.hashes, *earlier)), key=len)
-        if edits and not force:
-            raise _edited(copy, edits)
-        backup = _back_up(copy) if edits else None
+        found = edits(copy, (bundle.hashes, *earlier))
+        if found and not force:
+            raise _edited(copy, found)
+        backup = _back_up(copy) if found else None
     copy.parent.mkdir(parents=True, exist_ok=True)
     # A client that looks meanwhile sees one whole version or none.
     with TemporaryDirectory(prefix=".tallygate-", dir=copy.parent) as staging:
         new, old = Path(staging, "new"), Path(staging, "old")
-        write(bundle, new)
+        _write(bundle, new)
         if copy.exists():
             copy.rename(old)
         new.rename(copy)
     return backup
 
 
-def write(bundle: Bundle, folder: Path) -> None:
-    """A mode is no part of the digest, so it follows from the content."""
+def _write(bundle: Bundle, folder: Path) -> None:
     for path, content in bundle.files.items():
         file = folder / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
-        file.chmod(0o755 if content.startswith(b"#!") else 0o644)
+        file.chmod(mode_of(content))
 
 
 def _back_up(copy: Path) -> Path:
@@ -79,8 +84,8 @@ def _back_up(copy: Path) -> Path:
     return Path(shutil.make_archive(name, "gztar", copy.parent, copy.name))
 
 
-def _edited(copy: Path, edits: Mapping[str, str]) -> Conflict:
-    named = [f"{quoted(path)} is {edit}" for path, edit in edits.items()][:_NAMED_IN_A_MESSAGE]
+def _edited(copy: Path, found: Mapping[str, str]) -> Conflict:
+    named = [f"{quoted(path)} is {edit}" for path, edit in found.items()][:_NAMED_IN_A_MESSAGE]
     return Conflict(
         f"{copy} has been edited: {', '.join(named)}",
         code="copy_edited",

@@ -1,0 +1,21 @@
+"""How a command names a skill."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tallygate.app.installation import Installation
+from tallygate.cli.store import open_for
+from tallygate.core.errors import Refusal, quoted
+from tallygate.registry import Artifact, Kind
+
+Source = Annotated[Path, typer.Argument(metavar="PATH", help="A skill's folder, zip or tar.gz.")]
+Which = Annotated[str, typer.Argument(metavar="TENANT/NAME", help="The name is the one in its SKILL.md.")]
+
+
+def find(which: str) -> tuple[Installation, Artifact]:
+    tenant, _, name = which.partition("/")
+    if not name:
+        raise Refusal(f"{quoted(which)} names no skill", hint="write TENANT/NAME")
+    return open_for(tenant), Artifact(tenant, Kind.SKILL, name.removeprefix(f"{Kind.SKILL}/"))

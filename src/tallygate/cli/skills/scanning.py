@@ -1,0 +1,22 @@
+"""`tallygate skill scan`. It opens no database, and makes no home."""
+
+import typer
+
+from tallygate.cli.findings import print_findings
+from tallygate.cli.output import AsJson, print_json
+from tallygate.cli.skills.naming import Source
+from tallygate.cli.supply import ConfigFile, supply_settings
+from tallygate.core.findings import verdict
+from tallygate.skills import scan_path
+
+
+def scan(path: Source, file: ConfigFile = None, as_json: AsJson = False) -> None:
+    """Check a skill's instructions, scripts, assets and dependencies. Exits 0 only if it is clean."""
+    findings = scan_path(path, supply_settings(file))
+    outcome = verdict(findings)
+    if as_json:
+        print_json({"verdict": outcome, "findings": findings})
+    else:
+        print_findings(findings)
+        typer.echo(f"Verdict: {outcome}.")
+    raise typer.Exit(outcome != "clean")
