@@ -66,9 +66,8 @@ async def read(
     # The scanners are slow to load, and a worker may never review anything.
     from tallygate.delegation.stages import CardStages
 
-    own = CardStages(
-        installation.database, installation.deployment, partial(judging.sampler, installation, sample)
-    )
+    rules = partial(registry.supply_chain, installation, for_command=sample is None)
+    own = CardStages(installation.database, rules, partial(judging.sampler, installation, sample))
     stages, egress = [*own.in_order(), *registry.stages(installation)], Egress()
     try:
         return await review.read(egress, installation.database, stages, actor, remote)
