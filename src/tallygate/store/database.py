@@ -22,6 +22,8 @@ log = logging.getLogger("tallygate")
 PATIENCE = 4
 _THREADS = 6
 _LOG_OUTAGE_EVERY = 10
+#: For each SQLite connection. Any other's commit empties it, and the kernel caches the file for all of them.
+_PAGE_CACHE_KIB = 512
 
 
 def outage() -> Unavailable:
@@ -123,6 +125,7 @@ def _sqlite_engine(path: Path) -> Engine:
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
         connection.execute("PRAGMA synchronous=FULL")
+        connection.execute(f"PRAGMA cache_size=-{_PAGE_CACHE_KIB}")
 
     return engine
 
