@@ -10,6 +10,7 @@ from tallygate.app.installation import Installation
 from tallygate.budget.tables import usage
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
+from tallygate.delegation import retention as delegations
 from tallygate.knowledge import purge as knowledge
 from tallygate.memory import retention as memory
 from tallygate.runs import Run, inputs, records
@@ -51,6 +52,7 @@ class Eraser:
             "notes": memory.erase_person(tx, person),
             "documents": knowledge.by_user(tx, actor, user),
             "conversations": runtime.erase(tx, person=person),
+            "tasks": delegations.erase(tx, person=person),
             "run_inputs": self._inputs(tx, theirs),
             "run_names": _unname(tx, theirs),
             "connections": self._connections(tx, person),
@@ -74,6 +76,7 @@ class Eraser:
         erased = {
             "notes": sum(memory.erase_run(tx, name) for name in ids),
             "conversations": sum(runtime.erase(tx, run=name) for name in ids),
+            "tasks": sum(delegations.erase(tx, run=name) for name in ids),
             "run_inputs": self._inputs(tx, known),
         }
         if not (known or any(erased.values())):
