@@ -106,10 +106,10 @@ async def test_memory_is_limited_for_one_process_and_for_all_together():
 
 
 async def test_disk_is_limited_in_each_place_that_it_can_write(tmp_path):
-    script = f"""for place in . /tmp /dev/shm; do
+    script = f"""for place in . ~ /tmp /dev/shm; do
         for n in 1 2 3; do head -c 512K /dev/zero >$place/$n; done; cat $place/? | wc -c
     done; head -c 3M /dev/zero >{tmp_path}/big; true"""
-    assert lines(await shell(script, {"disk_mb": 1}, write=[tmp_path])) == [str(2**20)] * 3
+    assert lines(await shell(script, {"disk_mb": 1}, write=[tmp_path])) == [str(2**20)] * 4
     assert (tmp_path / "big").stat().st_size == 2**20
 
 

@@ -74,14 +74,16 @@ class Bubblewrap:
             inner = ["/usr/bin/env", f"--default-signal={','.join(s.name for s in _FROM_TERMINAL)}", *inner]
         # Other users can read a command line, and bubblewrap itself would obey variables such as LD_PRELOAD.
         hidden = self._hand_over(b"".join(os.fsencode(option) + b"\0" for option in options))
-        self.child: subprocess.Popen[bytes] = subprocess.Popen(
+        self.child = subprocess.Popen(
             [*launcher, "--args", hidden, "--", *inner, *plan.command],
             env={},
             cwd="/",
             bufsize=0,
             pass_fds=self._passed,
             start_new_session=streams != ATTACHED,
-            **streams._asdict(),
+            stdin=streams.stdin,
+            stdout=streams.stdout,
+            stderr=streams.stderr,
         )
 
     def _take_hold(self, pid: int) -> None:

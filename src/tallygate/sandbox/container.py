@@ -12,7 +12,7 @@ from tallygate.core.errors import Refusal, quoted
 from tallygate.core.ids import new_id
 from tallygate.sandbox import layout, nobody, usage
 from tallygate.sandbox.cell import Streams, required
-from tallygate.sandbox.job import MB, WORKSPACE, Limit
+from tallygate.sandbox.job import HOME, MB, WORKSPACE, Limit
 from tallygate.sandbox.plan import Plan, scratch
 from tallygate.sandbox.view import Mount
 
@@ -44,11 +44,18 @@ class Container:
             subprocess.Popen(
                 ["/bin/sh", "-c", _REMOVER, engine, name],
                 start_new_session=True,
-                **Streams(subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL)._asdict(),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
             )
         )
-        self.child: subprocess.Popen[bytes] = subprocess.Popen(
-            arguments, bufsize=0, start_new_session=True, **streams._asdict()
+        self.child = subprocess.Popen(
+            arguments,
+            bufsize=0,
+            start_new_session=True,
+            stdin=streams.stdin,
+            stdout=streams.stdout,
+            stderr=streams.stderr,
         )
 
     def exceeded(self) -> Limit | None:
@@ -93,7 +100,8 @@ def _command(settings: Settings, plan: Plan, name: str, folder: Path) -> Iterato
     yield from (f"--ulimit=fsize={profile.disk_mb * MB}", f"--ulimit=nofile={layout.MAX_OPEN_FILES}")
     if plan.seconds is not None:
         yield f"--ulimit=cpu={profile.cpu_seconds}"
-    yield from (f"--tmpfs=/tmp:size={profile.disk_mb}m", f"--shm-size={profile.disk_mb}m")
+    yield from (f"--tmpfs={path}:size={profile.disk_mb}m,mode=1777" for path in (HOME, layout.TEMPORARY))
+    yield f"--shm-size={profile.disk_mb}m"
     masks = (Mount(folder / "empty" if mask.is_dir() else Path(os.devnull), mask) for mask in plan.view.masks)
     for mount in (Mount(folder / "workspace", Path(WORKSPACE), True), *plan.view.mounts, *masks):
         if set(f"{mount.source}{mount.target}") & set(',"\n'):

@@ -12,6 +12,7 @@ from tallygate.sandbox.witness import Witness
 
 WORKSPACE = "/sandbox/workspace"
 INPUTS = "/sandbox/inputs"
+HOME = "/sandbox/home"
 MB = 2**20
 
 

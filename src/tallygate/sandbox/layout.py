@@ -6,13 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from tallygate.sandbox import seccomp
-from tallygate.sandbox.job import MB, WORKSPACE
+from tallygate.sandbox.job import HOME, MB, WORKSPACE
 from tallygate.sandbox.plan import Plan
 from tallygate.sandbox.view import SYSTEM, Mount
 
 USER = 1000
 MAX_OPEN_FILES = 4096
-THROW_AWAY = (WORKSPACE, "/tmp", "/dev/shm")  # noqa: S108 - the sandbox's own
+TEMPORARY, _SHARED_MEMORY = "/tmp", "/dev/shm"  # noqa: S108 - the sandbox's own
+THROW_AWAY = (WORKSPACE, HOME, TEMPORARY, _SHARED_MEMORY)
 
 #: The rest of /etc may hold passwords, such as those of package indexes.
 _SETTINGS = (
@@ -30,7 +31,7 @@ _SETTINGS = (
     *("python3*", "java-*", "terminfo"),
 )
 _OWN_SETTINGS = {
-    "/etc/passwd": f"sandbox:x:{USER}:{USER}::/tmp:/bin/sh\n",
+    "/etc/passwd": f"sandbox:x:{USER}:{USER}::{HOME}:/bin/sh\n",
     "/etc/group": f"sandbox:x:{USER}:\n",
 }
 _ISOLATION = (

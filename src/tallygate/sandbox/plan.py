@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from tallygate.config.sandbox import Profile
 from tallygate.core.errors import Refusal, TooLarge, quoted
 from tallygate.sandbox import programs, view
-from tallygate.sandbox.job import INPUTS, MB, WORKSPACE, Job
+from tallygate.sandbox.job import HOME, INPUTS, MB, WORKSPACE, Job
 from tallygate.sandbox.view import Mount, View
 
 MAX_INPUTS = 10_000
@@ -66,7 +66,7 @@ def scratch(held: ExitStack) -> Path:
 
 def _environment(job: Job, profile: Profile) -> dict[str, str]:
     secrets = {name: job.secrets[name] for name in job.permissions.secrets if name in job.secrets}
-    own = {"HOME": "/tmp", "LANG": "C.UTF-8", "WORKSPACE": WORKSPACE, "INPUTS": INPUTS}  # noqa: S108
+    own = {"HOME": HOME, "LANG": "C.UTF-8", "WORKSPACE": WORKSPACE, "INPUTS": INPUTS}
     env = {"PATH": SYSTEM_PATH, **own, **profile.env, **job.env, **secrets}
     for name in env:
         if not re.fullmatch(r"[^=\0]+", name):
