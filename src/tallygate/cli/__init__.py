@@ -14,6 +14,7 @@ COMMANDS = {
     "serve": ("serve:serve", "Run the gateway."),
     "demo": ("demo:demo", "Watch attacks on a support agent being stopped. It needs no key."),
     "init": ("config:init", "Write a first tallygate.yaml."),
+    "console": ("console:console", "Print a one-time link that signs you in to the console."),
     "doctor": ("doctor:doctor", "Check this installation, and say what to fix."),
     "config": ("config:group", "Check the config file, or print its schema."),
     "tenant": ("tenants:group", "Make, list, change and remove tenants."),
