@@ -18,7 +18,7 @@ def test_every_route_has_a_case(world):
 
 
 def test_openapi_gives_the_scope_that_each_route_enforces(world):
-    scopes = {case.route: case.scope for case in every_case()}
+    scopes = {case.route.replace(":path}", "}"): case.scope for case in every_case()}
     for path, operations in world.gateway.http.get("/openapi.json").json()["paths"].items():
         for method, operation in operations.items():
             scope = scopes[f"{method.upper()} {path}"]
