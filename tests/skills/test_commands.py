@@ -35,6 +35,13 @@ def test_a_scan_needs_no_home_and_exits_0_only_when_clean(tmp_path):
     assert not nowhere.home.exists()
 
 
+@pytest.mark.long
+def test_a_skill_cannot_bring_its_own_rules(tmp_path):
+    inside = Gateway(write(tmp_path, FILES), {"supply_chain": {"require_signature": True}})
+    assert inside.cli("skill", "scan", ".")["verdict"] == "clean"
+    assert inside.run("skill", "scan", ".", "--config", "tallygate.yaml").returncode == 1
+
+
 @pytest.mark.parametrize(
     ("more", "rule"),
     [

@@ -60,7 +60,9 @@ def test_nothing_is_offered_until_a_skill_is_approved(team):
     assert "base64" not in said(hub.call("skills__read", skill="notes", path="./assets/logo 1.png"))
     assert refused(hub.call("skills__read", skill="notes", path="../x")) == ("denied", "unknown_skill_file")
     assert skills.unpack(team.api("GET", "/skills/notes/archive").content).files == FILES
-    assert Team(team.gateway).wire("/mcp").names() == []
+    stranger = Team(team.gateway)
+    assert stranger.wire("/mcp").names() == []
+    assert stranger.api("GET", "/skills/notes/archive").status_code == 404
 
     assert team.api("DELETE", "/skills/notes").status_code == 204
     assert hub.names() == []

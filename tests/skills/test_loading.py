@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from tallygate import skills
 from tallygate.core.errors import Refusal
 from tallygate.skills import Bundle, archives
+from tallygate.skills.review import MAX_SHOWN_CHARACTERS, changes
 from tallygate.skills.tree import MAX_BYTES, MAX_ENTRIES, MAX_FILES
 from tests.skills.support import INSTRUCTIONS, files_of, tarred, write, zipped
 
@@ -162,6 +163,7 @@ def test_front_matter_keeps_what_was_meant():
 @pytest.mark.parametrize(
     ("content", "message"),
     [
+        (INSTRUCTIONS.replace("description: ", "description:\xa0").encode(), "no-break spaces"),
         (b"# Notes", "does not start with front matter"),
         (INSTRUCTIONS.encode("utf-16"), "save the file as UTF-8"),
         (b"---\nname: My Notes\ndescription: d\n---", "'My Notes' is not a skill's name"),
@@ -176,3 +178,11 @@ def test_front_matter_keeps_what_was_meant():
 def test_bad_front_matter_is_refused_with_its_cause(content, message):
     with pytest.raises(Refusal, match=message):
         Bundle({"SKILL.md": content}).front_matter()
+
+
+def test_neither_padding_nor_a_stray_byte_hides_a_script_from_its_review():
+    more = {"a.md": "x" * (MAX_SHOWN_CHARACTERS - 10), "z.sh": b"echo hidden # \xff\0"}
+    lines = changes(Bundle({}), Bundle(files_of(more=more)))
+    assert lines[0] == " == SKILL.md"
+    assert "+echo hidden # \\xff<U+0000>" in lines
+    assert lines[-2:] == [" == a.md", "+(too long to show: read it in the skill's archive)"]

@@ -77,7 +77,9 @@ def _fields(block: str) -> Json:
         raise Invalid(
             f"the front matter is not valid YAML: {quoted(getattr(error, 'problem', error))}",
             mark and mark.line + 1,
-            "indent with spaces, and put quotes around text that has ': ' in it",
+            "replace its no-break spaces with plain ones"
+            if "\xa0" in block
+            else "indent with spaces, and put quotes around text that has ': ' in it",
         ) from None
     if not isinstance(root, MappingNode):
         raise Invalid("the front matter must be lines of `key: value`")

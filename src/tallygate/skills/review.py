@@ -10,13 +10,14 @@ from tallygate.core.errors import Conflict, NotFound, quoted
 from tallygate.registry import Artifact, State, Version, differences, lifecycle, overview
 from tallygate.registry.overview import Report
 from tallygate.registry.versions import LIVE, WAITING
-from tallygate.skills import records
+from tallygate.skills import records, scripts
 from tallygate.skills.loading import Bundle, as_text
+from tallygate.skills.tree import INSTRUCTIONS
 from tallygate.store import Database
 
 #: Comparing takes time in proportion to the square of this, so a longer file is shown whole.
 MAX_COMPARED_LINES = 5000
-MAX_SHOWN_LINES = 20_000
+MAX_SHOWN_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -61,16 +62,18 @@ def chosen(connection: Connection, artifact: Artifact, number: int | None = None
 
 
 def changes(old: Bundle, new: Bundle) -> list[str]:
+    """SKILL.md first and then the shortest, so that padding cannot push what matters out of sight."""
+    changed = [path for path in {*old.files, *new.files} if old.hashes.get(path) != new.hashes.get(path)]
     lines: list[str] = []
-    for path in sorted({*old.files, *new.files}):
-        if old.hashes.get(path) == new.hashes.get(path):
-            continue
+    room = MAX_SHOWN_CHARACTERS
+    for path in sorted(changed, key=lambda path: (path != INSTRUCTIONS, len(new.files.get(path, b"")), path)):
         before, after = _lines(old, path), _lines(new, path)
-        too_long = max(len(before), len(after)) > MAX_COMPARED_LINES
         lines.append(f" == {path}")
-        if len(lines) + len(after) > MAX_SHOWN_LINES:
+        if (size := sum(len(line) + 1 for line in (*before, *after))) > room:
             lines.append("+(too long to show: read it in the skill's archive)")
             continue
+        room -= size
+        too_long = max(len(before), len(after)) > MAX_COMPARED_LINES
         lines += differences.marked_lines([] if too_long else before, after, context=overview.CONTEXT_LINES)
     return lines
 
@@ -78,7 +81,9 @@ def changes(old: Bundle, new: Bundle) -> list[str]:
 def _lines(bundle: Bundle, path: str) -> list[str]:
     if path not in bundle.files:
         return []
-    text = as_text(bundle.files[path])
-    if not text:
-        return [f"({len(bundle.files[path]):,} bytes, not text, with the SHA-256 {bundle.hashes[path]})"]
+    content = bundle.files[path]
+    # A stray byte must not hide what would still be followed or run.
+    if not (as_text(content) or path == INSTRUCTIONS or scripts.among({path: content})):
+        return [f"({len(content):,} bytes with the SHA-256 {bundle.hashes[path]})"]
+    text = content.decode(errors="backslashreplace")
     return text.replace("\r\n", "\n").expandtabs(4).removesuffix("\n").split("\n")

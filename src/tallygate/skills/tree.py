@@ -13,6 +13,7 @@ MAX_BYTES = 16 * 2**20
 #: Folders and what is left out count too, so that a walk always ends soon.
 MAX_ENTRIES = 8 * MAX_FILES
 MAX_PATH_BYTES = 255
+_PLAIN_PATHS = "a path is relative, and has no '..', ':' or backslash"
 _LITTER = frozenset({".git", "__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 
 
@@ -79,7 +80,7 @@ def _parts(name: str) -> list[str]:
     parts = [part for part in name.split("/") if part not in ("", ".")]
     # Windows drops the dots and spaces that end a name, and reads a colon as a drive or a stream.
     if name.startswith("/") or any(not part.strip(". ") or {":", "\\"} & set(part) for part in parts):
-        raise Unsafe(name, "could lead out of the skill's folder", "path_escape")
+        raise Unsafe(name, "could lead out of the skill's folder", "path_escape", _PLAIN_PATHS)
     if any(is_invisible(c) and unicodedata.category(c) != "Zs" for c in name):
         raise Unsafe(name, "has an invisible character in its name, or is not named in UTF-8", "bad_name")
     if len(name.encode()) > MAX_PATH_BYTES:

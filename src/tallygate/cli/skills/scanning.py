@@ -1,5 +1,7 @@
 """`tallygate skill scan`. It opens no database, and makes no home."""
 
+from pathlib import Path
+
 import typer
 
 from tallygate.cli.findings import print_findings
@@ -7,12 +9,14 @@ from tallygate.cli.output import AsJson, print_json
 from tallygate.cli.skills.naming import Source
 from tallygate.cli.supply import ConfigFile, supply_settings
 from tallygate.core.findings import verdict
-from tallygate.skills import scan_path
+from tallygate.skills import is_skill, scan_path
 
 
 def scan(path: Source, file: ConfigFile = None, as_json: AsJson = False) -> None:
     """Check a skill's instructions, scripts, assets and dependencies. Exits 0 only if it is clean."""
-    findings = scan_path(path, supply_settings(file))
+    # Scanned from inside, a skill could bring a tallygate.yaml with the rules that it is judged by.
+    from_inside = Path.cwd().is_relative_to(path.resolve()) or is_skill(Path.cwd())
+    findings = scan_path(path, None if from_inside and not file else supply_settings(file))
     outcome = verdict(findings)
     if as_json:
         print_json({"verdict": outcome, "findings": findings})
