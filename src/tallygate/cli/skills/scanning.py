@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from tallygate.app.apply import DEFAULT_FILE, named_file
 from tallygate.cli.findings import print_findings
 from tallygate.cli.output import AsJson, print_json
 from tallygate.cli.skills.naming import Source
@@ -15,8 +16,8 @@ from tallygate.skills import is_skill, scan_path
 def scan(path: Source, file: ConfigFile = None, as_json: AsJson = False) -> None:
     """Check a skill's instructions, scripts, assets and dependencies. Exits 0 only if it is clean."""
     # Scanned from inside, a skill could bring a tallygate.yaml with the rules that it is judged by.
-    from_inside = Path.cwd().is_relative_to(path.resolve()) or is_skill(Path.cwd())
-    findings = scan_path(path, None if from_inside and not file else supply_settings(file))
+    its_own = not file and named_file(None) == DEFAULT_FILE and is_skill(Path.cwd())
+    findings = scan_path(path, None if its_own else supply_settings(file))
     outcome = verdict(findings)
     if as_json:
         print_json({"verdict": outcome, "findings": findings})
