@@ -18,6 +18,7 @@ from tallygate.egress import Egress
 from tallygate.identity import Tenants
 from tallygate.store import Cached, Changes, Payloads, Writer, presence
 from tallygate.switches import Switchboard
+from tallygate.switches.board import SWEEP_SECONDS
 
 
 class Worker:
@@ -44,6 +45,7 @@ class Worker:
         self.in_background(self.changes.follow)
         self.in_background(alert_courier(self.changes, self.egress, self.deployment).run)
         self.every(audit.refusals.WINDOW_SECONDS, self.refusals.end_window)
+        self.every(SWEEP_SECONDS, self.switches.sweep)
         self.every(presence.BEAT_SECONDS, self.presence.round)
         self.every(60, self.payloads.delete_expired)
         self.at_exit(self.egress.close)

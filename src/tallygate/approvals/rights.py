@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from tallygate import switches
 from tallygate.approvals.records import Answer, Kind, Request, Status
 from tallygate.core.callers import Caller, Scope, Strength
 from tallygate.core.errors import Conflict, Forbidden, Refusal
 from tallygate.identity import keys, tenants
-from tallygate.switches import records as switches
 
 
 class Person(NamedTuple):

@@ -1,7 +1,6 @@
 """Sets and lifts switches. A tenant's admin cannot lift one that the operator set."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 from pydantic import Field
 from sqlalchemy import Connection, delete, select
@@ -11,24 +10,15 @@ from tallygate.alerts import raise_alert
 from tallygate.config.fields import Section
 from tallygate.core import clock
 from tallygate.core.callers import SYSTEM, Actor
-from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
+from tallygate.core.errors import Conflict, Forbidden, NotFound, Refusal, quoted
 from tallygate.store import Transaction
+from tallygate.switches.kinds import Kind
 from tallygate.switches.tables import switches
 
 TOPIC = "switches"
 MAX_TEXT = 500
-
-
-class Kind(StrEnum):
-    TENANT = "tenant"
-    WRITES = "writes"
-    KEY = "key"
-    ROUTE = "route"
-    SERVER = "server"
-
-    @property
-    def has_target(self) -> bool:
-        return self not in (Kind.TENANT, Kind.WRITES)
+#: That a tenant's admins and alerts may set. Every worker holds them all in memory.
+MAX_SWITCHES = 2000
 
 
 class Order(Section):
@@ -36,7 +26,7 @@ class Order(Section):
 
     kind: Kind
     target: str = Field(default="", max_length=MAX_TEXT)
-    """A key's id, a route's name or a server's name. The other kinds have none."""
+    """Its name or id. `tenant`, `writes`, `read-only` and `human-only` have none."""
     reason: str = Field(min_length=1, max_length=MAX_TEXT)
     """It goes on the audit record for good, and the tenant's admins can read it."""
 
@@ -45,7 +35,7 @@ class Order(Section):
 class Switch:
     tenant: str
     kind: Kind
-    #: A key's id, a route's name or a server's name. Empty for the other kinds.
+    #: Empty for a kind that has none.
     target: str
     by_operator: bool
     reason: str
@@ -56,6 +46,9 @@ def stop(tx: Transaction, actor: Actor, kind: Kind, target: str, reason: str) ->
     if kind.has_target != bool(target):
         raise Refusal(f"a switch on {kind} {'needs a' if kind.has_target else 'takes no'} target")
     by_operator = actor.type == "operator"
+    if target and not by_operator and len(listing(tx.connection, tx.tenant)) >= MAX_SWITCHES:
+        hint = "lift some, or stop the tenant or its writes"
+        raise Conflict(f"{MAX_SWITCHES:,} switches are set already", code="too_many_switches", hint=hint)
     tx.upsert(
         switches,
         tenant=tx.tenant,
