@@ -53,7 +53,7 @@ def test_a_file_saved_on_windows_is_read(load, encoding):
         ("tenants:\n  a b: {}", 2, "not a valid name"),
         ("tenants:\n\ta: {}", 2, "not tabs"),
         ("currency:\xa0USD\ntenants: {}", 2, "no-break or wide space"),
-        ("providers:\n  p:\n    api: opnai", 3, "use 'openai' or 'anthropic'"),
+        ("providers:\n  p:\n    api: opnai", 3, "use 'openai', 'anthropic', 'azure'"),
         ("providers:\n  p:\n    base_url: http://x", 2, "'api' is missing"),
         ("providers:\n  p:\n    api: openai\n    api_key: ${KEY}", 4, "KEY is not set"),
         ("providers:\n  p: {api: openai, api_key: ${KEY}}", 2, "put quotes around"),

@@ -16,9 +16,11 @@ from tallygate.doors.llm.withheld import Withheld
 from tallygate.doors.local import LocalDoor
 from tallygate.doors.mcp.mail import Mail
 from tallygate.models import ModelCalls, Routes
+from tallygate.models.drift import Drift
 from tallygate.models.oversight import Oversight
 from tallygate.models.unbilled import Unbilled
-from tallygate.store import Cached
+from tallygate.registry import Artifact, Kind, record_drift
+from tallygate.store import Cached, Transaction
 from tallygate.upstreams.mcp.notes import Sealer
 
 
@@ -37,7 +39,12 @@ def assemble(worker: Worker, admission: Admission, controls: Controls) -> ModelC
         worker.database,
         installation.secrets,
         worker.egress,
+        Drift(worker.database, _ask_for_review),
     )
+
+
+def _ask_for_review(tx: Transaction, route: str, what: str) -> None:
+    record_drift(tx, Artifact(tx.tenant, Kind.MODEL_ROUTE, route), what)
 
 
 def open_door(worker: Worker, admission: Admission, calls: ModelCalls, gate: Gate) -> None:

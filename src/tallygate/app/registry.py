@@ -10,6 +10,7 @@ from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Config, Deployment
+from tallygate.config.providers import Provider
 from tallygate.config.supply_chain import SupplyChain
 from tallygate.core.callers import CONFIG_FILE
 from tallygate.core.jsonio import Json
@@ -42,8 +43,15 @@ def apply(tx: Transaction, deployment: Deployment) -> None:
 
 
 def _route(deployment: Deployment, name: str) -> Json:
-    """Of its provider only the API and the host, since the rest may hold secrets."""
     route = deployment.models[name]
-    provider = deployment.providers[route.provider]
+    content = route.model_dump(mode="json", exclude_defaults=True)
+    entries = content.get("deployments", [content])
+    for entry, (_, one) in zip(entries, route.spread(), strict=True):
+        entry |= _provider(deployment.providers[one.provider])
+    return content
+
+
+def _provider(provider: Provider) -> Json:
+    """Only the API, the host and the region, since the rest may hold secrets."""
     host = urlsplit(provider.base_url).netloc if provider.base_url else None
-    return {**route.model_dump(mode="json", exclude_defaults=True), "api": provider.api, "host": host}
+    return {"api": provider.api, "host": host} | ({"region": provider.region} if provider.region else {})

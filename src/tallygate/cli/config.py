@@ -54,12 +54,14 @@ def schema(_as_json: AlwaysJson = False) -> None:
 
 
 def checked_file(path: Path) -> Config:
+    from tallygate import models
     from tallygate.app import policy_files
-    from tallygate.models import unpriced
 
     document = Document(path, os.environ)
     config = validate(document, Config)
-    problems = [document.problem(("models", route), what, hint) for route, what, hint in unpriced(config)]
+    problems = [
+        document.problem(("models", name), what, hint) for name, what, hint in models.problems(config)
+    ]
     if problems := problems + policy_files.check(document, config):
         raise ConfigError(problems)
     return config

@@ -1,8 +1,9 @@
 """Settings for the servers that run models, and the gateway's credentials for them."""
 
+from importlib import metadata
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, ValidationInfo, model_validator
 
 from tallygate.config.fields import HeaderValue, Name, Section, Url, mistake
 
@@ -12,6 +13,8 @@ Region = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,62}$")]
 #: Settings that only one kind of provider takes.
 _ONLY_FOR = {"api_version": "azure", "entra": "azure", "aws": "bedrock", "google": "vertex"}
 _NEEDED = {"azure": "base_url", "bedrock": "region", "vertex": "region", "gemini": "api_key"}
+#: What each extra installs.
+_LIBRARIES = {"azure": ["azure-identity"], "bedrock": ["botocore"], "vertex": ["google-auth", "requests"]}
 
 
 class Entra(Section):
@@ -126,4 +129,13 @@ class Provider(Section):
             raise mistake("there is no credential", hint="give 'api_key', or 'entra: {}' for Entra ID")
         if self.api_key and (self.entra or self.aws or self.google):
             raise mistake("give a key or the cloud's credentials, not both", "api_key")
+        return self
+
+    @model_validator(mode="after")
+    def _has_its_extra(self, info: ValidationInfo) -> Self:
+        """Only for a file, which has a context. What is stored may be read where no model is called."""
+        needed = _LIBRARIES.get(self.api, []) if info.context and (self.api != "azure" or self.entra) else []
+        if not all(any(metadata.distributions(name=library)) for library in needed):
+            hint = f"run: pip install 'tallygate[{self.api}]'"
+            raise mistake(f"this needs the {self.api!r} extra, which is not installed", "api", hint=hint)
         return self

@@ -25,7 +25,7 @@ async def narrow(
     request.prompt_tokens += sum(owned[name].tokens for name in request.references)
     if not (request.references or sealed):
         return routes
-    # Sealed state is put on record only when a fallback made it.
+    # Sealed state is put on record only when a fallback or one of several deployments made it.
     state = owned.get((request.references or sealed)[0])
     provider = state.provider if state else routes[0].endpoint.name
     if kept := [route for route in routes if route.endpoint.name == provider]:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import NamedTuple, Protocol
 
 from msgspec.structs import replace
@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from tallygate.budget import Hold, Outcome, Tokens
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, UpstreamFailed, UpstreamTimeout
-from tallygate.egress import Egress, Reply, Unreachable
+from tallygate.egress import Egress, Unreachable
 from tallygate.guard import Screen
+from tallygate.models.answering import Vetting
 from tallygate.models.dialects import Dialect
 from tallygate.models.quote import Quote
 from tallygate.models.request import Request
@@ -20,7 +21,7 @@ from tallygate.models.routes import Route
 from tallygate.models.screening import Screener, screened
 from tallygate.models.stream import Sorter
 from tallygate.models.wording import WORDINGS
-from tallygate.upstreams.providers import Misconfigured, headers_for_caller
+from tallygate.upstreams.providers import Misconfigured, Response, headers_for_caller
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -74,6 +75,7 @@ class Attempt:
         self._quote = quote
         self._hold = hold
         self._screen = screen
+        self._vetting = Vetting(route, self.reading) if route.settings.answers_as else None
         self._began = time.monotonic()
         self._status: int | None = None
         self._sorter: Sorter | None = None
@@ -101,6 +103,11 @@ class Attempt:
         return self._ending == "left"
 
     @property
+    def answered_as(self) -> set[str]:
+        """The models that the reply named. An empty name is a reply that had to name one and did not."""
+        return self.reading.models or ({""} if self._vetting and self._vetting.refused else set())
+
+    @property
     def findings(self) -> dict[str, int]:
         """What the screen found in the reply: counts by kind."""
         return self._screen.findings if self._screen else {}
@@ -125,12 +132,13 @@ class Attempt:
 
     async def _relay(self, egress: Egress, client: Client | None) -> Answer:
         request, route, limit = self._request, self._route, self._hold.output_limit
-        body = request.with_changes(
+        members = request.with_changes(
             {"model": route.model, **self._dialect.limit_output(request, route, limit)}
         )
-        with await route.endpoint.send(
-            egress, "POST", self._dialect.path, request.headers, body, route.settings.timeout
-        ) as reply:
+        reply = await route.endpoint.send(
+            egress, "POST", self._dialect.path, request.headers, members, route.settings.timeout
+        )
+        with closing(reply):
             self._status = reply.status
             headers = [*headers_for_caller(reply), (b"x-tallygate-call", self._hold.call.id.encode())]
             if limit < self._quote.ask.wanted:
@@ -143,15 +151,18 @@ class Attempt:
             body = await reply.read()
         self._reply_bytes = len(body)
         self.reading.whole(body)
+        if self._vetting:
+            self._vetting.finish()
         if self._screen:
             body = screened(body, self._screen, WORDINGS[self._dialect.name])
         return self._withheld(None) or Answer(reply.status, headers, body)
 
-    async def _relay_stream(self, reply: Reply, client: Client, headers: Headers) -> Answer:
+    async def _relay_stream(self, reply: Response, client: Client, headers: Headers) -> Answer:
         screener = Screener(self._screen, WORDINGS[self._dialect.name]) if self._screen else None
-        sorter = self._sorter = Sorter(self.reading, screener)
+        sorter = self._sorter = Sorter(self.reading, screener, names=bool(self._vetting))
         watch = asyncio.create_task(self._close_when_left(client, reply))
-        read, feed, write = reply.chunk, sorter.feed, client.write
+        read, write = reply.chunk, client.write
+        feed = self._vetting.before(sorter.feed) if self._vetting else sorter.feed
         silent_since = None
         try:
             while chunk := await read():
@@ -173,6 +184,8 @@ class Attempt:
         rest = sorter.finish()
         if not (sorter.ended or self.reading.finished):
             raise UpstreamFailed("the provider's stream ended before the reply was complete")
+        if self._vetting and (sorter.written() or not self.reading.failed):
+            rest = self._vetting.finish() + rest
         if self.reading.failed:
             rest = self._route.endpoint.without_secrets(rest)
         return self._withheld(client) or Answer(reply.status, headers, rest)
@@ -188,13 +201,13 @@ class Attempt:
         headers = [(b"content-type", b"application/json"), (b"x-tallygate-call", self._hold.call.id.encode())]
         return Answer(refusal.status, headers, jsonio.encode(self._dialect.error(refusal)))
 
-    async def _close_when_left(self, client: Client, reply: Reply) -> None:
+    async def _close_when_left(self, client: Client, reply: Response) -> None:
         await client.hung_up()
         self._ending = "left"
         reply.close()
 
 
-async def _read_to_end(reply: Reply) -> None:
+async def _read_to_end(reply: Response) -> None:
     """The end of the body follows the last event at once. Reading it keeps the connection for reuse."""
     with suppress(TimeoutError, UpstreamFailed):
         async with asyncio.timeout(0.05):

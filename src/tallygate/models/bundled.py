@@ -21,6 +21,13 @@ _OUTPUT_LIMITS = [
         (r"claude-3-5|deepseek-chat|qwen|gemini-(1\.5|2\.0)", 8192),
     )
 ]
+#: Each cloud's name in genai-prices, and what is in the ids of those of its models that the API reaches.
+_CLOUDS = {
+    "azure": ("azure", ""),
+    "bedrock": ("aws", "claude"),
+    "vertex": ("google", "claude"),
+    "gemini": ("google", "gemini"),
+}
 _FIELDS = {
     "input": "input_mtok",
     "output": "output_mtok",
@@ -32,7 +39,7 @@ _FIELDS = {
 
 
 def output_limit(model: str) -> int:
-    name = model.lower().rpartition("/")[2]
+    name = model.lower().rpartition("/")[2].rpartition("anthropic.")[2]
     return next((limit for pattern, limit in _OUTPUT_LIMITS if pattern.match(name)), DEFAULT_OUTPUT_LIMIT)
 
 
@@ -41,17 +48,25 @@ def _vendor(api: str, base_url: str) -> tuple["Provider", list["Provider"]]:
     from genai_prices.data_snapshot import get_snapshot
 
     providers = get_snapshot().providers
+    if api in _CLOUDS:
+        return next(provider for provider in providers if provider.id == _CLOUDS[api][0]), providers
     known = next((provider for provider in providers if re.match(provider.api_pattern, base_url)), None)
     return known or next(provider for provider in providers if provider.id == api), providers
 
 
 def model_names(api: str, base_url: str) -> Iterable[str]:
-    return (model.id for model in _vendor(api, base_url)[0].models if not model.deprecated)
+    family = _CLOUDS[api][1] if api in _CLOUDS else ""
+    models = _vendor(api, base_url)[0].models
+    return (m.id.removeprefix("regional.") for m in models if family in m.id and not m.deprecated)
 
 
 def find(api: str, base_url: str, model: str) -> "ModelInfo | None":
     vendor, providers = _vendor(api, base_url)
-    return vendor.find_model(model.lower(), all_providers=providers)
+    return vendor.find_model(model.lower().removeprefix("models/"), all_providers=providers)
+
+
+def bills_output(model: "ModelInfo") -> bool:
+    return any(price.output for price in prices(model, {}, Decimal(1)).values())
 
 
 def prices(model: "ModelInfo", variant: dict[str, str], usd_rate: Decimal) -> dict[int, Price]:

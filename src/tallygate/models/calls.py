@@ -1,7 +1,6 @@
 """The model call: switches, route, policy and flow, rate and hold, relay, settlement."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -10,17 +9,18 @@ from tallygate import audit, budget
 from tallygate.budget import Call, Hold, Ledger
 from tallygate.core import clock
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Refusal, UpstreamFailed
+from tallygate.core.errors import UpstreamFailed
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
-from tallygate.models import affinity, ownership
+from tallygate.models import affinity, ownership, spreading
 from tallygate.models.attempt import Answer, Attempt, Client
 from tallygate.models.dialects import Dialect
+from tallygate.models.drift import Drift
 from tallygate.models.oversight import Denied, Oversight, Watch
 from tallygate.models.planning import Planner
-from tallygate.models.quote import Quote, quote
+from tallygate.models.quote import Quote, quotes
 from tallygate.models.request import Request
 from tallygate.models.routes import Route, Routes
 from tallygate.store import Database, Secrets, Transaction
@@ -41,6 +41,7 @@ class ModelCalls:
     database: Database
     secrets: Secrets
     egress: Egress
+    drift: Drift
 
     async def planner(self, caller: Caller) -> Planner:
         stopped = await self.switches.of(caller.tenant)
@@ -48,15 +49,15 @@ class ModelCalls:
         return Planner(await self.routes(), caller, await self.tenants.active(caller.tenant), stopped)
 
     async def plan(self, caller: Caller, dialect: Dialect, request: Request) -> tuple[Watch, list[Route]]:
-        """The routes that this request and its data may take, in order."""
+        """The routes that this request and its data may take, in the config's order."""
         planner = await self.planner(caller)
-        first = planner.route(request.model, dialect)
+        named = planner.deployments(request.model, dialect)
         dialect.inspect(request)
         watch = await self.oversight.begin(caller, planner.tenant, dialect, request)
         try:
-            routes = planner.permitted(first, dialect, watch.decide)
+            routes = planner.permitted(named, dialect, watch.decide)
         except Denied as denied:
-            await self._record(watch, first, denied)
+            await self._record(watch, named[0], denied)
             raise
         return watch, await affinity.narrow(self.database, self.secrets, caller.tenant, request, routes)
 
@@ -64,39 +65,43 @@ class ModelCalls:
         self, caller: Caller, dialect: Dialect, request: Request, client: Client | None = None
     ) -> tuple[Answer, Watch]:
         """Streams to `client` as the reply arrives, and returns the rest once it is on the record."""
-        watch, (first, *fallbacks) = await self.plan(caller, dialect, request)
-        result, final = await self._attempt(watch, first, quote(request, first), client, fell_back=False)
-        for route in () if final else fallbacks:
-            priced = None
-            with suppress(Refusal):
-                priced = quote(request, route)
-            if priced and not final:
-                result, final = await self._attempt(watch, route, priced, client, fell_back=True)
+        watch, routes = await self.plan(caller, dialect, request)
+        offers = quotes(request, spreading.order(caller.tenant, request, routes), routes[0].name)
+        result, final = await self._attempt(watch, *next(offers), client, first=True)
+        while not final and (offer := next(offers, None)):
+            result, final = await self._attempt(watch, *offer, client, first=False)
         if isinstance(result, UpstreamFailed):
             raise result
         return result, watch
 
     async def _attempt(
-        self, watch: Watch, route: Route, priced: Quote, client: Client | None, *, fell_back: bool
+        self, watch: Watch, route: Route, priced: Quote, client: Client | None, *, first: bool
     ) -> tuple[Answer | UpstreamFailed, bool]:
         """Returns the result, and whether it is too late or of no use to try another route."""
         screen = await watch.screen()
-        hold = await self.ledger.hold(_call(watch, route), priced.ask, None if fell_back else watch.admit)
+        hold = await self.ledger.hold(_call(watch, route), priced.ask, watch.admit if first else None)
+        route.health.trying()
         attempt = Attempt(watch.dialect, watch.request, route, priced, hold, screen)
         try:
             result = await attempt.run(self.egress, client)
-            await self._settle(watch, route, hold, attempt, fell_back)
+            await self._settle(watch, route, hold, attempt)
         except BaseException:
             self.ledger.settle_later(hold, attempt.outcome())
             raise
-        if attempt.client_left or (client and client.started):
+        for model in attempt.answered_as:
+            await self.drift.notice(route, watch.dialect.name, model)
+        if attempt.client_left:
             return result, True
-        answered = isinstance(result, Answer) and result.status not in _WORTH_A_FALLBACK
-        return result, answered and not attempt.reading.failed
+        answer = result if isinstance(result, Answer) else None
+        if answer and answer.status not in _WORTH_A_FALLBACK and not attempt.reading.failed:
+            route.health.worked()
+            return result, True
+        # A 404 for stored state says that the state is gone, not the deployment.
+        if route.spread and not (answer and answer.status == 404 and watch.request.references):
+            route.health.failed(answer.headers if answer else ())
+        return result, bool(client and client.started)
 
-    async def _settle(
-        self, watch: Watch, route: Route, hold: Hold, attempt: Attempt, fell_back: bool
-    ) -> None:
+    async def _settle(self, watch: Watch, route: Route, hold: Hold, attempt: Attempt) -> None:
         outcome, reading = attempt.outcome(), attempt.reading
         await watch.before_settling(attempt)
         if watch.caller.run != hold.call.run:
@@ -104,9 +109,9 @@ class ModelCalls:
         another = route.name != watch.request.model
 
         def also(tx: Transaction) -> Json:
-            if kept := reading.stored + (reading.sealed if another else []):
+            if kept := reading.stored + (reading.sealed if another or route.spread else []):
                 ownership.claim(tx, kept, route, outcome.tokens.prompt + outcome.tokens.output)
-            return watch.settle(tx, route, attempt, outcome, fell_back or another)
+            return watch.settle(tx, route, attempt, outcome, another)
 
         await self.ledger.settle(hold, outcome, also)
 

@@ -16,10 +16,10 @@ _PLAIN = frozenset(
 )
 _NESTED = ("content", "output", "source", "file", "tool")
 _OPEN_ENDED = ("file_url", "file_data", "video_url", "audio_url", "video")
-_UNGUARDED = ("file_id", "audio", "input_audio", "container_id")
+UNGUARDED = ("file_id", "audio", "input_audio", "container_id")
 _ANSWERS = ("tool_call_id", "tool_use_id", "call_id")
 _SEALED = ("signature", "encrypted_content")
-_TELLING = frozenset({*_OPEN_ENDED, *_UNGUARDED, *_SEALED, "image_url", "url", "data", "tools", "definition"})
+_TELLING = frozenset({*_OPEN_ENDED, *UNGUARDED, *_SEALED, "image_url", "url", "data", "tools", "definition"})
 _KNOWN = _PLAIN | _TELLING | {*_NESTED, *_ANSWERS, "id"}
 
 
@@ -45,7 +45,7 @@ def survey(request: Request, blocks: Any, read_tools: Callable[[Request, Json], 
 
 def _inspect(request: Request, block: Json, read_tools: Callable[[Request, Json], None]) -> None:
     kind = block.get("type")
-    request.unguarded += (name for name in _UNGUARDED if block.get(name))
+    request.unguarded += (name for name in UNGUARDED if block.get(name))
     if kind == "url" or any(block.get(name) for name in _OPEN_ENDED):
         request.open_ended = True
     if image := block.get("image_url"):

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from tallygate.core import wildcards
 from tallygate.core.callers import Caller
 from tallygate.core.decisions import Decision
 from tallygate.core.errors import Forbidden, NotFound, Refusal, did_you_mean, quoted
+from tallygate.core.labels import DataClass
 from tallygate.identity import Tenant
 from tallygate.models.dialects import Dialect
 from tallygate.models.routes import Route, Routes
 from tallygate.switches import Kind
 from tallygate.switches.board import Stopped
-
-_PATHS = {"openai": "/v1/chat/completions, /v1/responses or /v1/embeddings", "anthropic": "/v1/messages"}
 
 
 class Planner:
@@ -25,42 +25,83 @@ class Planner:
         self._stopped = stopped
 
     def visible(self) -> list[Route]:
-        return [route for name in self._routes.names if (route := self.find(name))]
+        return [route for name in self._routes.names for route in self._in_regions(self._find(name))[:1]]
 
-    def find(self, name: str) -> Route | None:
-        return self._routes.find(name) if self.tenant.may_use(name) and self._caller.may_use(name) else None
+    def route(self, name: str) -> Route:
+        """One of its deployments, for what they have in common."""
+        return self.deployments(name)[0]
 
-    def route(self, name: str, dialect: Dialect | None = None) -> Route:
-        """A model that the caller may not use looks like one that does not exist."""
-        route = self.find(name) if len(name) <= 256 else None
-        if route is None:
+    def deployments(self, name: str, dialect: Dialect | None = None) -> list[Route]:
+        """Never empty. A model that the caller may not use looks like one that does not exist."""
+        found = self._find(name) if len(name) <= 256 else []
+        if not found:
             hint = did_you_mean(name, (route.name for route in self.visible())) or "GET /v1/models lists them"
             raise NotFound(f"there is no model {quoted(name)}", code="model_not_found", hint=hint)
-        self._stopped.check(Kind.ROUTE, route.name)
-        self._stopped.check(Kind.ROUTE, route.pattern)
-        api = route.endpoint.settings.api
-        if dialect and dialect.api != api:
+        self._stopped.check(Kind.ROUTE, name)
+        self._stopped.check(Kind.ROUTE, found[0].pattern)
+        fitting = [route for route in found if dialect is None or dialect.path in route.endpoint.paths]
+        if not fitting:
+            paths = " or ".join(f"/v1{path}" for path in found[0].endpoint.paths)
             raise Refusal(
-                f"the model {quoted(name)} speaks another API", code="wrong_api", hint=f"use {_PATHS[api]}"
+                f"the model {quoted(name)} speaks another API", code="wrong_api", hint=f"use {paths}"
             )
-        return route
+        if allowed := self._in_regions(fitting):
+            return allowed
+        raise Forbidden(
+            f"the model {quoted(name)} is not served in a region that this team may use",
+            code="region_not_allowed",
+        )
 
-    def permitted(self, first: Route, dialect: Dialect, decide: Callable[[Route], Decision]) -> list[Route]:
-        """`first`, or the route that the policy forces, and its fallbacks.
+    def permitted(
+        self, named: list[Route], dialect: Dialect, decide: Callable[[Route], Decision]
+    ) -> list[Route]:
+        """Those of `named`, or of the route that the policy forces, and of its fallbacks.
 
         A fallback never gives a caller a model that it could not have named.
         """
-        if forced := _forced(decide(first)):
-            first = self.route(forced, dialect)
-            if _forced(decide(first)) not in (None, forced):
-                raise Forbidden("the policy forces one route after another", code="obligation_unmet")
-        routes = [first]
-        for name in first.settings.fallbacks:
+        routes, forced = _cleared(named, decide)
+        if not routes and forced:
+            routes, _ = _cleared(self.deployments(forced, dialect), decide)
+        if not routes:
+            raise Forbidden("the policy forces one route after another", code="obligation_unmet")
+        for name in routes[0].settings.fallbacks:
             with suppress(Refusal):
-                route = self.route(name, dialect)
-                if _forced(decide(route)) in (None, name):
-                    routes.append(route)
+                routes += _cleared(self.deployments(name, dialect), decide)[0]
         return routes
+
+    def _find(self, name: str) -> list[Route]:
+        return (
+            self._routes.deployments(name) if self.tenant.may_use(name) and self._caller.may_use(name) else []
+        )
+
+    def _in_regions(self, routes: list[Route]) -> list[Route]:
+        """A provider that names no region is in none of the tenant's."""
+        regions = self.tenant.settings.regions
+        if regions is None:
+            return routes
+        return [route for route in routes if route.region and wildcards.best_match(regions, route.region)]
+
+
+def _cleared(deployments: list[Route], decide: Callable[[Route], Decision]) -> tuple[list[Route], str | None]:
+    """Those that the policy allows, and any route that it forces in their place. Raises if it denies all."""
+    # Clearance is all that the policy sees of the difference between them.
+    answers: dict[DataClass, Decision | Refusal] = {}
+    kept, elsewhere = [], None
+    for route in deployments:
+        clearance = route.settings.clearance
+        if clearance not in answers:
+            try:
+                answers[clearance] = decide(route)
+            except Forbidden as denied:
+                answers[clearance] = denied
+        if not isinstance(answer := answers[clearance], Refusal):
+            if (forced := _forced(answer)) in (None, route.name):
+                kept.append(route)
+            else:
+                elsewhere = forced
+    if isinstance(answer, Refusal) and not (kept or elsewhere):
+        raise answer
+    return kept, elsewhere
 
 
 def _forced(decision: Decision) -> str | None:

@@ -1,5 +1,6 @@
 """Works out the most that a request can cost on a route, or refuses it if that cannot be known."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from tallygate.budget import Ask
@@ -37,6 +38,24 @@ def quote(request: Request, route: Route) -> Quote:
         wanted = max(route.output_limit, request.output_needed)
     ask = Ask(fixed, output_rate * request.outputs, wanted, route.output_limit, request.output_needed)
     return Quote(prices, prompt, ask)
+
+
+def quotes(request: Request, routes: list[Route], wanted: str) -> Iterator[tuple[Route, Quote]]:
+    """Those of `routes` that can take the request. No fallback gets what the route `wanted` refuses."""
+    refusals: dict[str, Refusal] = {}
+    taken = False
+    for route in routes:
+        if route.name != wanted and wanted in refusals and not taken:
+            break
+        try:
+            priced = quote(request, route)
+        except Refusal as refusal:
+            refusals[route.name] = refusal
+        else:
+            taken = True
+            yield route, priced
+    if not taken:
+        raise refusals.get(wanted) or refusals[routes[0].name]
 
 
 def refuse_unguarded(request: Request, route: Route) -> None:

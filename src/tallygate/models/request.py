@@ -81,9 +81,9 @@ class Request:
         if value is not None and value not in standard:
             self.variant[name] = str(value)[:40]
 
-    def with_changes(self, changes: Json) -> bytes:
-        """The values of all other members keep their bytes."""
-        return jsonio.encode({**jsonio.members(self.raw), **self.changes, **changes})
+    def with_changes(self, changes: Json) -> Json:
+        """The members to send. The values of all others keep their bytes."""
+        return {**jsonio.members(self.raw), **self.changes, **changes}
 
 
 def count(holder: Json, name: str, least: int = 1) -> int | None:

@@ -19,7 +19,7 @@ async def sample(calls: ModelCalls, caller: Caller, route_name: str, params: Jso
     if params.get("tools"):
         raise Refusal("sampling with tools is not offered")
     route = (await calls.planner(caller)).route(route_name)
-    dialect = MESSAGES if route.endpoint.settings.api == "anthropic" else CHAT
+    dialect = MESSAGES if route.endpoint.settings.speaks == "anthropic" else CHAT
     body = _body(params, route, for_messages=dialect is MESSAGES)
     request = Request(jsonio.encode(body), {b"x-tallygate-feature": b"sampling"}, on_behalf=True)
     answer, _ = await calls.call(caller, dialect, request)

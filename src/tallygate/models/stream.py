@@ -26,14 +26,15 @@ def _sieve(markers: tuple[bytes, ...], trigger: str | None) -> Sieve:
 
 
 class Sorter:
-    def __init__(self, reading: Reading, screener: Screener | None = None) -> None:
+    def __init__(self, reading: Reading, screener: Screener | None = None, *, names: bool = False) -> None:
+        """With `names`, each event that names a model is read too."""
         self.ended = False
         self.held = bytearray()
         #: Events are being kept back, so a read may give nothing to send.
         self.busy = False
         self._reading = reading
         self._screener = screener
-        self._markers = (*reading.markers, _ESCAPED_ASCII)
+        self._markers = (*reading.markers, *([b'"model"'] if names else []), _ESCAPED_ASCII)
         self._hits = _sieve(self._markers, (screener.screen.trigger or "") if screener else None).hits
         self._frame = sse.Framer().feed
         self._written = 0

@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Column, Table, Text
+from sqlalchemy import BigInteger, Column, Integer, Table, Text
 
 from tallygate.store import metadata
 
@@ -13,5 +13,16 @@ provider_objects = Table(
     # What it adds to the prompt of a request that refers to it.
     Column("tokens", BigInteger, nullable=False),
     Column("time", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+#: The models that each deployment of a route has answered as. Number 0 is the pin.
+model_answers = Table(
+    "model_answers",
+    metadata,
+    Column("route", Text, primary_key=True),
+    Column("place", Text, primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("answer", Text, nullable=False),
     sqlite_with_rowid=False,
 )

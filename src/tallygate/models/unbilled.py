@@ -1,6 +1,7 @@
 """Requests that cost nothing: counting tokens, and reading or deleting a stored response."""
 
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from urllib.parse import parse_qs
@@ -9,8 +10,9 @@ from urllib.parse import quote as escape
 from tallygate import audit, budget
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Conflict, Forbidden, OverLimit, Refusal
+from tallygate.core.jsonio import Json
 from tallygate.identity import Tenant
-from tallygate.models import ownership
+from tallygate.models import ownership, spreading
 from tallygate.models.attempt import Answer
 from tallygate.models.calls import ModelCalls
 from tallygate.models.dialects import RESPONSES, Dialect
@@ -29,7 +31,8 @@ class Unbilled:
     writer: Writer
 
     async def count_tokens(self, caller: Caller, dialect: Dialect, request: Request, path: str) -> Answer:
-        watch, (route, *_) = await self.calls.plan(caller, dialect, request)
+        watch, routes = await self.calls.plan(caller, dialect, request)
+        route = spreading.order(caller.tenant, request, routes)[0]
         refuse_unguarded(request, route)
         await self._record(caller, watch.tenant, route, "model.count_tokens")
         request.changes.clear()
@@ -48,8 +51,8 @@ class Unbilled:
         planner = await self.calls.planner(caller)
         find = partial(ownership.look_up, tenant=caller.tenant, references=[response_id])
         owned = (await self.calls.database.read(find))[response_id]
-        route = planner.route(owned.route)
-        if route.endpoint.name != owned.provider:
+        route = next((r for r in planner.deployments(owned.route) if r.endpoint.name == owned.provider), None)
+        if route is None:
             raise Conflict("this response is kept by a provider that its model no longer uses")
         await self._record(caller, planner.tenant, route, f"model.stored.{method.lower()}")
         answer = await self._send(
@@ -75,12 +78,11 @@ class Unbilled:
             raise refusal
 
     async def _send(
-        self, route: Route, method: str, path: str, headers: Mapping[bytes, bytes], body: bytes | None
+        self, route: Route, method: str, path: str, headers: Mapping[bytes, bytes], members: Json | None
     ) -> Answer:
         endpoint = route.endpoint
-        with await endpoint.send(
-            self.calls.egress, method, path, headers, body, route.settings.timeout
-        ) as reply:
+        reply = await endpoint.send(self.calls.egress, method, path, headers, members, route.settings.timeout)
+        with closing(reply):
             body = await reply.read()
         return Answer(
             reply.status,

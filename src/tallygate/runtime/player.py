@@ -85,7 +85,7 @@ class Player:
         if self.progress.turns >= agent.max_turns:
             raise Refusal(f"the agent has had its {agent.max_turns} turns", code="max_turns")
         route = (await self.models.planner(caller)).route(agent.model)
-        dialect = MESSAGES if route.endpoint.settings.api == "anthropic" else CHAT
+        dialect = MESSAGES if route.endpoint.settings.speaks == "anthropic" else CHAT
         system = f"{agent.instructions}\n\n{step.instructions}".strip()
         body = speech.request(dialect, system, self.progress.conversation, await self.tools.offered(caller))
         raw = jsonio.encode({"model": agent.model, **body})

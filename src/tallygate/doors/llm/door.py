@@ -91,7 +91,7 @@ def _model(route: routes.Route) -> Json:
         "id": route.name,
         "object": "model",
         "created": 0,
-        "owned_by": route.endpoint.settings.api,
+        "owned_by": route.endpoint.settings.speaks,
         "type": "model",
         "display_name": route.name,
         "created_at": "1970-01-01T00:00:00Z",

@@ -53,6 +53,13 @@ class Reading:
         self.calls: list[str] = []
         self.stored: list[str] = []
         self.sealed: list[str] = []
+        #: What the provider says that the reply is from.
+        self.models: set[str] = set()
+
+    def note_model(self, model: object) -> None:
+        # Azure's first event has an empty one.
+        if model and type(model) is str:
+            self.models.add(model)
 
     def whole(self, body: bytes) -> None:
         raise NotImplementedError
@@ -67,6 +74,8 @@ class Dialect(ABC):
     api: ClassVar[str] = "openai"
     path: ClassVar[str]
     reading: ClassVar[type[Reading]]
+    #: The names that it refuses unless a route has them in `allow`, besides those of tools and content.
+    features: ClassVar[tuple[str, ...]]
     keep_alive: ClassVar[bytes] = b": keep-alive\n\n"
 
     @abstractmethod

@@ -32,7 +32,8 @@ class _Details(Struct):
 
 class _Usage(Struct):
     prompt_tokens: Count
-    completion_tokens: Count
+    #: Gemini leaves it out when all of the output was thinking.
+    completion_tokens: Count | None = None
     total_tokens: Count | None = None
     prompt_cache_hit_tokens: Count | None = None
     prompt_tokens_details: _Details | None = None
@@ -74,16 +75,19 @@ class _Reading(Reading):
         return found
 
     def _usage(self, reply: Json) -> bool:
+        self.note_model(reply.get("model"))
         usage = reply.get("usage") and shaped(reply["usage"], _Usage)
-        if not usage:
+        if not usage or (usage.completion_tokens is None and usage.total_tokens is None):
             return False
+        written = usage.completion_tokens or 0
+        # Gemini and others leave reasoning out of the completion, but not out of the total.
+        unseen = max((usage.total_tokens or 0) - usage.prompt_tokens - written, 0)
         details = usage.prompt_tokens_details or _NO_DETAILS
         cached = details.cached_tokens or usage.prompt_cache_hit_tokens
         self.tokens = Tokens(
             *split_prompt(usage.prompt_tokens, cached, details.cache_write_tokens),
-            # Some servers leave reasoning out of the completion, but not out of the total.
-            max(usage.completion_tokens, (usage.total_tokens or 0) - usage.prompt_tokens),
-            (usage.completion_tokens_details or _NO_DETAILS).reasoning_tokens or 0,
+            written + unseen,
+            (usage.completion_tokens_details or _NO_DETAILS).reasoning_tokens or unseen,
             self.request.searches,
         )
         return True
@@ -93,6 +97,7 @@ class Chat(Dialect):
     name = "chat"
     path = "/chat/completions"
     reading = _Reading
+    features = (*_UNGUARDED, "modalities", "service_tier")
 
     def inspect(self, request: Request) -> None:
         body = request.body
@@ -117,12 +122,12 @@ class Chat(Dialect):
         given = {
             name: min(request.body[name], limit) for name in _LIMITS if request.body.get(name) is not None
         }
-        obeyed = route.endpoint.settings.output_limit_field
+        obeyed = route.endpoint.limit_field
         if obeyed is None and _OBEYS_ONLY_MAX_TOKENS.search(route.endpoint.base_url):
             obeyed = "max_tokens"
         if obeyed == "max_tokens":
             return {obeyed: limit} | given
-        return given or {obeyed or _LIMITS[bool(_OPENAI_MODEL.match(route.model))]: limit}
+        return given or {obeyed or _LIMITS[bool(_OPENAI_MODEL.match(route.public_model))]: limit}
 
 
 def _read_tools(request: Request, holder: Json) -> None:

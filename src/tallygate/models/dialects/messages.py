@@ -95,6 +95,7 @@ class _Reading(Reading):
 
     def _message(self, message: Json) -> bool:
         self._count(message)
+        self.note_model(message.get("model"))
         if self.request.body.keys() & {"thread", "diagnostics"} and type(message.get("id")) is str:
             self.stored.append(message["id"])
         proposals = [self._block(block) for block in objects(message, "content")]
@@ -125,6 +126,7 @@ class Messages(Dialect):
     api = "anthropic"
     path = "/messages"
     reading = _Reading
+    features = (*_UNGUARDED, *(name.decode() for name in _UNGUARDED_HEADERS), "speed", "inference_geo")
     keep_alive = sse.write(b'{"type":"ping"}', b"ping")
 
     def inspect(self, request: Request) -> None:

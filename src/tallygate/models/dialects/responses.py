@@ -83,15 +83,19 @@ class _Reading(Reading):
             self.failed = True
             return Step.END
         if kind == "response.created":
-            self._keep(member(event, "response", frozenset()))
+            self._open(member(event, "response", frozenset()))
         elif kind in _ENDINGS:
             self._response(member(event, "response", frozenset()))
             self.failed = kind == "response.failed"
             return Step.END
         return Step.HOLD if self._item(member(event, "item", frozenset())) else Step.PASS
 
-    def _response(self, response: Json) -> None:
+    def _open(self, response: Json) -> None:
         self._keep(response)
+        self.note_model(response.get("model"))
+
+    def _response(self, response: Json) -> None:
+        self._open(response)
         for item in objects(response, "output"):
             self._item(item)
         if usage := shaped(response.get("usage"), _Usage):
@@ -124,6 +128,7 @@ class Responses(Dialect):
     name = "responses"
     path = "/responses"
     reading = _Reading
+    features = (*_UNGUARDED, "service_tier")
 
     def inspect(self, request: Request) -> None:
         body = request.body
