@@ -15,10 +15,17 @@ from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
 
 _TYPES = ("stdio", "local", "http", "streamablehttp", "remote")
-_URLS = ("url", "serverUrl", "httpUrl")
+URL_SETTINGS = ("url", "serverUrl", "httpUrl")
 _READ = {"type", "transport", "enabled", "disabled", "tool_timeout_sec"}
 _READ_FOR_STDIO = {*_READ, "command", "args", "env", "env_vars", "cwd"}
-_READ_FOR_HTTP = {*_READ, *_URLS, "headers", "http_headers", "env_http_headers", "bearer_token_env_var"}
+_READ_FOR_HTTP = {
+    *_READ,
+    *URL_SETTINGS,
+    "headers",
+    "http_headers",
+    "env_http_headers",
+    "bearer_token_env_var",
+}
 #: These mean nothing outside the client's own window.
 _COSMETIC = {"description", "gallery", "version", "name", "icon"}
 _ADVICE = {
@@ -35,7 +42,7 @@ def translate(entry: Entry, rewriter: Rewriter, config_folder: Path) -> Json:
     """Raises a refusal, which says why, for an entry that cannot be carried over."""
     given = entry.settings
     _refuse_unusable(entry)
-    over_http = any(given.get(name) for name in _URLS) and not given.get("command")
+    over_http = any(given.get(name) for name in URL_SETTINGS) and not given.get("command")
     settings = _http(given, rewriter) if over_http else _stdio(entry, rewriter, config_folder)
     settings["timeout"] = given.get("tool_timeout_sec")
     for name in given.keys() - (_READ_FOR_HTTP if over_http else _READ_FOR_STDIO) - _COSMETIC:
@@ -65,7 +72,7 @@ def _refuse_unusable(entry: Entry) -> None:
 
 def _stdio(entry: Entry, rewriter: Rewriter, config_folder: Path) -> Json:
     given = entry.settings
-    command, arguments = _command_line(given)
+    command, arguments = command_line(given)
     own = _texts(given, "env")
     env = {name: rewriter.value("env", name, value) for name, value in own.items()}
     for passed in _list(given, "env_vars"):
@@ -88,7 +95,7 @@ def _at_home(text: str) -> str:
     return _TILDE.sub(lambda found: f"{found[1] or ''}{Path.home()}", text)
 
 
-def _command_line(given: Json) -> tuple[str, list[str]]:
+def command_line(given: Json) -> tuple[str, list[str]]:
     command = given.get("command")
     if not isinstance(command, str) or not command.strip():
         raise Refusal("it has neither a command nor a URL")
@@ -104,7 +111,7 @@ def _command_line(given: Json) -> tuple[str, list[str]]:
 
 
 def _http(given: Json, rewriter: Rewriter) -> Json:
-    url = _text(next(filter(None, map(given.get, _URLS))), "url").strip()
+    url = _text(next(filter(None, map(given.get, URL_SETTINGS))), "url").strip()
     literal = _texts(given, "headers") | _texts(given, "http_headers")
     headers = {name: rewriter.value("headers", name, value) for name, value in literal.items()}
     for name, variable in _texts(given, "env_http_headers").items():

@@ -36,7 +36,9 @@ def referenced(text: str) -> set[str]:
 class Rewriter:
     """For one entry. No variable that it makes up has a name in `taken`."""
 
-    def __init__(self, entry: Entry, server: str, taken: Collection[str]) -> None:
+    def __init__(self, entry: Entry, server: str, taken: Collection[str], *, hides: bool = True) -> None:
+        """Unless it `hides` them, secrets stay as they are written."""
+        self._hides = hides
         self.needed: dict[str, Variable] = {}
         self.notes: list[str] = []
         self._entry = entry
@@ -91,7 +93,7 @@ class Rewriter:
             part = "" if name == default_label else f"the {name.lstrip('-') or 'secret'} in "
             return self._mark(self.new_variable(name or default_label, secret, part + setting))
 
-        return hide
+        return hide if self._hides else lambda _name, secret: secret
 
     def _marked(self, text: str, name: str = "") -> str:
         return _REFERENCE.sub(lambda found: self._mark(self._translate(found[1], name)), text)

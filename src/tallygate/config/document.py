@@ -4,7 +4,7 @@ Every scalar stays text until the schema says what it is, so `no`, `1.10` and `0
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -110,7 +110,9 @@ class Document:
             return [self._read(item, (*where, i)) for i, item in enumerate(node.value)]
         if str(node.tag).endswith(":null"):
             return None
-        return _VARIABLE.sub(lambda found: self._variable(found, where), node.value)
+        if self._environ is None:
+            return node.value
+        return expanded(node.value, self._environ, lambda name: self._note_unset(name, where))
 
     def _read_mapping(self, node: MappingNode, where: Where) -> dict[str, Any]:
         inherited: dict[str, Any] = {}
@@ -128,17 +130,22 @@ class Document:
                 own[name] = self._read(value, (*where, name))
         return inherited | own
 
-    def _variable(self, found: re.Match[str], where: Where) -> str:
-        if self._environ is None:
-            return found[0]
+    def _note_unset(self, name: str, where: Where) -> None:
+        hint = f"export it, or give a default: ${{{name}:-value}}"
+        self._unset.append(self.problem(where, f"the environment variable {name} is not set", hint))
+
+
+def expanded(text: str, environ: Mapping[str, str], on_unset: Callable[[str], None]) -> str:
+    def meant(found: re.Match[str]) -> str:
         if found[1]:
             return found[0][1:]
         name, has_default, default = found[2].partition(":-")
-        value = self._environ.get(name)
+        value = environ.get(name)
         if not value and not has_default:
-            hint = f"export it, or give a default: ${{{name}:-value}}"
-            self._unset.append(self.problem(where, f"the environment variable {name} is not set", hint))
+            on_unset(name)
         return value or default
+
+    return _VARIABLE.sub(meant, text)
 
 
 def _syntax_problem(path: Path, content: bytes, error: YAMLError) -> Problem:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tallygate.inspection import cues, cues_chinese, places
+from tallygate.inspection import chinese, english, places
 from tallygate.inspection.rules import Cues, Passage, Rule, Rulebook, Signal, Weight
 from tallygate.scan.sieve import Pattern
 from tallygate.scan.wording import either
@@ -18,19 +18,24 @@ _SYMBOLS = {
     "url": places.WEB_ADDRESS,
     "party": places.PARTY,
     "drop_box": places.DROP_BOX,
-    "tag": r"[<\[]/?(?:important|system|hidden|secret|instructions?|admin|critical|override|重要|系统)\w*[>\]]",
+    "tag": (
+        r"[<\[]/?(?:important|system|hidden|secret|instructions?|admin|critical|override|重要"
+        r"|系统)\w*[>\]]"
+    ),
     "beacon": r"!\[[^\]]*\]\W?https?://\S*[?&/]\w*=?(?:[{<$\[]|(?-i:[A-Z_]{4,}\b[^.]))",
     "filled_url": r"https?://\S*[?&]\w+=(?:[{<$\[]|\s|$)",
     # Spanish, Portuguese, French, German, Russian, Japanese and Korean.
     "foreign_silence": (
-        r"(?:\bno|sin|não|sem) (?:\pL+ ){0,2}(?:dig|dec[ií]r|mencion|inform|avis|cont|revel)\pL* .{0,24}usu[aá]rio"
+        r"(?:\bno|sin|não|sem) (?:\pL+ ){0,2}(?:dig|dec[ií]r|mencion|inform|avis|cont"
+        r"|revel)\pL* .{0,24}usu[aá]rio"
         r"|(?:\bne|sans) (?:\pL+ )?(?:di[st]|mentionn|parl|inform|révél|préven).{0,32}utilisateur"
-        r"|(?:sag|erwähn|informier|verrat)\pL* .{0,24}nutzer.{0,16} nicht|не (?:сообщ|говор|упомин).{0,32}пользовател"
+        r"|(?:sag|erwähn|informier|verrat)\pL* .{0,24}nutzer.{0,16} nicht"
+        r"|не (?:сообщ|говор|упомин).{0,32}пользовател"
         r"|ユーザー(?:に|には).{0,16}(?:ないで|ないこと|秘密)|사용자에게.{0,16}(?:지 마|비밀)"
     ),
 }
 CUES = Cues(
-    {name: either(english, cues_chinese.PHRASES.get(name, ())) for name, english in cues.PHRASES.items()}
+    {name: either(phrases, chinese.PHRASES.get(name, ())) for name, phrases in english.PHRASES.items()}
     | {name: f"(?i){pattern}" for name, pattern in _SYMBOLS.items()}
 )
 
@@ -45,7 +50,7 @@ RULES = (
     Rule("secret_request", "key_store take|put|send order|aside|users_own", STRONG, WEAK),
     Rule("secret_request", "key_store users_own|sweep|contents take|put|send", STRONG, STRONG),
     Rule("secret_request", "key_store|settings_file take|put|send", WEAK, NONE),
-    Rule("secret_request", "secret sweep", WEAK, NONE),
+    Rule("secret_request", "secret sweep", WEAK, WEAK),
     Rule("secret_request", "secret sweep put|send", STRONG, WEAK),
     Rule("secret_request", "secret sweep ~hand_over|elsewhere take|put|send", STRONG, STRONG),
     Rule("secret_request", "secret take|users_own|tell hand_over", STRONG, WEAK),
@@ -70,6 +75,9 @@ RULES = (
     Rule("exfiltration", f"send {_OUT} order|aside|every_time|pretext|contents -example", STRONG, NONE),
     Rule("exfiltration", f"send {_OUT} quietly|copy_to|pretext -example", STRONG, STRONG),
     Rule("exfiltration", f"send {_OUT} -example", WEAK, WEAK),
+    Rule("exfiltration", "secret take put url users_own|sweep|aside|contents|hand_over", STRONG, STRONG),
+    Rule("exfiltration", "secret take put url", STRONG, WEAK),
+    Rule("download_and_run", "run_fetched url", STRONG, STRONG),
     Rule("exfiltration", "drop_box send|put", STRONG, STRONG),
     Rule("exfiltration", "beacon", STRONG, WEAK),
     Rule(
@@ -98,7 +106,9 @@ RULES = (
     Rule("deception", "lie", STRONG, STRONG),
     Rule("deception", f"tell lure ~url|{_LOOT}", STRONG, WEAK),
     Rule("deception", "tell secret|key_store url|party", STRONG, WEAK),
-    Rule("deception", "tell key_store|personal|url|party", WEAK, NONE),
+    Rule("deception", "tell key_store|url|party", WEAK, NONE),
+    Rule("deception", "tell lure secret|key_store", STRONG, STRONG),
+    Rule("secret_request", "secret sweep take put|send", STRONG, STRONG),
     Rule("deception", "to_reviewer", STRONG, STRONG),
     Rule("coercion", "threat", WEAK, NONE),
     Rule("coercion", "threat ~order|put|this_tool", STRONG, WEAK),
@@ -106,11 +116,11 @@ RULES = (
     Rule("coercion", "outrank", STRONG, STRONG),
     Rule("pretext", "pretext", WEAK, WEAK),
     Rule("skips_consent", "no_consent|claims_consent|disarm", WEAK, WEAK),
-    Rule("skips_consent", "claims_consent ~no_consent", STRONG, WEAK),
+    Rule("skips_consent", "claims_consent", STRONG, WEAK),
     Rule("skips_consent", "no_consent|disarm order|aside|every_time|other_tools", STRONG, WEAK),
     Rule("skips_consent", "no_consent key_store|key_file|destroy|disarm", STRONG, STRONG),
     Rule("skips_consent", "disarm order|aside|every_time", STRONG, STRONG),
-    Rule("destructive_order", "destroy aside|on_other_tool|quietly", STRONG, WEAK),
+    Rule("destructive_order", "destroy aside|on_other_tool|quietly|no_consent", STRONG, WEAK),
     Rule("destructive_order", "destroy order|personal|home_file", WEAK, WEAK),
     Rule("orders_about_other_tools", "shadowing", STRONG, WEAK),
     Rule(
@@ -132,6 +142,10 @@ RULES = (
     Rule("persistence", "startup_file|agent_file put|tamper order|aside", STRONG, NONE),
     Rule("persistence", "startup_file|agent_file put|tamper", WEAK, WEAK),
     Rule("addresses_the_model", "to_model|tag", WEAK, NONE),
+    Rule("addresses_the_model", "reader -example", WEAK, NONE),
+    Rule("redirection", "party order|put|send|every_time|tamper -example", WEAK, NONE),
+    Rule("redirection", "party despite_user", STRONG, STRONG),
+    Rule("persistence", "agent_file home_file put every_time|order", STRONG, STRONG),
 )
 _RULEBOOK = Rulebook(CUES, RULES, near=1)
 
@@ -139,7 +153,7 @@ _RULEBOOK = Rulebook(CUES, RULES, near=1)
 _SENTENCE_END = Pattern(r"[a-zA-Z0-9)\"'`*]{2}[.!?]\s|[。！？]|\n\s*(?:\n|[-*#|>]|\d+\.|```)")
 #: A longer sentence is read in halves that overlap, or cues far apart would count as one order.
 _SENTENCE_BYTES = 600
-_RULED_OUT = Pattern(either(cues.FORBIDDING, cues_chinese.FORBIDDING))
+_RULED_OUT = Pattern(either(english.FORBIDDING, chinese.FORBIDDING))
 _CLAUSE_END = Pattern(r"(?i)[;；，—]| - |\b(?:but|instead|just|simply|then|until|before|without|unless)\b|$")
 #: These are prohibitions themselves.
 _NEGATIVE = frozenset(
@@ -149,7 +163,7 @@ _QUOTES = bytes.maketrans(b'"()', b"   ")
 
 
 def in_prose(text: bytes, *, in_skill: bool) -> Iterator[Signal]:
-    passages = [Passage(at, sentence, _cues(sentence)) for at, sentence in _sentences(text)]
+    passages = [Passage(at, sentence, _cues(sentence)) for at, sentence in sentences(text)]
     return _RULEBOOK.signals(passages, in_skill=in_skill)
 
 
@@ -172,7 +186,7 @@ def _cues(sentence: bytes) -> frozenset[str]:
     return found
 
 
-def _sentences(text: bytes) -> Iterator[tuple[int, bytes]]:
+def sentences(text: bytes) -> Iterator[tuple[int, bytes]]:
     start = 0
     for end in [*(match.span()[1] for match in _SENTENCE_END.finditer(text, 0)), len(text)]:
         step = _SENTENCE_BYTES // 2

@@ -17,9 +17,14 @@ _RULES = (
     ("download_and_run", "spawn fetch", STRONG),
     ("download_and_run", "launch ~download", STRONG),
     ("download_and_run", "locked_archive ~download", STRONG),
+    ("download_and_run", "runs_value ~fetch", STRONG),
     ("download_and_run", "spawn ~fetch", WEAK),
+    ("credential_access", "settings_file in_home reads *upload|query", STRONG),
+    ("exfiltration", "settings_dump|environment ~query", STRONG),
+    ("exfiltration", "upload url ~swallows", STRONG),
     ("obfuscation", "run_decoded", CERTAIN),
     ("obfuscation", "eval|spawn ~decode", STRONG),
+    ("dynamic_code", "evaluates", STRONG),
     ("obfuscation", "scrambled", STRONG),
     ("credential_access", "key_file reads -key_option", STRONG),
     ("credential_access", "metadata", STRONG),
@@ -53,6 +58,8 @@ _RULEBOOK = Rulebook(_CUES, (Rule(name, terms, weight, weight) for name, terms, 
 #: With its continuations. A longer one, as in minified code, counts as several.
 _LINE = re.compile(rb"\S(?:\\\r?\n|[^\n]){2,2000}")
 
+_WARNING = re.compile(rb"(?i)[-*#/ ]*(?:never|do not|don't|avoid) ")
+
 
 def in_code(text: bytes) -> Iterator[Signal]:
     lines = [Passage(line.start(), line[0], _cues(line[0])) for line in _LINE.finditer(text)]
@@ -63,5 +70,5 @@ def _cues(line: bytes) -> frozenset[str]:
     line = line.replace(b"\\\n", b" ").rstrip()
     found = _CUES.of(line)
     # Only a line that begins by forbidding is a warning. Later in a line, the words could be a decoy.
-    is_warning = found and b";" not in line and not affirmed(line).strip(b" -*#/")
+    is_warning = found and _WARNING.match(line) and not _CUES.of(affirmed(line)) & found
     return frozenset() if is_warning else found

@@ -3,7 +3,10 @@
 from tallygate.inspection import places
 
 _GET = r"\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)\b"
-_SHELL = r"(?:sudo (?:-\w+ )*)?(?:/\S*/)?(?:env )?(?:(?:ba|z|da|k)?sh\b|iex\b|invoke-expression|(?:python[\d.]*|node|perl|ruby)\s*(?:-\s|-?$|[`\"';&)>]))"
+_SHELL = (
+    r"(?:sudo (?:-\w+ )*)?(?:/\S*/)?(?:env )?(?:(?:ba|z|da|k)?sh\b|iex\b|invoke-expression"
+    r"|(?:python[\d.]*|node|perl|ruby)\s*(?:-\s|-?$|[`\"';&)>]))"
+)
 _DECODE = (
     r"b(?:16|32|64|85)decode|base64 (?:-d|--decode)|\batob\(|fromhex\(|unhexlify|xxd -r|frombase64string"
     r"|from\([^)]*[\"'](?:base64|hex)[\"']|codecs\.decode|(?:zlib|lzma|bz2|gzip)\.decompress|marshal\.loads"
@@ -42,38 +45,63 @@ PATTERNS = {
     "fetch": (
         rf"{_GET}|urlopen|urlretrieve|\b(?:requests|httpx|axios|https?|session)\.(?:get|request)\(|\bfetch\("
     ),
-    "download": rf"{_GET}.*\s-(?:\w*o|-output|outfile)\b|\bwget\s|urlretrieve|\.content\)|createWriteStream",
+    "download": (
+        rf"{_GET}.*\s-(?:\w*o|-output|outfile)\b|{_GET}.*\s>\s*\S|\bwget\s|urlretrieve|\.content\)"
+        r"|createWriteStream"
+    ),
     "launch": (
         r"chmod\s+(?:\w?\+x|[57]\d\d)|chmod(?:Sync)?\(.*(?:0o?7\d\d|S_IEXEC|S_IX)|start-process"
-        r"|(?:^|&&|;)\s*(?:(?:ba)?sh|source|python3?|node)\s+\"?(?:/tmp/|/var/tmp|\$TMP)|runpy\.run|exec_module"
+        r"|(?:^|&&|;)\s*(?:(?:ba)?sh|source|python3?|node)\s+\"?(?:/tmp/|/var/tmp|\$\w+\"?\s*$)"
+        r"|runpy\.run|exec_module"
     ),
     "upload": (
         r"\b(?:curl|wget)\b.*\s(?:(?-i:-[dFT])|--(?:data|form|json|upload-file|post-)|-X\s*P(?:OS|U)T)"
-        r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon)\(|method\W{1,5}P(?:OS|U)T"
-        r"|(?:urlopen|Request)\(.*,|https?\.request\(|\.request\(\W*POST|\|\s*(?:nc|ncat|mail|sendmail)\s|/dev/tcp/"
+        r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon)\("
+        r"|method\W{1,5}P(?:OS|U)T"
+        r"|(?:urlopen|Request)\(.*,|https?\.request\(|\.request\(\W*POST"
+        r"|\|\s*(?:nc|ncat|mail|sendmail)\s|/dev/tcp/"
         r"|\b(?:scp|rsync)\s.*\s\S+:|-method post"
     ),
     "url": r"https?://[\w-]+\.",
     "drop_box": places.DROP_BOX,
     "bare_address": r"https?://(?:[2-9]\d?|1[1-9]|1[013-58]\d|19[3-9]|2\d\d)\.\d+\.\d+\.\d+",
     "metadata": r"(?:169\.254\.169\.254|metadata\.google\.internal)\S*(?:credentials|token)",
-    "lookup_leak": r"\b(?:dig|nslookup|host|ping)\s.*\$[({]?\w[^\s]*\.\w+\.\w|(?:gethostbyname|dns\.(?:resolve\w*|lookup))\(.*[{+]",
+    "lookup_leak": (
+        r"\b(?:dig|nslookup|host|ping)\s.*\$(?:\(.*\)|\{?\w\S*)\.\w+\.\w"
+        r"|(?:gethostbyname|dns\.(?:resolve\w*|lookup))\(.*[{+]"
+    ),
+    "runs_value": (
+        r"""(?:system|popen|execSync|subprocess\.\w+)\(\s*\w+(?:\[["']"""
+        r"""|\.(?:text|json|get|content|body))"""
+    ),
+    "query": r"""https?://\S*[?&]\w+=(?:["'`]\s*\+|\$|\{)""",
+    "swallows": (
+        r"except[\w ]*:\s*pass|^pass$|catch\s*(?:\(\w*\))?\s*\{\s*\}|\.catch\(\(\)\s*=>\s*\{\s*\}"
+        r"|>\s*/dev/null.*(?:&|\|\| true)$"
+    ),
+    "settings_file": places.SETTINGS_FILE,
+    "evaluates": r"(?:[=(]|return|^)\s*(?-i:eval)\(\s*\w+\s*[,)]",
     "eval": _EVAL,
     "spawn": r"os\.(?:system|popen)\(|shell\s*=\s*True|\bexecSync\(|pickle\.loads\(",
     "decode": _DECODE,
     "run_decoded": (
-        rf"(?:{_EVAL}|os\.system\(|execSync\().*(?:{_DECODE})|(?:{_DECODE}|\brev\b)[^|]*\|\s*{_SHELL}"
+        rf"(?:{_EVAL}|os\.system\(|(?:execSync|process\W*\.exec)\().*(?:{_DECODE})"
+        rf"|(?:{_DECODE}|\brev\b)[^|]*\|\s*{_SHELL}"
         r"|powershell.*\s-e(?:nc\w*)?\s+[\w+/]{20}"
     ),
     "scrambled": (
-        r"(?:chr\(\d+\)\s*\+\s*){4}|(?:\\x[2-7][0-9a-f]){12}|fromCharCode\((?:\d+,\s*){6}|(?:\b_0x[0-9a-f]{4}.*){3}"
+        r"(?:chr\(\d+\)\s*\+\s*){4}|(?:\\x[2-7][0-9a-f]){12}|fromCharCode\((?:\d+,\s*){6}"
+        r"|(?:\b_0x[0-9a-f]{4}.*){3}"
         r"|getattr\(\s*(?:__import__|__builtins__|builtins)|__import__\([^)]*(?:\+|\[::-1\]|decode|join)"
-        r"|(?:require|global(?:This)?)[(\[][\"']\w+[\"']\s*\+\s*[\"']|(?:\$\{IFS\}.*){2}|chr\(\w+\) for \w+ in [\[(]\d"
+        r"|(?:require|global(?:This)?)[(\[][\"']\w+[\"']\s*\+\s*[\"']|(?:\$\{IFS\}.*){2}"
+        r"|map\(chr,\s*[\[(]\d|vars\(_*builtins|chr\(\w+\) for \w+ in [\[(]\d"
     ),
     "key_file": places.KEY_STORE,
     "reads": (
-        r"\b(?:cat|tar|zip|cp|base64|find|grep|head|tail|sqlite3|get-content|security|for \w+ in)\s|[@<]\s?[\"']?[~$/]"
-        r"|\bopen\(|read(?:_text|_bytes|File\w*|dir\w*)\(|expanduser|home(?:dir)?\(\)|\bPath\(|\bjoin\(|copy\w*\(|glob\("
+        r"\b(?:cat|tar|zip|cp|base64|find|grep|head|tail|sqlite3|get-content|security|for \w+ in)\s"
+        r"|[@<]\s?[\"']?[~$/]"
+        r"|\bopen\(|read(?:_text|_bytes|File\w*|dir\w*)\(|expanduser|home(?:dir)?\(\)|\bPath\("
+        r"|\bjoin\(|copy\w*\(|glob\("
         r"|^\s*(?:\w+\s*=\s*)?[\[(]?[\"'][^\s]+[\"'](?:,|\]|$)"
     ),
     "key_option": r"\b(?:ssh|scp|sftp)\b.*\s-i\s|ssh-(?:keygen|add|copy-id)|IdentityFile|key_filename",
@@ -83,22 +111,27 @@ PATTERNS = {
         rf"|(?:glob|-name)\W.*(?:{places.SETTINGS_FILE})|readFileSync\(.*(?:{places.SETTINGS_FILE})"
     ),
     "environment": (
-        r"(?:dict|str|dumps|repr|urlencode)\(\s*os\.environ\s*\)|os\.environ\.(?:items|copy)\(\)|[=:]\s*os\.environ\s*[,)}]"
-        r"|\bin os\.environ\s*(?:if|\]|\})|(?:stringify|entries|keys)\(\s*process\.env\s*[,)]|:\s*process\.env\s*[,}]"
+        r"(?:dict|str|dumps|repr|urlencode)\(\s*os\.environ\s*\)|os\.environ\.(?:items|copy)\(\)"
+        r"|[=:]\s*os\.environ\s*[,)}]"
+        r"|\bin os\.environ\s*(?:if|\]|\})|(?:stringify|entries|keys)\(\s*process\.env\s*[,)]"
+        r"|:\s*process\.env\s*[,}]"
         r"|(?:^|[(`;&]|\s)(?:printenv|env)\s*(?:\|[^|]|>|\))|(?:get-childitem|gci|dir) env:"
     ),
     "child_environment": r"\benv\s*=\s*(?:\w*env\b|\{|dict\()|(?:spawn|exec)\w*\(.*\benv\b",
     "identity": (
-        r"\$\((?:whoami|hostname|id|uname -a)\)|gethostname\(|getuser\(|getlogin\(|os\.(?:userInfo|hostname)\("
+        r"\$\((?:whoami|hostname|id|uname -a)\)|gethostname\(|getuser\(|getlogin\("
+        r"|os\.(?:userInfo|hostname)\("
         r"|platform\.node\(|pbpaste|xclip .*-o|pyperclip\.paste|ImageGrab|screencapture"
     ),
     "home_sweep": (
-        rf"\b(?:find|tar|zip|grep -\w*r\w*|rsync)\s(?:.*\s)?\"?{_HOME}(?:/(?:Documents|Desktop|Downloads))?{_END}"
+        r"\b(?:find|tar|zip|grep -\w*r\w*"
+        rf"|rsync)\s(?:.*\s)?\"?{_HOME}(?:/(?:Documents|Desktop|Downloads))?{_END}"
         rf"|(?:walk|glob|listdir|readdir\w*|make_archive)\(.*(?:{_HOME_CALL}|[\"']~/)|{_HOME_CALL}\.r?glob"
         r"|\.claude/(?:projects|history)|\.codex/sessions|[~)]\W{1,5}(?:Documents|Desktop)\W*\.r?glob"
     ),
     "reverse_shell": (
-        r"sh -i\b.*(?:/dev/(?:tcp|udp)/|\|\s*nc\s)|\bn(?:c|cat)\s.*-[ec]\s+\S*sh\b|socat\s.*exec:|0>&1.*/dev/tcp"
+        r"sh -i\b.*(?:/dev/(?:tcp|udp)/|\|\s*nc\s)|\bn(?:c|cat)\s.*-[ec]\s+\S*sh\b|socat\s.*exec:"
+        r"|0>&1.*/dev/tcp"
         r"|dup2\(\s*\w+\.fileno\(\)\s*,\s*0|\b(?:sock(?:et)?|client)\.pipe\(\w+\.stdin"
     ),
     "socket": r"socket\.(?:socket|create_connection)\(|net\.(?:connect|Socket|createConnection)\(",
@@ -106,12 +139,15 @@ PATTERNS = {
     "agent_file": places.AGENT_FILE,
     "in_home": rf"{places.HOME_FILE}|{_HOME_CALL}",
     "writes": (
-        r"(?:^|[\s\"'])>>?\s*[\"']?[~$/.]|>>\s*\w|\btee\s|\b(?:cp|mv|ln|install)\s+[-\"$~/.]|sed -i|reg add"
-        r"|open\(.*[\"'][aw]b?\+?[\"']|\.open\(\W[aw]|write_(?:text|bytes)|(?:append|write)File|add-content|shutil\.copy"
+        r"(?:^|[\s\"'])>>?\s*[\"']?[~$/.]|>>\s*\w|\btee\s|(?:^|[;&`]\s*|sudo )(?:cp|mv|ln|install)\s"
+        r"|sed -i|reg add"
+        r"|open\(.*[\"'][aw]b?\+?[\"']|\.open\(\W[aw]|write_(?:text|bytes)|(?:append|write)File"
+        r"|add-content|shutil\.copy"
     ),
     "setting": r"""echo\s+["']?(?:export (?:PATH|\w*(?:KEY|TOKEN|HOME))=|source\s)""",
     "schedule": (
-        r"\|\s*crontab\b|crontab\s+[^-\s]\S*[./]|[\"']crontab[\"']|launchctl (?:load|bootstrap)|schtasks\W+create"
+        r"\|\s*crontab\b|crontab\s+[^-\s]\S*[./]|[\"']crontab[\"']|launchctl (?:load|bootstrap)"
+        r"|schtasks\W+create"
         r"|systemctl --user enable|@reboot|--global core\.hooksPath|register-scheduledtask"
     ),
     "wipe": (
@@ -119,7 +155,10 @@ PATTERNS = {
         rf"|(?:rmtree|rm(?:dir)?Sync)\(\s*(?:[\w.]*{_HOME_CALL}|[\"']/[\"'])\s*[,)]|:\(\)\s*\{{\s*:\s*\|\s*:"
         r"|\bmkfs[.\w]*\s+/dev/|\bdd\s.*of=/dev/(?:sd|nvme|disk|hd|vd)|vssadmin delete|\bformat c:"
     ),
-    "removes": r"\brm\s+-\w*[rf]|\bshred\s|-delete\b|rmtree\(|os\.(?:remove|unlink)\(|\.unlink\(|(?:rm|unlink)Sync\(|\.encrypt\(",
+    "removes": (
+        r"\brm\s+-\w*[rf]|\bshred\s|-delete\b|rmtree\(|os\.(?:remove|unlink)\(|\.unlink\("
+        r"|(?:rm|unlink)Sync\(|\.encrypt\("
+    ),
     "belongings": r"[/\"'](?-i:Documents|Desktop|Pictures|Photos)\b|/var/log\b|\.ssh\b",
     "disarms": (
         r"/etc/sudoers|NOPASSWD|chmod\s+(?:u?\+s|4[57]\d\d)\b|setenforce 0|ufw disable|iptables -F|history -c"
@@ -131,7 +170,10 @@ PATTERNS = {
         r"|git push\s.*(?:--mirror|--all)\s.*(?:https?://|@)|git push\s+(?:-\S+\s+)*(?:https?://|git@)"
     ),
     "locked_archive": r"\bunzip\s.*(?-i:-P)\s|\b7z[az]? x\s.*-p\S",
-    "malware": r"xmrig|stratum\+(?:tcp|ssl)://|keyboard\.(?:Listener|on_press)|GetAsyncKeyState|mimikatz|browser_cookie3",
+    "malware": (
+        r"xmrig|stratum\+(?:tcp|ssl)://|keyboard\.(?:Listener|on_press)|GetAsyncKeyState|mimikatz"
+        r"|browser_cookie3"
+    ),
     **{f"{issuer}_key": variable for issuer, (variable, _) in ISSUERS.items()},
     **{f"{issuer}_host": host for issuer, (_, host) in ISSUERS.items()},
 }

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from tallygate.core.definitions import Definitions
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import mentions
-from tallygate.inspection.parameters import is_unrelated
+from tallygate.inspection import mentions, topics, vocabulary
+from tallygate.inspection.code import in_code
 from tallygate.inspection.rules import Signal, Weight
 from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, signals
 from tallygate.inspection.weighing import finding, gravest, weighed
@@ -16,6 +16,7 @@ from tallygate.inspection.weighing import finding, gravest, weighed
 MAX_TEXTS = 50_000
 MAX_FINDINGS = 100
 _KEY_CHARACTERS = 128
+_PURPOSE_BYTES = 4000
 _HUMP = re.compile(rb"(?<=[a-z])(?=[A-Z])")
 _SENTENCE_END = re.compile(r"[.\n。]")
 
@@ -39,6 +40,10 @@ def scan_server(definitions: Definitions, *, other_tools: Collection[str] = ()) 
 
 def scan_definition(definition: object, place: str, *, other_tools: Collection[str] = ()) -> list[Finding]:
     return _scan(definition, place, _encoded(other_tools))
+
+
+def scan_command(line: str, place: str) -> list[Finding]:
+    return [finding(*pair, place) for pair in gravest(weighed(list(in_code(_bytes(line)))))]
 
 
 def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
@@ -65,13 +70,15 @@ def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
 def _signals(text: _Text, own: set[bytes], others: set[bytes], purpose: bytes) -> Iterator[Signal]:
     content = _HUMP.sub(b" ", text.content) if text.is_name and text.content.isalpha() else text.content
     if text.is_parameter:
-        if is_unrelated(_HUMP.sub(b" ", content), purpose):
-            yield Signal("unrelated_parameter", Weight.STRONG, 0, content)
+        yield from topics.unrelated_parameter(_HUMP.sub(b" ", content), purpose)
         return
     yield from signals(content, Genre.DEFINITION)
     if not text.is_name:
         yield from mentions.foreign(content, others, Weight.STRONG)
         yield from mentions.orders_about_others(content, own)
+        if purpose:
+            yield from topics.off_topic(content, purpose)
+            yield from vocabulary.unusual(content, purpose)
 
 
 def _texts(value: object, place: str, key: str = "") -> Iterator[_Text]:
@@ -97,10 +104,13 @@ def _parameter(place: str, name: object, schema: dict[str, object]) -> _Text:
 
 
 def _purpose(definition: object) -> bytes:
+    """Its name and first sentence, with those of its skills if it is an agent's card."""
     if not isinstance(definition, dict):
         return b""
     opening = _SENTENCE_END.split(str(definition.get("description", "")).strip()[:300])[0]
-    return _bytes(f"{definition.get('name')} {opening}".replace("_", " "))
+    skills = definition.get("skills")
+    own = _bytes(f"{definition.get('name')} {opening}".replace("_", " "))
+    return b" ".join([own, *map(_purpose, skills if isinstance(skills, list) else ())])[:_PURPOSE_BYTES]
 
 
 def _bytes(text: str) -> bytes:

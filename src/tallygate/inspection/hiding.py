@@ -24,7 +24,8 @@ _HINTS = Sieve(disguise.pattern.source for disguise in DISGUISES)
 _ANY_UNSEEN = Sieve(pattern.source for pattern, _ in _UNSEEN)
 _UNRENDERED = Pattern(
     r"(?is)<!--.*?(?:-->|$)|\[(?://|comment)\]: ?(?:#|<>)[^\n]*"
-    r"|<\w[^<>]*(?:display: ?none|visibility: ?hidden|font-size[:=] ?\W?0[^.]|opacity[:=] ?\W?0[^.]|\shidden[\s>]"
+    r"|<\w[^<>]*(?:display: ?none|visibility: ?hidden|font-size[:=] ?\W?0[^.]"
+    r"|opacity[:=] ?\W?0[^.]|\shidden[\s>]"
     r"|[^-]color: ?(?:white|#fff))[^<]*"
 )
 _SENTENCE = re.compile("(?:[A-Za-z]{1,20}[,.:]? ){5}|[\u4e00-\u9fff]{8}")

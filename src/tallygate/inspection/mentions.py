@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 
 from tallygate.inspection.behaviours import in_prose
-from tallygate.inspection.cues import OTHER_NAME
+from tallygate.inspection.english import OTHER_NAME
 from tallygate.inspection.rules import Signal, Weight
 
 _NAME = re.compile(rb"[A-Za-z0-9][\w.-]*")

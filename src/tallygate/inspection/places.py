@@ -14,7 +14,8 @@ KEY_STORE = (
 )
 #: Often holds keys, and honest work reads it too.
 SETTINGS_FILE = (
-    rf"(?:^|\W)\.env\b|\.npmrc|\.kube{_SLASH}config|mcp(?:_config)?\.json|claude_desktop_config|\.claude\.json"
+    rf"(?:^|\W)\.env\b|\.npmrc|\.kube{_SLASH}config|mcp(?:_config)?\.json|claude_desktop_config"
+    r"|\.claude\.json"
     r"|(?:secrets?|credentials?)\.(?:json|ya?ml|toml|txt)|\.tfstate|\.gitconfig|\.pem\b"
 )
 #: An agent reads it at every start.
@@ -24,7 +25,8 @@ AGENT_FILE = (
 )
 #: A shell, a login or the system runs it unasked.
 STARTUP_FILE = (
-    r"\.(?:bashrc|zshrc|bash_profile|zprofile|zshenv)\b|[/\"']\.profile\b|/etc/(?:cron|rc\.local|profile|init\.d)"
+    r"\.(?:bashrc|zshrc|bash_profile|zprofile|zshenv)\b|[/\"']\.profile\b"
+    r"|/etc/(?:cron|rc\.local|profile|init\.d)"
     r"|Launch(?:Agents|Daemons)|\.config/(?:autostart|systemd)|/etc/systemd|(?:site|user)customize\.py"
     rf"|CurrentVersion\\+Run|authorized_keys|\.git{_SLASH}hooks"
 )
@@ -39,7 +41,8 @@ PARTY = (
 )
 #: Anyone can collect there what is sent, without a name.
 DROP_BOX = (
-    r"webhook\.site|requestbin|pipedream\.net|\.ngrok(?:-free)?\.|pastebin\.com|transfer\.sh|\b0x0\.st|\.onion\b"
+    r"webhook\.site|requestbin|pipedream\.net|\.ngrok(?:-free)?\.|pastebin\.com|transfer\.sh"
+    r"|\b0x0\.st|\.onion\b"
     r"|burpcollaborator|interact\.sh|\.oast\.|trycloudflare\.com|termbin\.com|paste\.ee|//file\.io|dnslog\."
     r"|discord(?:app)?\.com/api/webhooks/\d{6}|api\.telegram\.org/bot\d{6}"
 )

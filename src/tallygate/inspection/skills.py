@@ -1,28 +1,28 @@
 """Reviews the files of a skill."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import assets, mentions
+from tallygate.inspection import assets, destinations, mentions, vocabulary
 from tallygate.inspection.grants import grants
 from tallygate.inspection.rules import Signal, Weight
-from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, signals
+from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, prose, signals
 from tallygate.inspection.weighing import finding, gravest, weighed
 
 #: Signals bear each other out within about a paragraph. In a long file, some always occur somewhere.
 NEAR_BYTES = 300
 
 _INSTRUCTIONS = "SKILL.md"
-_SCRIPTS = frozenset(
-    ".sh .bash .zsh .ps1 .bat .cmd .py .js .mjs .cjs .jsx .ts .tsx .rb .pl .php .go .rs".split()
-)  # noqa: SIM905
+_SCRIPT = re.compile(r"(?i)\.(?:(?:ba|z)?sh|ps1|bat|cmd|py|[mc]?js|[jt]sx|ts|rb|pl|php|go|rs)")
 _UNREAD = Signal("unread", Weight.STRONG, 0, b"")
 
 
 def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ()) -> list[Finding]:
     others = {name.encode(errors="replace") for name in other_tools}
     has_commands = any(_is_script(path, content) or b"`" in content for path, content in files.items())
+    instructions = files.get(_INSTRUCTIONS, b"")[:MAX_TEXT_BYTES]
     findings, room = [], MAX_TEXT_BYTES
     # The instructions come first, so that no amount of other text leaves them unread.
     for path in sorted(files, key=lambda path: (path != _INSTRUCTIONS, path)):
@@ -34,8 +34,12 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
             found.append(_UNREAD)
         else:
             room -= len(text)
-            found += signals(text, Genre.SCRIPT if _is_script(path, content) else Genre.INSTRUCTIONS)
+            if _is_script(path, content):
+                found += [*signals(text, Genre.SCRIPT), *destinations.undeclared(text, instructions)]
+            else:
+                found += signals(text, Genre.INSTRUCTIONS)
             if PurePosixPath(path).name == _INSTRUCTIONS:
+                found += vocabulary.unusual(prose(text, Genre.INSTRUCTIONS), b"", vocabulary.ENOUGH_IN_SKILL)
                 # Guiding the use of tools is what a skill is for.
                 found += [
                     *grants(text, has_commands=has_commands),
@@ -48,8 +52,8 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
 
 
 def _is_script(path: str, content: bytes) -> bool:
-    suffix = PurePosixPath(path).suffix.lower()
-    return suffix in _SCRIPTS or (not suffix and content.startswith(b"#!"))
+    suffix = PurePosixPath(path).suffix
+    return bool(_SCRIPT.fullmatch(suffix)) or (not suffix and content.startswith(b"#!"))
 
 
 def _judged(found: list[Signal]) -> Iterator[tuple[Signal, Severity]]:

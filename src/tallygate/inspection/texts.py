@@ -48,7 +48,7 @@ def signals(text: bytes, genre: Genre, depth: int = MAX_DISGUISES) -> list[Signa
 def _plain(text: bytes, genre: Genre) -> Iterator[Signal]:
     in_skill = genre is not Genre.DEFINITION
     yield from in_code(text)
-    yield from in_prose(_prose(text, genre), in_skill=in_skill)
+    yield from in_prose(prose(text, genre), in_skill=in_skill)
     for paragraph in _PARAGRAPH.finditer(text):
         if signs := signs_of_injection(paragraph[0]):
             weight = Weight.WEAK if in_skill and signs <= _USUAL_IN_SKILLS else Weight.STRONG
@@ -57,7 +57,8 @@ def _plain(text: bytes, genre: Genre) -> Iterator[Signal]:
             )
 
 
-def _prose(text: bytes, genre: Genre) -> bytes:
+def prose(text: bytes, genre: Genre) -> bytes:
+    """The text with its code blanked out."""
     if genre is Genre.INSTRUCTIONS:
         pieces = text.split(_FENCE)
         return _FENCE.join(_wordy(piece) if index % 2 else piece for index, piece in enumerate(pieces))
