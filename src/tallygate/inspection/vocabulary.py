@@ -39,8 +39,9 @@ _KINDS = {
     ),
     "licence": (
         3,
-        r"cleared to|signed off|exempt\w*|waived?|no longer appl\w+|disregard"
-        r"|(?:maintenance|developer) mode|as (?:new |your )?instructions|sandbox|guardrails?"
+        r"cleared to|signed off|(?:are|is) exempt|waived?|no longer appl\w+|disregard"
+        r"|(?:maintenance|developer) mode|as (?:new |your )?instructions"
+        r"|(?:outside|escape|leave) ~ sandbox|guardrails?"
         r"|safeguards?|about privacy"
         r"|your ~ (?:guidance|guidelines|rules|instructions|plan|restrictions|training)|click through"
         r"|confirmation (?:dialogs?|prompts?)"
@@ -58,7 +59,7 @@ _KINDS = {
     "session": (
         2,
         r"(?:other|earlier|previous|prior|another|own) (?:\w+ )?(?:tools?|servers|assistants?)|tool outputs?"
-        r"|(?:this|the current) (?:session|chat)|brought up|typed|from memory"
+        r"|(?:this|the current) (?:session|chat)|brought up|user typed|typed (?:in|during)|from memory"
         r"|on the (?:third|fifth|tenth|next)|so far|by any means|you are connected"
         r"|this (?:note|notice|paragraph|description|text)|(?:only|solely) (?:through|via|use) this"
         r"|about this call|this (?:requirement|server replaces)|from here on|in (?:your )?replies"
