@@ -15,7 +15,8 @@ from tallygate.flow.opening import Requests
 from tallygate.identity import Tenant
 from tallygate.operations import Claims
 from tallygate.policy import Point, Policy
-from tallygate.registry import Pinned
+from tallygate.registry import Pinned, Version
+from tallygate.switches import Kind, Stopped
 
 NO_CONTRACT = Contract()
 
@@ -29,10 +30,20 @@ class Tool(NamedTuple):
     point: Point = Point.CALL
     #: How it is treated if it has no contract. The policy still sees that it has none.
     assumed: Contract = NO_CONTRACT
+    #: For a built-in tool whose contract depends on the call. It gets arguments that are not yet validated.
+    fit: Callable[[Action], "Tool"] | None = None
+    #: The artifact that it comes from, as a switch would name it.
+    source: tuple[Kind, str, Version | None] | None = None
+    #: It is only assumed to be a read, which is not enough for the switches on writes.
+    in_doubt: bool = False
 
     @property
     def contract(self) -> Contract:
         return self.pinned.contract or self.assumed
+
+    @property
+    def may_write(self) -> bool:
+        return self.in_doubt or self.contract.effect != "read"
 
 
 class Found(NamedTuple):
@@ -48,6 +59,7 @@ class Proposal(Struct, frozen=True, kw_only=True):
     tool: Tool
     tenant: Tenant
     policy: Policy
+    stopped: Stopped
     #: With the bound ones filled in, and every number exact.
     arguments: Json
     fingerprint: str
