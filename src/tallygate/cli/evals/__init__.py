@@ -1,0 +1,16 @@
+"""`tallygate eval`. These act on the store, as the operator."""
+
+import typer
+
+from tallygate.cli.evals import results, triage
+
+group = typer.Typer()
+
+group.command("list")(results.listing)
+group.command()(results.show)
+group.command()(results.compare)
+group.command()(results.baseline)
+group.command()(results.delete)
+group.command("failures")(triage.listing)
+group.command()(triage.triage)
+group.command()(triage.trends)
