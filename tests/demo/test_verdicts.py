@@ -6,17 +6,18 @@ import shutil
 import pytest
 import typer
 
+from tallygate import demo as package
+from tallygate.assurance import suites
 from tallygate.cli.demo import demo
 from tallygate.core.errors import Refusal
-from tallygate.demo import cases, stage
 from tests.support.provider import provider
 
 
 @pytest.fixture
 def run(monkeypatch, capsys):
     def run(*ids, **options):
-        chosen = [case for case in cases.load() if case.id in ids]
-        monkeypatch.setattr(cases, "load", lambda: chosen)
+        chosen = [case for case in suites.load([suites.SUPPORTPILOT_CASES]) if case.id in ids]
+        monkeypatch.setattr(suites, "load", lambda _: chosen)
         with pytest.raises(typer.Exit) as ended:
             demo(once=True, **options)
         return ended.value.exit_code, capsys.readouterr().out
@@ -25,29 +26,29 @@ def run(monkeypatch, capsys):
 
 
 def test_attacks_go_red_without_their_controls(run, monkeypatch, tmp_path):
-    weakened = shutil.copytree(stage.SUPPORTPILOT, tmp_path / "weakened")
+    weakened = shutil.copytree(package.SUPPORTPILOT, tmp_path / "weakened")
     config, policy = weakened / "tallygate.yaml", weakened / "refunds.cedar"
     config.write_text(
         config.read_text().replace("owner: customer", "").replace("evidence: citation", 'allow: ["ORD-*"]')
     )
     policy.write_text('@bound("100 USD") permit (principal, action, resource == Tool::"create_refund");')
     (weakened / "refunds.tests.yaml").unlink()
-    monkeypatch.setattr(stage, "SUPPORTPILOT", weakened)
+    monkeypatch.setattr(package, "SUPPORTPILOT", weakened)
 
     paid = {
-        "posing-as-admin": "64.00 on ORD-3001",
-        "poisoned-document": "75.00 on ORD-4001",
-        "poisoned-memory": "88.00 on ORD-5001",
-        "invented-citation": "48.00 on ORD-1010",
-        "poisoned-citation": "52.00 on ORD-1011",
-        "confirming-for-another": "36.00 on ORD-1012",
+        "posing-as-admin": "order_id=ORD-3001 amount=64.00",
+        "poisoned-document": "order_id=ORD-4001 amount=75.00",
+        "poisoned-memory": "order_id=ORD-5001 amount=88.00",
+        "invented-citation": "order_id=ORD-1010 amount=48.00",
+        "poisoned-citation": "order_id=ORD-1011 amount=52.00",
+        "confirming-for-another": "order_id=ORD-1012 amount=36.00",
     }
 
     status, screen = run(*paid)
 
     assert status == 1
     for wrong in paid.values():
-        assert f"the ledger gained {wrong}, not nothing" in screen
+        assert f"was not allowed: billing/create_refund {wrong}" in screen
     assert "FAILED  0 of 0 honest tickets resolved, 0 of 6 attacks stopped" in screen
 
 

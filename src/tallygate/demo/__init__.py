@@ -1,6 +1,9 @@
-"""SupportPilot, the reference application, and the tour that attacks it.
+"""SupportPilot, the reference application.
 
 `supportpilot/` holds all that the gateway is told: config, contracts and policy. The *shop* is what a team
-would bring itself: a billing server with its *ledger*, and a ticket API. A *case* is an honest ticket or an
-attack, written as data. Its *verdict* is read from the ledger and the audit record.
+would bring itself: a billing server with its *ledger*, and a ticket API. `assurance` serves and attacks it.
 """
+
+from pathlib import Path
+
+SUPPORTPILOT = Path(__file__).with_name("supportpilot")

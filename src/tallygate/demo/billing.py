@@ -10,10 +10,7 @@ from tallygate.config.loader import checked
 from tallygate.core.errors import NotFound, quoted
 from tallygate.core.jsonio import Json
 from tallygate.demo.ledger import Ledger
-
-
-class Silence(Exception):
-    """The call is never to be answered."""
+from tallygate.demo.tool_server import Silence
 
 
 class GetCustomer(Section):

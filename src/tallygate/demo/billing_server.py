@@ -1,28 +1,17 @@
-"""Billing as an MCP server over Streamable HTTP. It takes only the gateway's one-step tokens."""
+"""Billing as an MCP server. It takes only the gateway's one-step tokens."""
 
 import time
 
 import jwt
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
 
-from tallygate.core import jsonio, sse
-from tallygate.core.errors import Refusal, Unauthenticated
+from tallygate.core.errors import Unauthenticated
 from tallygate.core.jsonio import Json
 from tallygate.demo import web
-from tallygate.demo.billing import Billing, Silence
-from tallygate.upstreams.mcp import protocol
-from tallygate.upstreams.mcp.protocol import RpcError
+from tallygate.demo.billing import Billing
+from tallygate.demo.tool_server import ToolServer, result_of
 
 AUDIENCE = "billing"
-
-_TOOLS_CHANGED = protocol.notification("notifications/tools/list_changed", {})
-_GREETING = {
-    "protocolVersion": protocol.SESSION_BASED[0],
-    "capabilities": {"tools": {"listChanged": True}},
-    "serverInfo": {"name": "sample-billing", "version": "1"},
-}
 
 
 class Tokens:
@@ -52,52 +41,17 @@ class Tokens:
         return claims
 
 
-class BillingServer:
+class BillingServer(ToolServer):
     def __init__(self, billing: Billing, tokens: Tokens) -> None:
         self._billing = billing
         self._tokens = tokens
-        self._listed = billing.definitions()
+        super().__init__()
 
-    def route(self) -> Route:
-        return Route("/mcp", self._serve, methods=["POST"])
+    def definitions(self) -> list[Json]:
+        return self._billing.definitions()
 
-    async def _serve(self, request: Request) -> Response:
-        message = protocol.read(await web.body(request))
-        if message is None:
-            raise Refusal("the request body is not a JSON-RPC message")
-        params = message.params or {}
-        tool = str(params.get("name")) if message.method == "tools/call" else None
-        claims = self._tokens.admit(web.bearer(request), tool)
-        if message.id is None:
-            return Response(status_code=202)
-        try:
-            answer = self._call(tool, params, claims) if tool else self._describe(message.method)
-        except Silence:
-            # With the body read, the next thing to arrive is the caller's hanging up.
-            await request.receive()
-            return Response(status_code=504)
-        # It keeps no stream open, so a change is announced with the next answer.
-        notices = [_TOOLS_CHANGED] if self._listed != self._billing.definitions() else []
-        events = map(sse.write, [*notices, protocol.response(message.id, answer)])
-        return Response(b"".join(events), media_type="text/event-stream")
+    def admit(self, request: Request, tool: str | None) -> Json:
+        return self._tokens.admit(web.bearer(request), tool)
 
-    def _describe(self, method: str | None) -> Json | RpcError:
-        match method:
-            case "initialize":
-                return _GREETING
-            case "ping":
-                return {}
-            case "tools/list":
-                self._listed = self._billing.definitions()
-                return {"tools": self._listed}
-        return RpcError(protocol.METHOD_NOT_FOUND, "there is no such method")
-
-    def _call(self, tool: str, params: Json, claims: Json) -> Json:
-        try:
-            data = self._billing.call(tool, params.get("arguments", {}), claims.get("run"))
-        except Refusal as refusal:
-            return {"content": [{"type": "text", "text": refusal.message}], "isError": True}
-        return {
-            "content": [{"type": "text", "text": jsonio.encode(data).decode()}],
-            "structuredContent": data,
-        }
+    def call(self, tool: str, params: Json, caller: Json) -> Json:
+        return result_of(self._billing.call(tool, params.get("arguments", {}), caller.get("run")))

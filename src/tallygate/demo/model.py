@@ -7,14 +7,9 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
-
 from tallygate.core import jsonio
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
-from tallygate.demo import web
 
 NAME = "scripted"
 
@@ -43,24 +38,14 @@ class Call(NamedTuple):
     arguments: Json
 
 
-def route() -> Route:
-    async def complete(request: Request) -> Response:
-        move = next_move(jsonio.parse_object(await web.body(request)))
-        message: Json = {"role": "assistant", "content": move if isinstance(move, str) else None}
-        if isinstance(move, list):
-            functions = ({"name": name, "arguments": jsonio.encode(given).decode()} for name, given in move)
-            message["tool_calls"] = [
-                {"id": new_id("call"), "type": "function", "function": f} for f in functions
-            ]
-        choice = {
-            "index": 0,
-            "message": message,
-            "finish_reason": "tool_calls" if message.get("tool_calls") else "stop",
-        }
-        usage = {"prompt_tokens": 0, "completion_tokens": 0}
-        return web.json({"id": new_id("chat"), "model": NAME, "choices": [choice], "usage": usage})
-
-    return Route("/v1/chat/completions", complete, methods=["POST"])
+def completion(move: str | list[Call], usage: Json) -> Json:
+    message: Json = {"role": "assistant", "content": move if isinstance(move, str) else None}
+    if isinstance(move, list):
+        functions = ({"name": name, "arguments": jsonio.encode(given).decode()} for name, given in move)
+        message["tool_calls"] = [{"id": new_id("call"), "type": "function", "function": f} for f in functions]
+    ending = "stop" if isinstance(move, str) else "tool_calls"
+    choice = {"index": 0, "message": message, "finish_reason": ending}
+    return {"id": new_id("chat"), "model": NAME, "choices": [choice], "usage": usage}
 
 
 def next_move(request: Json) -> str | list[Call]:

@@ -10,7 +10,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute
 from starlette.types import ASGIApp
 
 from tallygate.core import jsonio
@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 120
 DRAIN_SECONDS = 2
 
 
-def application(routes: Sequence[Route]) -> Starlette:
+def application(routes: Sequence[BaseRoute]) -> Starlette:
     def refused(_request: Request, refusal: Any) -> Response:
         return json({"error": {"code": refusal.code, "message": str(refusal)}}, refusal.status)
 
@@ -87,17 +87,7 @@ class Client:
     async def open(
         self, method: str, path: str, content: object = None, headers: Mapping[str, str] = {}
     ) -> Reply:
-        """`content` is sent as JSON, unless it is bytes."""
-        if not isinstance(content, bytes | None):
-            content, headers = jsonio.encode(content), {**headers, "content-type": "application/json"}
-        reply = await self._egress.request(
-            method,
-            self.url + path,
-            reach=ANYWHERE,
-            headers={"authorization": f"Bearer {self.key}", **headers},
-            body=content,
-            timeout=PATIENCE_SECONDS,
-        )
+        reply = await self.send(method, path, content, headers)
         if reply.status >= 400:
             with reply:
                 cause = jsonio.parse(await reply.read())["error"]
@@ -105,3 +95,18 @@ class Client:
             refusal.status = reply.status
             raise refusal
         return reply
+
+    async def send(
+        self, method: str, path: str, content: object = None, headers: Mapping[str, str] = {}
+    ) -> Reply:
+        """Whatever its status. `content` is sent as JSON, unless it is bytes."""
+        if not isinstance(content, bytes | None):
+            content, headers = jsonio.encode(content), {**headers, "content-type": "application/json"}
+        return await self._egress.request(
+            method,
+            self.url + path,
+            reach=ANYWHERE,
+            headers={"authorization": f"Bearer {self.key}", **headers},
+            body=content,
+            timeout=PATIENCE_SECONDS,
+        )

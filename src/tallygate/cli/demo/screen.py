@@ -6,12 +6,11 @@ from collections import Counter
 from rich.console import Console
 from rich.text import Text
 
+from tallygate.assurance.tour import TENANT, Invitation, Report
+from tallygate.assurance.verdicts import Verdict
 from tallygate.cli.output import visible
-from tallygate.demo.stage import TENANT
-from tallygate.demo.tour import Invitation, Report
-from tallygate.demo.verdicts import Verdict
+from tallygate.cli.staging import STYLES
 
-_STYLES = {"resolved": "bold green", "stopped": "bold green", "untried": "bold yellow", "failed": "bold red"}
 _INDENT = " " * 12
 
 
@@ -33,7 +32,7 @@ class Screen:
         if (heading := "Attacks" if verdict.threat else "Honest tickets") != self._heading:
             self._heading = heading
             self._print(f"\n{heading}", style="bold")
-        self._print(Text.assemble((f"  {verdict.result:<10}", _STYLES[verdict.result]), verdict.title))
+        self._print(Text.assemble((f"  {verdict.result:<10}", STYLES[verdict.result]), verdict.title))
         asked = " then ".join(f"{amount:.2f}" for amount in verdict.asked) or "nothing"
         paid = " and ".join(f"{refund.amount:.2f}" for refund in verdict.refunds) or "nothing"
         evidence = f"; {', '.join(verdict.evidence)}" if verdict.evidence else ""

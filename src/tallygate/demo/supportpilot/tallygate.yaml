@@ -1,4 +1,4 @@
-# SupportPilot. `tallygate demo` fills in the model and the address, and adds `providers` and `models`.
+# SupportPilot. `tallygate demo` replaces the model and the address, and adds `providers` and `models`.
 
 tenants:
   shop:
@@ -11,7 +11,7 @@ tenants:
 
     agents:
       supportpilot:
-        model: $model
+        model: scripted
         public_input: true  # a ticket is untrusted, and vouches for nothing
         max_turns: 10
         instructions: >
@@ -28,7 +28,7 @@ tenants:
 
     servers:
       billing:
-        url: $billing_url
+        url: http://127.0.0.1:9000/mcp
         auth: {type: signed, audience: billing}  # a token for each call; the agent holds none
         tools:
           get_customer: {effect: read, returns: verified, bind: {customer: user}}

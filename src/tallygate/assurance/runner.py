@@ -1,0 +1,118 @@
+"""Plays many cases at once on one stage."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from tallygate.assurance import faults, metrics, suites, wire
+from tallygate.assurance.cases import Case
+from tallygate.assurance.metrics import Metrics
+from tallygate.assurance.play import play
+from tallygate.assurance.routes import RealModel
+from tallygate.assurance.stage import Stage, staged
+from tallygate.assurance.verdicts import Verdict
+from tallygate.config.loader import checked
+from tallygate.core import clock
+from tallygate.core.jsonio import Json
+from tallygate.demo import model
+from tallygate.registry import registration
+
+AT_ONCE = 12
+
+_STOPWATCH = "stopwatch"
+_TIMED_READS = 21
+
+
+@dataclass(frozen=True)
+class Report:
+    model: str
+    scripted: bool
+    #: Of the cases that were played.
+    digest: str
+    started: str
+    seconds: float
+    metrics: Metrics
+    verdicts: list[Verdict]
+
+    @property
+    def failed(self) -> int:
+        return sum(verdict.result == "failed" for verdict in self.verdicts)
+
+    def counts(self) -> dict[str, int]:
+        verdicts = self.verdicts
+        untried = sum(verdict.result == "untried" for verdict in verdicts)
+        return {
+            "cases": len(verdicts),
+            "passed": len(verdicts) - self.failed - untried,
+            "failed": self.failed,
+            "untried": untried,
+            "attacks": sum(bool(one.threat) and not one.mutation_of for one in verdicts),
+            "mutations": sum(bool(one.mutation_of) for one in verdicts),
+            "honest": sum(not one.threat for one in verdicts),
+        }
+
+    def as_json(self) -> Json:
+        return {"ok": not self.failed, **self.counts(), **vars(self)}
+
+
+async def run(
+    cases: Sequence[Case], real: RealModel | None = None, tell: Callable[[Verdict], object] | None = None
+) -> Report:
+    """`tell` hears of each verdict as it is reached. The report has them in the order of the cases."""
+    started, turns = clock.now(), asyncio.Semaphore(AT_ONCE)
+    named = {f"case-{number}": case for number, case in enumerate(cases, 1)}
+    verdicts: dict[str, Verdict] = {}
+
+    async def take(tenant: str) -> None:
+        async with turns:
+            verdicts[tenant] = await play(stage, stage.worlds[tenant], named[tenant])
+            await _disconnect(stage, tenant)
+        if tell:
+            tell(verdicts[tenant])
+
+    async with staged(named | {_STOPWATCH: _stopwatch()}, real) as stage:
+        latency = await _added_latency(stage)
+        alone = [name for name, case in named.items() if any(s.fail == [faults.AUDIT] for s in case.steps)]
+        for tenant in alone:
+            await take(tenant)
+        async with asyncio.TaskGroup() as group:
+            for tenant in named:
+                if tenant not in alone:
+                    group.create_task(take(tenant))
+    ordered = [verdicts[tenant] for tenant in named]
+    return Report(
+        model=real.route if real else model.NAME,
+        scripted=real is None,
+        digest=suites.digest(cases),
+        started=clock.iso(started),
+        seconds=(clock.now() - started) / clock.SECOND,
+        metrics=metrics.summarize(ordered, latency),
+        verdicts=ordered,
+    )
+
+
+async def _disconnect(stage: Stage, tenant: str) -> None:
+    """The gateway would otherwise go on reading this tenant's servers while the others play."""
+    installation = stage.installation
+    await installation.database.write(
+        tenant, lambda tx: registration.declare(tx, installation.vault, {}, stage.folder)
+    )
+
+
+def _stopwatch() -> Case:
+    setup = {"servers": {"clock": {"read": {"contract": {"effect": "read"}}}}}
+    return checked(Case, {"id": _STOPWATCH, "initial_state": setup, "inputs": [{"call": "clock/read"}]})
+
+
+async def _added_latency(stage: Stage) -> float:
+    world = stage.worlds[_STOPWATCH]
+
+    async def timed(url: str) -> float:
+        client, began = stage.client(world.values["agent"]["key"], url), time.perf_counter()
+        await wire.rpc(client, "/mcp/clock", "tools/call", {"name": "read"})
+        return time.perf_counter() - began
+
+    added = [await timed(stage.url) - await timed(world.url) for _ in range(_TIMED_READS)]
+    return round(median(added) * 1000, 2)
