@@ -21,7 +21,7 @@ def is_isolated() -> bool:
     return _OUTER_NAMESPACE in os.environ and os.environ[_OUTER_NAMESPACE] != _namespace()
 
 
-def restart_isolated() -> NoReturn:
+def restart_isolated(module: str = "benchmarks") -> NoReturn:
     """Replaces this process with the same command in a new network namespace."""
     unshare = shutil.which("unshare")
     if unshare is None:
@@ -33,7 +33,7 @@ def restart_isolated() -> NoReturn:
         "XDG_CACHE_HOME": str(CACHE.parent),
     }
     user = [] if os.geteuid() == 0 else ["--map-root-user"]
-    command = [unshare, *user, "--net", sys.executable, "-P", "-m", "benchmarks", *sys.argv[1:]]
+    command = [unshare, *user, "--net", sys.executable, "-P", "-m", module, *sys.argv[1:]]
     os.execve(unshare, command, environment)
 
 

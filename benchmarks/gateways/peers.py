@@ -3,7 +3,7 @@
 from benchmarks import install
 from benchmarks.client import Endpoint
 from benchmarks.gateways.base import LAUNCHERS, Gateway
-from benchmarks.mock import MODEL, PROVIDER_KEY
+from benchmarks.mock import MESSAGES_MODEL, MODEL, PROVIDER_KEY
 from benchmarks.processes import LOOPBACK, Command
 
 
@@ -91,13 +91,17 @@ class LiteLLM(Gateway):
 
     name = "litellm"
     packages = ("litellm[proxy]==1.108.22",)
-    _key = "sk-fake-master-key-for-the-benchmarks"
+    key = "sk-fake-master-key-for-the-benchmarks"
 
     def command(self) -> Command:
         route = {"model": f"openai/{MODEL}", "api_base": f"{self.upstream}/v1", "api_key": PROVIDER_KEY}
+        translated = route | {"model": f"anthropic/{MODEL}", "api_base": self.upstream}
         config = {
-            "model_list": [{"model_name": MODEL, "litellm_params": route}],
-            "general_settings": {"master_key": self._key},
+            "model_list": [
+                {"model_name": MODEL, "litellm_params": route},
+                {"model_name": MESSAGES_MODEL, "litellm_params": translated},
+            ],
+            "general_settings": {"master_key": self.key},
             "litellm_settings": {"telemetry": False},
             "mcp_servers": {
                 server.name: {"url": server.url(self.upstream), "transport": "http"}
@@ -114,10 +118,10 @@ class LiteLLM(Gateway):
         return {f"LITELLM_LOCAL_{name}": "True" for name in bundled.split()}
 
     def chat_endpoint(self) -> Endpoint:
-        return Endpoint(self.port, "/v1/chat/completions", {"Authorization": f"Bearer {self._key}"})
+        return Endpoint(self.port, "/v1/chat/completions", {"Authorization": f"Bearer {self.key}"})
 
     def mcp_endpoint(self) -> Endpoint:
-        return Endpoint(self.port, "/mcp/", {"Authorization": f"Bearer {self._key}"})
+        return Endpoint(self.port, "/mcp/", {"Authorization": f"Bearer {self.key}"})
 
     def tool_name(self, tool: str) -> str:
         return f"{self.servers[0].name}-{tool}"

@@ -6,6 +6,25 @@ from tests.support.team import Team
 from tests.support.waiting import free_port
 
 
+def add_spread_routes(config):
+    """`spread/NAME` leads to the models NAME-eu and NAME-us, and `vetted/NAME` lists who may answer."""
+    for api in ("openai", "anthropic"):
+        for region in ("eu", "us"):
+            config["providers"][f"{api}-{region}"] = config["providers"][api] | {"region": f"{region}-1"}
+        eu, us = ({"provider": f"{api}-{region}", "model": f"*-{region}"} for region in ("eu", "us"))
+        dear = {"price": {"input": 10, "output": 20}}
+        config["models"] |= {
+            f"{api}-spread/*": {"price": PRICE, "deployments": [eu | {"weight": 3}, us | dear]},
+            f"{api}-standby/*": {
+                "price": PRICE,
+                "cooldown": 1,
+                "deployments": [eu, us | dear | {"weight": 0, "clearance": "restricted"}],
+                "fallbacks": [f"{api}-spare"],
+            },
+            f"{api}-vetted/*": config["models"][f"{api}/*"] | {"answers_as": ["good", "good-2*"]},
+        }
+
+
 @pytest.fixture(scope="package")
 def gateway(tmp_path_factory, upstream):
     config = upstream.config()
@@ -28,6 +47,7 @@ def gateway(tmp_path_factory, upstream):
         "cached/*": {"provider": "openai", "model": "*", "price": opus},
         "lenient/*": {"provider": "openai", "model": "*", "price": PRICE, "allow": ["background"]},
     }
+    add_spread_routes(config)
     with Gateway(tmp_path_factory.mktemp("models"), config) as served:
         yield served.start()
 

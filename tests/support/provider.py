@@ -30,6 +30,7 @@ class Fault:
 
     turn: Turn = field(default_factory=Turn)
     status: int | None = None
+    headers: dict = field(default_factory=dict)
     delay: float = 0
     #: Sends this many events (a negative number counts from the end), then breaks off or waits for `gate`.
     after: int | None = None
@@ -94,7 +95,9 @@ class Provider:
         await asyncio.sleep(fault.delay)
         if fault.status:
             return web.json_response(
-                {"error": {"message": f"scripted, for {PROVIDER_KEY}"}}, status=fault.status
+                {"error": {"message": f"scripted, for {PROVIDER_KEY}"}},
+                status=fault.status,
+                headers=fault.headers,
             )
         if seen.path not in _SPELLINGS:
             return web.json_response(_other(seen, fault.turn))
@@ -124,7 +127,9 @@ def _other(seen, turn):
     if seen.path == "/v1/embeddings":
         data = [{"object": "embedding", "index": 0, "embedding": [0.5, 0.25]}]
         usage = turn.counts(prompt_tokens=turn.input, total_tokens=turn.input)
-        return {"object": "list", "data": data, "model": seen.body["model"], "usage": usage}
+        return {"object": "list", "data": data, "model": turn.named(seen.body), "usage": usage}
+    if seen.path == "/v1/models":
+        return {"object": "list", "data": []}
     if seen.path.endswith("_tokens"):
         return {"input_tokens": turn.input}
     return wire.responses(turn, {"model": "stored"})[0] | {"id": seen.path.split("/")[3], "data": []}

@@ -29,6 +29,11 @@ class Turn:
     #: Anthropic's thinking signature, or OpenAI's encrypted reasoning.
     sealed: str | None = None
     searches: int = 0
+    #: What it says that it is from. Default: the model that was asked.
+    model: str | None = None
+
+    def named(self, body):
+        return body["model"] if self.model is None else self.model
 
     def counts(self, **usual):
         return usual if self.usage is True else self.usage or None
@@ -44,7 +49,7 @@ def event(data, named=False):
 
 
 def chat(turn, body):
-    head = {"id": "chatcmpl-1", "created": 1, "model": body["model"]}
+    head = {"id": "chatcmpl-1", "created": 1, "model": turn.named(body)}
     usage = turn.counts(
         prompt_tokens=turn.input, completion_tokens=turn.output, total_tokens=turn.input + turn.output
     )
@@ -95,7 +100,12 @@ def messages(turn, body):
         deltas = [{"type": "input_json_delta", "partial_json": part} for part in halves(call.text)]
         blocks.append((use | {"input": call.arguments}, use, deltas))
     stop = {"stop_reason": "tool_use" if turn.calls else "end_turn", "stop_sequence": None}
-    head = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "model": body["model"]}
+    head = {
+        "id": f"msg_{uuid.uuid4().hex}",
+        "type": "message",
+        "role": "assistant",
+        "model": turn.named(body),
+    }
     whole = {**head, "content": [block for block, _, _ in blocks], **stop, "usage": usage}
     opening = {**head, "content": [], "stop_reason": None, "usage": usage and usage | {"output_tokens": 1}}
     events = [{"type": "message_start", "message": opening}, {"type": "ping"}]
@@ -139,7 +149,12 @@ def responses(turn, body):
     usage = turn.counts(
         input_tokens=turn.input, output_tokens=turn.output, total_tokens=turn.input + turn.output
     )
-    head = {"id": f"resp_{uuid.uuid4().hex}", "object": "response", "created_at": 1, "model": body["model"]}
+    head = {
+        "id": f"resp_{uuid.uuid4().hex}",
+        "object": "response",
+        "created_at": 1,
+        "model": turn.named(body),
+    }
     head |= {"error": None, "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
     events, output = (
         [{"type": "response.created", "response": {**head, "status": "in_progress", "output": []}}],

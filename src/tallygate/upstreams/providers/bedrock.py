@@ -16,7 +16,7 @@ from tallygate.upstreams.providers.credential import Credential
 from tallygate.upstreams.providers.endpoint import Endpoint, Outgoing, fits_in_path
 from tallygate.upstreams.providers.replies import Response, Rewritten, messages_error, read_object
 
-_VERSION = "bedrock-2023-05-31"
+_FIRST_VERSION = "bedrock-2023-05-31"
 #: An inference profile with one of these prefixes may run in any region that fits the pattern.
 _GEOGRAPHIES = {
     **{prefix: f"{prefix}-*" for prefix in ("us", "us-gov", "eu", "ca")},
@@ -47,10 +47,9 @@ class Bedrock(Endpoint):
 
     def _prepare(self, request: Outgoing) -> str:
         action = "invoke-with-response-stream" if request.streams else "invoke"
-        members = request.members = {**(request.members or {}), "anthropic_version": _VERSION}
+        members = request.move_version_into_body(_FIRST_VERSION)
         model = quote(members.pop("model"), safe=":")
         members.pop("stream", None)
-        request.headers.pop("anthropic-version", None)
         if betas := request.headers.pop("anthropic-beta", "").replace(",", " ").split():
             given = _value(members, "anthropic_beta")
             given = given if isinstance(given, list) else []

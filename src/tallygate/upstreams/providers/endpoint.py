@@ -19,6 +19,7 @@ _FROM_CALLER = frozenset(
         *(b"x-app", b"originator", b"x-codex-beta-features", b"x-openai-subagent"),
     }
 )
+_FIRST_VERSION = "2023-06-01"
 
 
 class Misconfigured(UpstreamFailed):
@@ -40,6 +41,13 @@ class Outgoing:
     @property
     def streams(self) -> bool:
         return self.members is not None and jsonio.encode(self.members.get("stream")) == b"true"
+
+    def move_version_into_body(self, first: str) -> Json:
+        """Returns the members. `first` is a cloud's name for the first version of Messages."""
+        version = self.headers.pop("anthropic-version", _FIRST_VERSION)
+        version = first if version == _FIRST_VERSION else version
+        self.members = {**(self.members or {}), "anthropic_version": version}
+        return self.members
 
 
 class Endpoint(ABC):
@@ -123,7 +131,7 @@ class OpenAI(Endpoint):
 
 class Anthropic(Endpoint):
     paths = ("/messages",)
-    _defaults: ClassVar[Mapping[str, str]] = {"anthropic-version": "2023-06-01"}
+    _defaults: ClassVar[Mapping[str, str]] = {"anthropic-version": _FIRST_VERSION}
 
     def _base(self, given: str) -> str:
         return (given or "https://api.anthropic.com").removesuffix("/v1") + "/v1"

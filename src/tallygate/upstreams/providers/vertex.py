@@ -12,7 +12,7 @@ from tallygate.upstreams.providers.credential import Credential
 from tallygate.upstreams.providers.endpoint import Anthropic, Outgoing, bearer, fits_in_path
 from tallygate.upstreams.providers.replies import Response, Rewritten, messages_error, read_object
 
-_VERSION = "vertex-2023-10-16"
+_FIRST_VERSION = "vertex-2023-10-16"
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
 _HOSTS = {"global": "aiplatform", "us": "aiplatform.us.rep", "eu": "aiplatform.eu.rep"}
 
@@ -36,7 +36,7 @@ class Vertex(Anthropic):
         return super()._base(given or f"https://{_HOSTS.get(region, f'{region}-aiplatform')}.googleapis.com")
 
     def _prepare(self, request: Outgoing) -> str:
-        members = request.members = {**(request.members or {}), "anthropic_version": _VERSION}
+        members = request.move_version_into_body(_FIRST_VERSION)
         if request.path.endswith("/count_tokens"):
             return f"{self._models}/count-tokens:rawPredict"
         model = quote(members.pop("model"), safe="@")
