@@ -17,6 +17,7 @@ from tallygate.egress import PUBLIC
 from tallygate.policy import Point
 from tallygate.registry import Offer, Pinned, Server
 from tallygate.registry.artifacts import digest_of
+from tallygate.switches import Cut
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def tool(
     async def execute(action: Action) -> Outcome:
         try:
             data = await run(action.caller, action.arguments)
-        except Unavailable as outage:
-            return Outcome(Ending.UNKNOWN, outage)
+        except (Unavailable, Cut) as interruption:
+            return Outcome(Ending.UNKNOWN, interruption)
         except Refusal as refusal:
             return Outcome(Ending.NOT_DELIVERED, refusal)
         text = jsonio.encode(data).decode()

@@ -2,10 +2,11 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
-from tallygate.actions import arguments
+from tallygate.actions import arguments, switching
 from tallygate.actions.action import Action, Ending, Outcome, parsed
 from tallygate.actions.directory import Directory
 from tallygate.actions.lookups import Lookups
@@ -15,6 +16,7 @@ from tallygate.config.contracts import Contract
 from tallygate.core import results
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.core.jsonio import Json
+from tallygate.switches import Cut
 from tallygate.upstreams.mcp import Client, RpcError, protocol
 
 KEY_IN_META = "tallygate/idempotency_key"
@@ -73,19 +75,25 @@ class Delivery:
                 and await self.lookups.took_effect(action.caller, action.server, contract.reconcile, known)
             ):
                 return Outcome(Ending.RECONCILED, {})
-            if not (
-                retries_left and _may_retry(outcome, contract) and await self._pause(ticket, retries_left)
-            ):
+            if not (retries_left and _may_retry(outcome, contract)):
                 return outcome
+            await asyncio.sleep(FIRST_PAUSE_SECONDS * 2 ** (contract.limits.retries - retries_left))
             retries_left -= 1
 
     async def _send(self, ticket: Ticket, action: Action) -> Outcome:
-        tool = ticket.proposal.tool
-        seconds = tool.contract.limits.timeout
+        tool, tenant, switches = ticket.proposal.tool, action.caller.tenant, self.directory.switches
+        seconds, check = tool.contract.limits.timeout, partial(switching.check_ticket, ticket)
         try:
-            outcome = await (
-                asyncio.wait_for(tool.execute(action), seconds) if seconds else tool.execute(action)
-            )
+            check(await switches.of(tenant))
+        except Refusal as refusal:
+            return Outcome(Ending.NOT_DELIVERED, refusal)
+        try:
+            with switches.watch(tenant, check):
+                outcome = await (
+                    asyncio.wait_for(tool.execute(action), seconds) if seconds else tool.execute(action)
+                )
+        except Cut as cut:
+            return Outcome(Ending.UNKNOWN, cut)
         except TimeoutError:
             outcome = Outcome(
                 Ending.UNKNOWN, UpstreamFailed(f"it took over {seconds:g} s", code="upstream_timeout")
@@ -93,18 +101,6 @@ class Delivery:
         self.valves.note(action, outcome)
         crashed = isinstance(outcome.answer, RpcError) and outcome.answer.code not in _TURNED_AWAY
         return Outcome(Ending.UNKNOWN, _CRASHED) if crashed and _must_not_repeat(ticket) else outcome
-
-    async def _pause(self, ticket: Ticket, retries_left: int) -> bool:
-        """False if a switch has been set in the meantime."""
-        proposal = ticket.proposal
-        await asyncio.sleep(FIRST_PAUSE_SECONDS * 2 ** (proposal.tool.contract.limits.retries - retries_left))
-        try:
-            await self.directory.check_switches(
-                proposal.action.caller, proposal.action.server, writes=proposal.writes
-            )
-        except Refusal:
-            return False
-        return True
 
 
 def _must_not_repeat(ticket: Ticket) -> bool:

@@ -27,7 +27,7 @@ class Directory:
     def __init__(self, catalog: Catalog, links: Links, switches: Switchboard) -> None:
         self.links = links
         self.catalog = catalog
-        self._switches = switches
+        self.switches = switches
 
     async def known(self, caller: Caller) -> Mapping[str, Offer]:
         """Every server of the tenant, as last read. It is for finding names, and allows nothing."""
@@ -39,13 +39,16 @@ class Directory:
             return None
         return offer.tools[tool].contract if tool in offer.tools else offer.server.spec.tools.get(tool)
 
-    async def check_switches(self, caller: Caller, server: str, *, writes: bool = False) -> None:
-        if stopped := await self._switches.of(caller.tenant):
-            stopped.check(Kind.TENANT)
-            stopped.check(Kind.KEY, caller.key or "")
-            stopped.check(Kind.SERVER, server)
+    async def check_switches(
+        self, caller: Caller, server: str, tool: str = "", *, writes: bool = False
+    ) -> None:
+        if stopped := await self.switches.of(caller.tenant):
+            stopped.check_caller(caller)
+            stopped.check_tool(server, tool)
+            if offer := (await self.known(caller)).get(server):
+                stopped.check_version(Kind.SERVER, server, offer.version)
             if writes:
-                stopped.check(Kind.WRITES)
+                stopped.check_writes()
 
     async def current(self, caller: Caller, server: str) -> tuple[Offer, Link]:
         """A reviewed server's offer, on a fresh reading."""
@@ -61,7 +64,7 @@ class Directory:
 
     async def reachable(self, caller: Caller, server: str | None) -> list[Offer]:
         """The reviewed servers, or the one named, that are not stopped and that the caller may use."""
-        offers, stopped = await self.known(caller), await self._switches.of(caller.tenant)
+        offers, stopped = await self.known(caller), await self.switches.of(caller.tenant)
         if (Kind.TENANT, "") in stopped:
             return []
         allowed = None if caller.tools is None else {entry.partition("/")[0] for entry in caller.tools}
@@ -70,7 +73,7 @@ class Directory:
             for name in (offers if server is None else [server])
             if (offer := offers.get(name))
             and offer.reviewed
-            and (Kind.SERVER, name) not in stopped
+            and not stopped.has_version(Kind.SERVER, name, offer.version)
             and (allowed is None or name in allowed)
         ]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,14 +17,16 @@ from tallygate.actions.slips import Slips
 from tallygate.actions.stops import CALL
 from tallygate.approvals import Status
 from tallygate.config.contracts import Contract
+from tallygate.config.packs.local import local_contract
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import clock
 from tallygate.core.errors import Conflict, Forbidden, Refusal, Unavailable
 from tallygate.core.ids import new_id
 from tallygate.store import Transaction
+from tallygate.switches import Cut
 from tallygate.upstreams.mcp import Result
 
-#: A tool with no contract gets no operation, and the switch on writes leaves it alone.
+#: A tool with no contract gets no operation.
 _ONLY_RECORDED = Contract(effect="read", outbound=True)
 _ENTANGLED = Conflict(
     "it cannot go together with another call of the same reply",
@@ -71,7 +74,10 @@ class Handover:
     async def _propose(self, action: Action, settings: TenantSettings) -> Proposal:
         tool = local.tool_of(action, settings)
         if tool.pinned.contract is None:
-            action, tool = replace(action, metered=False), tool._replace(assumed=_ONLY_RECORDED)
+            packed = local_contract(settings, action.tool)
+            in_doubt = packed is None or packed.contract.effect != "read"
+            action = replace(action, metered=False)
+            tool = tool._replace(assumed=_ONLY_RECORDED, in_doubt=in_doubt)
         filled = arguments.bound(action, tool.contract).arguments
         for argument, source in tool.contract.bind.items():
             # The agent gets the model's own arguments, so a wrong one cannot be replaced.
@@ -114,7 +120,14 @@ class Handover:
             self.slips.withdraw(tx, proposal.action, visit.id)
 
     async def _wait(self, stopped: _Stopped, visit: Visit, deadline: int) -> bool:
-        """True if the calls may now get another answer."""
+        """True if the calls may now get another answer, as they will after a switch."""
+        with suppress(Cut), ExitStack() as watches:
+            for proposal, stop in stopped:
+                watches.enter_context(self.pipeline.watch(proposal, stop))
+            return await self._for_answers(stopped, visit, deadline)
+        return True
+
+    async def _for_answers(self, stopped: _Stopped, visit: Visit, deadline: int) -> bool:
         asked = [
             stop.standing.id for _, stop in stopped if stop.standing and stop.standing.status == "pending"
         ]

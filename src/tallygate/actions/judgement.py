@@ -7,11 +7,13 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tallygate import approvals, audit, budget, policy
 from tallygate.actions import citing, replies
 from tallygate.actions.proposal import Proposal, Ticket
 from tallygate.approvals import Approvals, Binding, Standing
+from tallygate.config.fields import LOCAL
 from tallygate.config.runs import RunLimits
 from tallygate.core.callers import Caps
 from tallygate.core.decisions import Cited, Decision, Verdict
@@ -23,6 +25,7 @@ from tallygate.policy import Query
 from tallygate.policy.allowance import Allowance
 from tallygate.runs import meter
 from tallygate.store import Payloads, Secrets, Transaction
+from tallygate.switches import APPROVALS, Kind
 
 _NO_LIMITS = RunLimits(repeats=None)
 
@@ -104,9 +107,11 @@ class Judge:
         self.flow.open(tx, caller, proposal.tenant.settings, proposal.requests)
         assessment = self.flow.assess(tx, caller, proposal.targets, proposal.resource)
         query = _query(proposal, assessment, mode, cited)
-        decision = self._decide(tx, proposal.policy, query)
+        decision = _under_human_only(proposal, self._decide(tx, proposal.policy, query))
         if decision.verdict is Verdict.DENY:
             return Stop(decision=decision, query=query)
+        if halted := _stopped_queue(proposal, decision):
+            return Stop(refusal=halted)
         if not prior and (obstacle := claims.in_the_way(tx, self.worker, visit.arrived)):
             return Stop(prior=obstacle)
         standing = None
@@ -182,6 +187,8 @@ class Judge:
         action, caller, claims = proposal.action, proposal.action.caller, proposal.claims
         decision, standing, again = cleared.decision, cleared.standing, cleared.again
         detail = self.evidence(tx, proposal, cleared.query, decision) | {"call": visit.id}
+        if _counts_as_irreversible(proposal) and not again:
+            detail["irreversible"] = True
         operation = None
         if again:
             operation = records.move(tx, again.operation, State.DISPATCHED, worker=self.worker).id
@@ -231,6 +238,25 @@ class Judge:
         )
         records.begin(tx, operation, claims.names)
         return operation.id
+
+
+def _under_human_only(proposal: Proposal, decision: Decision) -> Decision:
+    applies = proposal.stopped and proposal.tool.may_write and (Kind.HUMAN_ONLY, "") in proposal.stopped
+    if not applies or decision.verdict is Verdict.DENY:
+        return decision
+    reasons = () if decision.verdict is Verdict.ALLOW else decision.reasons
+    return replace(decision, verdict=Verdict.HUMAN, reasons=(*reasons, "human_only"))
+
+
+def _stopped_queue(proposal: Proposal, decision: Decision) -> Refusal | None:
+    return None if decision.verdict is Verdict.ALLOW else proposal.stopped.refusal(Kind.QUEUE, APPROVALS)
+
+
+def _counts_as_irreversible(proposal: Proposal) -> bool:
+    """For alerts. A coding agent's shell would raise them all day, so a pack's local tool is left out."""
+    action, contract = proposal.action, proposal.tool.pinned.contract
+    declared = action.server != LOCAL or action.tool in proposal.tenant.settings.local_tools
+    return contract is not None and contract.effect == "irreversible" and declared and action.metered
 
 
 def _may_be_sent_again(prior: Prior, proposal: Proposal) -> bool:

@@ -96,7 +96,7 @@ class Lookups:
         offers, name = await self._directory.known(caller), lookup.tool
         if name.partition("/")[0] in offers and "/" in name:
             server, _, name = name.partition("/")
-        await self._directory.check_switches(caller, server)
+        await self._directory.check_switches(caller, server, name)
         offer, link = await self._directory.current(caller, server)
         tool = offer.tools.get(name)
         if tool is None or tool.contract is None or tool.contract.effect != "read":

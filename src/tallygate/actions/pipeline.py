@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from msgspec.structs import replace
 
-from tallygate.actions import arguments, replies
+from tallygate.actions import arguments, replies, switching
 from tallygate.actions.action import CANCELLED, Action, Ending, Outcome
 from tallygate.actions.claims import claims_of
 from tallygate.actions.conclusion import Conclusion
@@ -31,6 +31,7 @@ from tallygate.identity import Tenants
 from tallygate.operations import Obstacle
 from tallygate.runs import Run
 from tallygate.store import Secrets, Transaction, Writer
+from tallygate.switches import Watch
 from tallygate.upstreams.mcp import Result
 
 
@@ -73,7 +74,9 @@ class Pipeline:
                         return await self._carry_out(verdict)
                     if verdict.prior and verdict.prior.obstacle is Obstacle.DONE:
                         return await self.conclusion.replay(proposal, verdict.prior.operation)
-                    if not await self.waiting.for_change(proposal, verdict, visit):
+                    with self.watch(proposal, verdict):
+                        changed = await self.waiting.for_change(proposal, verdict, visit)
+                    if not changed:
                         return await self.stops.answer(proposal, verdict)
                 # Anything may have changed during the wait, so everything is checked again.
                 visit = replace(visit, rated=True, awaited=verdict.repeated or visit.awaited)
@@ -88,6 +91,8 @@ class Pipeline:
         caller = action.caller
         tenant = await self.tenants.active(caller.tenant)
         tool, policy = await self.toolbox.open(action, tenant, given)
+        stopped = await self.toolbox.switches.of(caller.tenant)
+        switching.check_call(action, tool, stopped)
         contract = tool.contract
         action = arguments.bound(action, contract)
         exact = arguments.validated(action, tool.pinned, contract)
@@ -103,6 +108,7 @@ class Pipeline:
             tool=tool,
             tenant=tenant,
             policy=policy,
+            stopped=stopped,
             arguments=exact,
             fingerprint=fingerprint,
             amount=amount,
@@ -116,9 +122,14 @@ class Pipeline:
         self.valves.check_circuit(action)
         if contract.resource is None:
             return proposal
-        return replace(
-            proposal, found=await self.lookups.resource(caller, action.server, contract.resource, exact)
-        )
+        with self.watch(proposal):
+            found = await self.lookups.resource(caller, action.server, contract.resource, exact)
+        return replace(proposal, found=found)
+
+    def watch(self, proposal: Proposal, stop: Stop | None = None) -> Watch:
+        """For a wait before the call is sent, which a switch ends with a refusal."""
+        check = partial(switching.check_waiting, proposal, bool(stop and stop.standing))
+        return self.toolbox.switches.watch(proposal.tenant.name, check)
 
     async def _intend(self, proposal: Proposal, visit: Visit) -> Ticket | Stop | Run:
         """Flow, policy, approval, idempotency, limits and the intent, in one commit.

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,6 +16,8 @@ from tallygate.actions.screening import Origin, Screening
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
 from tallygate.identity import Tenants
+from tallygate.registry import Offer
+from tallygate.switches import Cut, Kind, Stopped
 from tallygate.upstreams.mcp import Client, Request, Result, RpcError
 from tallygate.upstreams.mcp.protocol import INVALID_PARAMS
 
@@ -75,6 +78,8 @@ class Relay:
             if prompt is not None and prompt not in offer.prompts:
                 raise no_such_prompt(prompt)
             resource = server if prompt is None else f"{server}/{prompt}"
+            check = partial(_check_switches, caller, offer, resource)
+            check(await self.directory.switches.of(caller.tenant))
             settings = (await self.tenants.active(caller.tenant)).settings
             if requests := await flow.requests(caller, settings):
                 await journal.writer.submit(
@@ -86,7 +91,9 @@ class Relay:
             raise rpc_error(refusal) from None
         origin = Origin(caller, settings, resource)
         asides = Asides(request.client, self.screening, journal.writer, origin)
-        outcome = await journal.attend(intent, asides.around(execute(link, asides)))
+        outcome = await journal.attend(
+            intent, asides.around(self._watched(caller, check, execute(link, asides)))
+        )
         screened = await self.screening.screen(origin, outcome)
         await journal.conclude(intent, outcome, lambda tx: self.screening.commit(tx, screened))
         if isinstance(screened.answer, Refusal):
@@ -94,6 +101,21 @@ class Relay:
         if isinstance(screened.answer, RpcError):
             raise screened.answer
         return screened.answer
+
+    async def _watched(
+        self, caller: Caller, check: Callable[[Stopped], None], execution: Awaitable[Outcome]
+    ) -> Outcome:
+        try:
+            with self.directory.switches.watch(caller.tenant, check):
+                return await execution
+        except Cut as cut:
+            return Outcome(Ending.UNKNOWN, cut)
+
+
+def _check_switches(caller: Caller, offer: Offer, resource: str, stopped: Stopped) -> None:
+    stopped.check_caller(caller)
+    stopped.check_version(Kind.SERVER, offer.server.name, offer.version)
+    stopped.check(Kind.PROMPT, resource)
 
 
 def no_such_prompt(name: str) -> NotFound:

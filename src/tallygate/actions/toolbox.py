@@ -19,7 +19,7 @@ from tallygate.core.labels import DataClass
 from tallygate.identity import Tenant, Tenants
 from tallygate.policy import Policies, Policy, Query
 from tallygate.registry import Offer, Pinned
-from tallygate.switches import Kind, Switchboard
+from tallygate.switches import Kind, Stopped, Switchboard
 
 #: Comparing names is slow, so a mistyped one is compared with this many, those nearest in length.
 MAX_COMPARED = 200
@@ -52,14 +52,24 @@ class Toolbox:
         return offers
 
     async def shown(self, caller: Caller, offer: Offer) -> Mapping[str, Pinned]:
-        """The very `offer.tools` if it gets them all."""
+        """The very `offer.tools` if nothing could hide one."""
         server, policy = offer.server.name, await self.policies.of(caller.tenant)
-        if may_use(caller, server) and not policy.rules:
+        stopped = await self.switches.of(caller.tenant)
+        if may_use(caller, server) and not (policy.rules or stopped):
             return offer.tools
         return {
             name: tool
             for name, tool in offer.tools.items()
-            if may_use(caller, server, name) and not _hidden(policy, caller, server, name, tool)
+            if may_use(caller, server, name)
+            and not _switched_off(stopped, server, name, tool)
+            and not (policy.rules and _hidden(policy, caller, server, name, tool))
+        }
+
+    async def prompts(self, caller: Caller, offer: Offer) -> Mapping[str, Pinned]:
+        server, stopped = offer.server.name, await self.switches.of(caller.tenant)
+        prompts = offer.prompts if may_use(caller, server) else {}
+        return {
+            name: one for name, one in prompts.items() if (Kind.PROMPT, f"{server}/{name}") not in stopped
         }
 
     async def open(self, action: Action, tenant: Tenant, given: Tool | None) -> tuple[Tool, Policy]:
@@ -67,7 +77,7 @@ class Toolbox:
         given = given or await self._built_in_tool(action)
         contract = given.contract if given else await self.directory.contract(caller, server, name)
         writes = (contract or NO_CONTRACT).effect != "read"
-        await self.directory.check_switches(caller, server, writes=writes)
+        await self.directory.check_switches(caller, server, name, writes=writes)
         tool = given or await self._pinned(action, writes)
         policy = await self._policy(tenant, tool)
         if policy.rules and (reasons := _hidden(policy, caller, server, name, tool.pinned)):
@@ -104,7 +114,8 @@ class Toolbox:
         for builtin in await self._built_in(action.caller, action.server):
             if action.tool in builtin.tools:
                 _check_limit(action)
-                return builtin.tools[action.tool]
+                tool = builtin.tools[action.tool]
+                return tool.fit(action) if tool.fit else tool
         return None
 
     async def _pinned(self, action: Action, writes: bool) -> Tool:
@@ -116,7 +127,8 @@ class Toolbox:
         pinned = offer.tools.get(action.tool)
         if pinned is None:
             raise await self._not_offered(action)
-        return Tool(pinned, partial(self.executor.call, link, pinned, writes=writes))
+        execute = partial(self.executor.call, link, pinned, writes=writes)
+        return Tool(pinned, execute, source=(Kind.SERVER, action.server, offer.version))
 
     async def _not_offered(self, action: Action) -> NotFound:
         return NotFound(
@@ -160,6 +172,11 @@ class Toolbox:
 def _check_limit(action: Action) -> None:
     if not may_use(action.caller, action.server, action.tool):
         raise Forbidden(f"this credential may not use {quoted(action.tool)}", code="tool_not_allowed")
+
+
+def _switched_off(stopped: Stopped, server: str, name: str, tool: Pinned) -> bool:
+    writes = (tool.contract or NO_CONTRACT).effect != "read"
+    return (Kind.TOOL, f"{server}/{name}") in stopped or (writes and (Kind.READ_ONLY, "") in stopped)
 
 
 def _hidden(policy: Policy, caller: Caller, server: str, name: str, tool: Pinned) -> tuple[str, ...]:

@@ -1,6 +1,5 @@
 """Kill switches of the caller's tenant. The operator's key sets them for all tenants at once."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -12,12 +11,10 @@ from tallygate.api.pages import Page
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
 from tallygate.store import Database, Transaction
-from tallygate.switches import Kind, Order, Switch
+from tallygate.switches import Kind, Order, Resolve, Switch
 
 
-def router(
-    admission: Admission, database: Database, check_target: Callable[[Transaction, Kind, str], None]
-) -> APIRouter:
+def router(admission: Admission, database: Database, resolve: Resolve) -> APIRouter:
     routes = APIRouter(prefix="/switches", tags=["switches"])
     admin = require(admission, Scope.ADMIN, Holder.EITHER)
 
@@ -31,14 +28,18 @@ def router(
         """Sets a switch."""
 
         def change(tx: Transaction) -> Switch:
-            check_target(tx, order.kind, order.target)
-            return switches.stop(tx, caller.actor, order.kind, order.target, order.reason)
+            target = resolve(tx, order.kind, order.target)
+            return switches.stop(tx, caller.actor, order.kind, target, order.reason)
 
         return await commit(database, caller.tenant, change)
 
     @routes.delete("/{kind}", status_code=204)
     async def resume(caller: Annotated[Caller, admin], kind: Kind, target: str = "") -> None:
         """Lifts a switch. A tenant's admin cannot lift the operator's."""
-        await commit(database, caller.tenant, lambda tx: switches.resume(tx, caller.actor, kind, target))
+
+        def change(tx: Transaction) -> None:
+            switches.resume(tx, caller.actor, kind, switches.as_stored(tx, resolve, kind, target))
+
+        await commit(database, caller.tenant, change)
 
     return routes

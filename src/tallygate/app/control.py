@@ -1,13 +1,11 @@
 """Wires up the control API."""
 
-from functools import partial
-
 from fastapi import FastAPI
 
-from tallygate.api import alerts, audit, evals, health, keys, switches, tenants, usage
+from tallygate.api import audit, evals, health, keys, tenants, usage
 from tallygate.api.application import application
 from tallygate.api.scans import Scans
-from tallygate.app.switch_targets import resolve
+from tallygate.app import alerts
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 
@@ -22,8 +20,7 @@ def assemble(worker: Worker, admission: Admission) -> FastAPI:
         keys.router(admission, database, installation.keys),
         usage.router(admission, database, scans, worker.deployment),
         audit.router(admission, database, scans, installation.notary),
-        switches.router(admission, database, partial(resolve, installation)),
-        alerts.router(admission, database),
         evals.router(admission, database, worker.payloads),
     ]
+    alerts.assemble(worker, admission)
     return application(worker.routers, worker.refusals)

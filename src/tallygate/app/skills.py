@@ -22,7 +22,7 @@ from tallygate.skills.shelf import Shelf, runner_of
 
 
 def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Varying:
-    installation, shelf = worker.installation, Shelf(worker.changes)
+    installation, shelf = worker.installation, Shelf(worker.changes, worker.switches)
     runner = Runner(shelf, CodeRunner(controls.flow, worker.writer, worker.refusals, installation.secrets))
     worker.routers.append(api.router(admission, intake(installation, partial(sampling.sample, model_calls))))
 

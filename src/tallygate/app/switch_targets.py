@@ -1,52 +1,73 @@
 """Checks that a switch names something. A mistyped one would look like a stop, and stop nothing."""
 
-from sqlalchemy import select
+from collections.abc import Collection, Iterator
+from typing import Any
 
+from sqlalchemy import Column, select
+
+from tallygate import registry
 from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.config.document import Document
-from tallygate.core import wildcards
+from tallygate.config.fields import LOCAL
+from tallygate.core import jsonio, wildcards
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
 from tallygate.delegation.remotes import SERVER
 from tallygate.delegation.tables import remotes
 from tallygate.identity import keys, tenants
-from tallygate.registry.tables import servers
+from tallygate.registry import items
+from tallygate.registry.tables import artifacts, servers
+from tallygate.runs.tables import runs
 from tallygate.skills import definitions as skills
 from tallygate.store import Transaction
-from tallygate.switches import Kind
+from tallygate.switches import QUEUES, Kind
+
+MIN_DIGEST_CHARACTERS = 8
+MAX_RUNS_SEARCHED = 2000
+
+_VERSIONED = {
+    Kind.SERVER: registry.Kind.MCP_SERVER,
+    Kind.SKILL: registry.Kind.SKILL,
+    Kind.REMOTE: registry.Kind.REMOTE_AGENT,
+    Kind.AGENT: registry.Kind.AGENT,
+    Kind.PROMPT: registry.Kind.AGENT,
+}
+#: Nothing pins their tools, and each may be stopped before it is first used.
+_BUILT_IN = (LOCAL, SERVER, skills.SERVER, "knowledge", "memory", "sandbox", "browser")
 
 
-def check_target(installation: Installation, tx: Transaction, kind: Kind, target: str) -> None:
-    """Judges by what has been applied, so the state of the config file does not matter."""
+def resolve(installation: Installation, tx: Transaction, kind: Kind, target: str) -> str:
+    """The target as the checks spell it. It goes by what has been applied, and not by the config file."""
     if not (target and kind.has_target):
-        return
+        return target
     if kind is Kind.KEY:
-        keys.get(tx.connection, tx.tenant, target)
-        return
-    if kind is Kind.ROUTE:
-        names = list(installation.deployment(tx.connection).models)
-        known = target in names if "*" in target else wildcards.best_match(names, target) is not None
-        if tenant := tenants.find(tx.connection, tx.tenant):
-            known, names = known and tenant.may_use(target), list(filter(tenant.may_use, names))
+        return keys.get(tx.connection, tx.tenant, target).id
+    if not target.isprintable():
+        raise _missing(kind, target)
+    if kind in _VERSIONED and "@" in target and (version := _version(tx, kind, target)):
+        return version
+    if kind is Kind.RUN:
+        found, names = bool(_values(tx, runs.c.id, id=target)), list[str]()
+    elif kind in (Kind.ROUTE, Kind.MODEL, Kind.PROVIDER):
+        found, names = _among_models(installation, tx, kind, target)
     else:
-        query = select(servers.c.name)
-        names = list(
-            tx.connection.scalars(query if tx.tenant == SYSTEM else query.filter_by(tenant=tx.tenant))
-        )
-        query = select(remotes.c.name)
-        agents = tx.connection.scalars(query if tx.tenant == SYSTEM else query.filter_by(tenant=tx.tenant))
-        names += {name for agent in agents for name in (SERVER, f"{SERVER}/{agent}")}
-        # It may be stopped before the first skill is approved.
-        names.append(skills.SERVER)
-        known = target in names
-    if not known:
-        raise NotFound(f"there is no {kind} {quoted(target)}", hint=did_you_mean(target, names))
+        names = list(_names(tx, kind, target))
+        found = target in names
+    if not found:
+        raise _missing(kind, target, names)
+    return target
 
 
 def is_in_the_file(installation: Installation, tenant: str, kind: Kind, target: str) -> bool:
-    """Whether the config file declares a route or server that `serve` has yet to apply."""
-    sections = {Kind.ROUTE: [["models"]], Kind.SERVER: [["shared_servers"], ["tenants", tenant, "servers"]]}
+    """Whether the config file declares something that `serve` has yet to apply."""
+    sections = {
+        Kind.ROUTE: [["models"]],
+        Kind.PROVIDER: [["providers"]],
+        Kind.SERVER: [["shared_servers"], ["tenants", tenant, "servers"]],
+        Kind.AGENT: [["tenants", tenant, "agents"]],
+        Kind.REMOTE: [["tenants", tenant, "remote_agents"]],
+    }
     path = file_in_use(installation)
     try:
         return path is not None and any(
@@ -54,3 +75,92 @@ def is_in_the_file(installation: Installation, tenant: str, kind: Kind, target: 
         )
     except Refusal:
         return False
+
+
+def _version(tx: Transaction, kind: Kind, target: str) -> str | None:
+    """None if the registry has no artifact of that name."""
+    name, _, wanted = target.partition("@")
+    query = select(artifacts.c.version, artifacts.c.digest).filter_by(kind=_VERSIONED[kind].value, name=name)
+    # A run knows its agent's version by number.
+    numbered = kind in (Kind.AGENT, Kind.PROMPT)
+    rows = tx.connection.execute(query.filter_by(**_scope(tx)).order_by(artifacts.c.version)).all()
+    if not rows:
+        return None
+    by_number = any(str(number) == wanted for number, _ in rows)
+    if tx.tenant == SYSTEM and (numbered or by_number):
+        raise Refusal("each tenant numbers its own versions", hint="name the tenant")
+    if by_number:
+        return target
+    start = wanted.removeprefix("sha256:")
+    matching = {digest: number for number, digest in rows if digest.startswith(start)}
+    if len(start) < MIN_DIGEST_CHARACTERS or len(matching) != 1:
+        hint = f"give its number, or {MIN_DIGEST_CHARACTERS} or more characters of its digest"
+        raise NotFound(f"{quoted(name)} has no version {quoted(wanted)}", hint=hint)
+    [(digest, number)] = matching.items()
+    return f"{name}@{number if numbered else digest}"
+
+
+def _among_models(
+    installation: Installation, tx: Transaction, kind: Kind, target: str
+) -> tuple[bool, list[str]]:
+    deployment, tenant = installation.deployment(tx.connection), tenants.find(tx.connection, tx.tenant)
+    if kind is Kind.ROUTE:
+        names = list(deployment.models)
+        known = target in names if "*" in target else wildcards.best_match(names, target) is not None
+        if tenant:
+            known, names = known and tenant.may_use(target), list(filter(tenant.may_use, names))
+        return known, names
+    routes = {n: r for n, r in deployment.models.items() if not tenant or "*" in n or tenant.may_use(n)}
+    if kind is Kind.PROVIDER:
+        names = [route.provider for route in routes.values()] if tenant else list(deployment.providers)
+        return target in names, names
+    names = [route.model or name for name, route in routes.items()]
+    return "*" not in target and wildcards.best_match(names, target) is not None, names
+
+
+def _names(tx: Transaction, kind: Kind, target: str) -> Iterator[str]:
+    server, _, item = target.partition("/")
+    if kind is Kind.QUEUE:
+        yield from QUEUES
+    elif kind is Kind.TOOL and server in _BUILT_IN and item:
+        yield target
+    elif kind in (Kind.TOOL, Kind.PROMPT):
+        wanted = items.TOOL if kind is Kind.TOOL else items.PROMPT
+        for content in _values(tx, artifacts.c.content, kind=registry.Kind.MCP_SERVER.value, name=server):
+            pinned = map(items.kind_and_name, jsonio.parse(content.encode()).get("items", ()))
+            yield from (f"{server}/{name}" for sort, name in pinned if sort == wanted)
+    elif kind is Kind.SERVER:
+        yield from (*_BUILT_IN, *_values(tx, servers.c.name))
+        yield from (f"{SERVER}/{name}" for name in _values(tx, remotes.c.name))
+    elif kind is Kind.REMOTE:
+        yield from _values(tx, remotes.c.name)
+    else:
+        yield from _values(tx, artifacts.c.name, kind=_VERSIONED[kind].value)
+    if kind is Kind.AGENT:
+        for agent in _outside_agents(tx):
+            yield from (agent, agent.partition("@")[0])
+
+
+def _outside_agents(tx: Transaction) -> Iterator[str]:
+    """They are known only from the keys that name them, and from their runs."""
+    newest = select(runs.c.terms).filter_by(**_scope(tx)).order_by(runs.c.id.desc()).limit(MAX_RUNS_SEARCHED)
+    for terms in tx.connection.scalars(newest).all():
+        if agent := jsonio.parse(terms.encode()).get("agent"):
+            yield agent
+    owners = [tenant.name for tenant in tenants.every(tx.connection)] if tx.tenant == SYSTEM else [tx.tenant]
+    for owner in owners:
+        for key in keys.page(tx.connection, owner):
+            yield from (agent for agent in key.grant.agents if "*" not in agent)
+
+
+def _values(tx: Transaction, column: Column[Any], **equal: str) -> list[Any]:
+    return list(tx.connection.scalars(select(column).filter_by(**_scope(tx), **equal).distinct()))
+
+
+def _scope(tx: Transaction) -> dict[str, str]:
+    return {} if tx.tenant == SYSTEM else {"tenant": tx.tenant}
+
+
+def _missing(kind: Kind, target: str, names: Collection[str] = ()) -> NotFound:
+    form = {Kind.TOOL: "write SERVER/TOOL", Kind.PROMPT: "write AGENT@VERSION or SERVER/PROMPT"}.get(kind)
+    return NotFound(f"there is no {kind} {quoted(target)}", hint=did_you_mean(target, names) or form)

@@ -3,6 +3,7 @@
 import msgspec
 from sqlalchemy import ColumnElement, Connection, false
 
+from tallygate import switches
 from tallygate.approvals import records, rights, views
 from tallygate.approvals.notices import Event, Notices
 from tallygate.approvals.package import Dossier
@@ -70,6 +71,8 @@ class Desk:
     ) -> Request:
         """Stores an answer that `caller` has been found entitled to give. One rejection decides."""
         settings, approves = tenants.get(tx.connection, tx.tenant).settings, choice == "approve"
+        if approves and (refusal := _queue_stopped(tx.connection, tx.tenant)):
+            raise refusal
         said = jsonio.encode((caller.user, reason or None))
         payload = self._payloads.put(tx, said, days=settings.keep_days, person=caller.actor.user)
         answers = (*rights.counting(tx.connection, request), Answer(caller.actor, approves, tx.now, payload))
@@ -150,7 +153,11 @@ def _objection(
         return Conflict("the run that asked has ended, so the call cannot be made", code="run_ended")
     if rights.has_answered(who, rights.counting(connection, request)):
         return Conflict("you have approved this already, and it needs someone else", code="already_answered")
-    return None
+    return _queue_stopped(connection, request.tenant)
+
+
+def _queue_stopped(connection: Connection, tenant: str) -> Refusal | None:
+    return switches.read(connection, tenant).refusal(switches.Kind.QUEUE, switches.APPROVALS)
 
 
 def _having(status: Status, now: int) -> ColumnElement[bool]:

@@ -9,6 +9,7 @@ _WORDS = {
     "injection_suspected": "The agent has read text that looks like an attempt to give it orders.",
     "data_leak": "It would send closely held data somewhere that is not cleared for it.",
     "run_needs_reviewer": "The run is over one of its limits, so each change needs a reviewer.",
+    "human_only": "An administrator has switched to human-only mode, so each change needs a reviewer.",
     "confirm_arguments": "The policy wants a person to check these arguments.",
     "tenant_policy": "A rule of your team's own policy asks for a person.",
 }

@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from tallygate.budget.tables import accounts
+from tallygate.config.switches import Kind
 from tallygate.core import clock
 from tallygate.core.callers import Caller, Caps
 from tallygate.identity import Tenant
@@ -37,6 +38,12 @@ def payers(tenant: Tenant, caller: Caller) -> list[Payer]:
         # Or leaving the name out would be a way around the cap on each user.
         found.append(Payer(f"user/unnamed/{caller.key}", tenant.user_caps("*")))
     return found
+
+
+def about(subject: str) -> dict[Kind, str]:
+    """For an alert. The key that happens to cross a wider cap need not be the one that spent it."""
+    sort, _, name = subject.partition("/")
+    return {Kind.KEY: name} if sort == "key" else {}
 
 
 class Account(msgspec.Struct, omit_defaults=True):

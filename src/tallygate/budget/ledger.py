@@ -12,7 +12,7 @@ from sqlalchemy import select
 
 from tallygate.alerts import raise_alert
 from tallygate.budget import holds, settlement, tables
-from tallygate.budget.accounts import TENANT, Accounts
+from tallygate.budget.accounts import TENANT, Accounts, about
 from tallygate.budget.holds import Ask, CapReached
 from tallygate.budget.rate import Traffic, take_turn
 from tallygate.budget.settlement import Call, Outcome
@@ -135,4 +135,6 @@ class Ledger:
 def _report_trip(tx: Transaction, refusal: CapReached) -> None:
     kind = "budget.tripped" if refusal.code == "budget_exceeded" else "spend_guard.tripped"
     message = f"a call was refused for {refusal.subject}: {refusal.message}"
-    raise_alert(tx, kind, message, occasion=f"{refusal.subject}/{tx.now // clock.HOUR}")
+    raise_alert(
+        tx, kind, message, occasion=f"{refusal.subject}/{tx.now // clock.HOUR}", about=about(refusal.subject)
+    )

@@ -6,7 +6,7 @@ import msgspec
 
 from tallygate import audit
 from tallygate.alerts import raise_alert
-from tallygate.budget.accounts import Account, Accounts, Payer
+from tallygate.budget.accounts import Account, Accounts, Payer, about
 from tallygate.budget.tables import holds, usage
 from tallygate.core import clock
 from tallygate.core.callers import Actor
@@ -145,11 +145,23 @@ def _warn_near_caps(tx: Transaction, payer: Payer, account: Account, cost: int) 
         message = (
             f"{payer.subject} has spent {to_text(account.month)} of its monthly budget of {to_text(month)}"
         )
-        raise_alert(tx, "budget.warning", message, occasion=f"{payer.subject}/{month}/{account.month_start}")
+        raise_alert(
+            tx,
+            "budget.warning",
+            message,
+            occasion=f"{payer.subject}/{month}/{account.month_start}",
+            about=about(payer.subject),
+        )
     if hour and account.hour * 100 >= hour * WARN_AT_PERCENT:
         message = f"{payer.subject} has spent {to_text(account.hour)} of its hourly cap of {to_text(hour)}"
         occasion = f"{payer.subject}/{hour}/{tx.now // clock.HOUR}"
         if (account.hour - cost) * 100 < hour * WARN_AT_PERCENT:
-            raise_alert(tx, "spend_guard.warning", message, occasion=occasion)
+            raise_alert(tx, "spend_guard.warning", message, occasion=occasion, about=about(payer.subject))
         if account.hour > hour and not payer.enforce_hour:
-            raise_alert(tx, "spend_guard.tripped", f"{message}, which is not enforced", occasion=occasion)
+            raise_alert(
+                tx,
+                "spend_guard.tripped",
+                f"{message}, which is not enforced",
+                occasion=occasion,
+                about=about(payer.subject),
+            )

@@ -1,12 +1,13 @@
 """`tallygate stop`, `resume` and `switches`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from tallygate import switches
 from tallygate.app.installation import Installation
-from tallygate.app.switch_targets import check_target, is_in_the_file
+from tallygate.app.switch_targets import is_in_the_file, resolve
 from tallygate.cli.output import AsJson, note, print_json, print_table
 from tallygate.cli.store import changing, open_for
 from tallygate.config.loader import checked
@@ -15,8 +16,17 @@ from tallygate.core.errors import NotFound, Refusal
 from tallygate.identity import keys
 from tallygate.switches import Kind, Order
 
-What = Annotated[Kind, typer.Argument(help="`writes` is every tool call that is not a read.")]
-Target = Annotated[str, typer.Argument(help="A tenant, a key's id, a model name, or [TENANT/]SERVER.")]
+What = Annotated[
+    Kind,
+    typer.Argument(help="`writes`, `read-only` and `human-only` are about tool calls that are not reads."),
+]
+Target = Annotated[
+    str,
+    typer.Argument(
+        help="A name or an id; SERVER/TOOL; `runs` or `approvals` for a queue. "
+        "NAME@NUMBER or NAME@DIGEST is one version of a server, skill, remote, agent or prompt."
+    ),
+]
 Tenant = Annotated[str | None, typer.Option(help="For this tenant.")]
 Everyone = Annotated[bool, typer.Option("--all", help="For all tenants at once.")]
 
@@ -35,11 +45,11 @@ def stop(
     installation = open_for(owner)
     with changing(installation, owner) as tx:
         try:
-            check_target(installation, tx, kind, target)
+            target = resolve(installation, tx, kind, target)
         except NotFound:
             if not is_in_the_file(installation, owner, kind, target):
                 raise
-        switch = switches.stop(tx, COMMAND_LINE, order.kind, order.target, order.reason)
+        switch = switches.stop(tx, COMMAND_LINE, kind, target, order.reason)
     if as_json:
         print_json(switch)
     else:
@@ -55,7 +65,9 @@ def resume(
 ) -> None:
     """Lift a kill switch."""
     owner, target = _locate(kind, target, tenant, everyone)
-    with changing(open_for(owner), owner) as tx:
+    installation = open_for(owner)
+    with changing(installation, owner) as tx:
+        target = switches.as_stored(tx, partial(resolve, installation), kind, target)
         switches.resume(tx, COMMAND_LINE, kind, target)
         left = [s for s in switches.listing(tx.connection, owner) if (s.kind, s.target) == (kind, target)]
     if as_json:
@@ -87,7 +99,7 @@ def _locate(kind: Kind, target: str, tenant: str | None, everyone: bool) -> tupl
     if kind is Kind.TENANT and target:
         owners.add(target)
         target = ""
-    elif kind is Kind.SERVER and "/" in target:
+    elif kind in (Kind.SERVER, Kind.SKILL, Kind.REMOTE) and "/" in target:
         owner, _, target = target.partition("/")
         owners.add(owner)
     elif kind is Kind.KEY and target and not owners:

@@ -8,6 +8,7 @@ from pydantic import Field, IPvAnyNetwork
 from tallygate.config.a2a import A2a, RemoteAgent
 from tallygate.config.agents import Agent
 from tallygate.config.approvals import Approvals
+from tallygate.config.browser import Browser
 from tallygate.config.builtin_tools import BuiltinTools
 from tallygate.config.contracts import Contract
 from tallygate.config.fields import Amount, Count, Name, Section, ServerName
@@ -21,6 +22,7 @@ from tallygate.config.runs import RunLimits
 from tallygate.config.sandbox import RunCode
 from tallygate.config.servers import Server
 from tallygate.config.skills import Skills
+from tallygate.config.watches import Watches
 from tallygate.core.callers import Caps
 from tallygate.core.money import to_nano
 
@@ -62,7 +64,7 @@ class TenantSettings(Section):
     oidc: Oidc | None = None
     """The identity provider of its users."""
     allow_networks: list[IPvAnyNetwork] = Field(default_factory=list)
-    """Private networks that the servers it registers through the API may be on."""
+    """Private networks that its browser's domains, and servers that it registers, may be on."""
     local_tools: dict[str, Contract] = Field(default_factory=dict)
     """Contracts for tools that run in the agent's own process, by name."""
     builtin_tools: BuiltinTools = Field(default_factory=BuiltinTools)
@@ -81,12 +83,16 @@ class TenantSettings(Section):
     """Turns on memory for its agents, and the hub's `memory` server."""
     run_code: RunCode | None = None
     """Turns on the hub's `sandbox` server, which runs a model's code."""
+    browser: Browser | None = None
+    """Turns on the hub's `browser` server."""
     skills: Skills = Field(default_factory=Skills)
     """How its approved skills are served."""
     a2a: A2a = Field(default_factory=A2a)
     """How its agents delegate, and which are offered to others."""
     registry: Registry = Field(default_factory=Registry)
     """What its artifacts must pass before approval."""
+    alerts: Watches = Field(default_factory=Watches)
+    """What raises an alert, and which alerts set a switch."""
     degraded_reads: bool = False
     """While the policy cannot be loaded, let through reads with no target and no confidential data."""
     keep_days: int = Field(default=30, ge=1, le=3650)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tallygate import audit
-from tallygate.alerts import raise_alert
+from tallygate.alerts import about_caller, raise_alert
 from tallygate.config.contracts import Contract
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import clock, jsonio
@@ -80,4 +80,10 @@ class Guard:
         audit.record(tx, caller.actor, FINDING, "flagged", resource=source, run=caller.run, detail=findings)
         sorts = ", ".join(sorted({kind.partition(".")[0] for kind in findings}))
         hour = clock.iso(tx.now)[:13]
-        raise_alert(tx, FINDING, f"Found in {source}: {sorts}.", occasion=f"{source}/{sorts}/{hour}")
+        raise_alert(
+            tx,
+            FINDING,
+            f"Found in {source}: {sorts}.",
+            occasion=f"{source}/{sorts}/{hour}",
+            about=about_caller(caller),
+        )

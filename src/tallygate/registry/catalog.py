@@ -43,6 +43,8 @@ class Offer:
     expired: bool = False
     #: What those who get the canary have in its place.
     canary: "Offer | None" = None
+    #: The one that pins it.
+    version: Version | None = None
 
 
 @dataclass
@@ -175,6 +177,7 @@ def _offer(record: Record, view: _View, before: Offer | None, now: int) -> Offer
         instructions=record.pins[items.INSTRUCTIONS] if items.INSTRUCTIONS in intact else None,
         withheld=frozenset(name for kind, name in known if kind == items.TOOL and name not in listed[kind]),
         expired=expired,
+        version=record.approval,
         canary=_offer(record.as_canary, view, before and before.canary, now) if record.as_canary else None,
     )
     return before if before and vars(before) == vars(offer) else offer

@@ -5,6 +5,7 @@ from collections import Counter
 
 from tallygate import audit
 from tallygate.alerts import raise_alert
+from tallygate.config.switches import Kind as Switch
 from tallygate.core.callers import GATEWAY
 from tallygate.identity import tenants
 from tallygate.registry import items, monitoring, records
@@ -63,6 +64,7 @@ def note(tx: Transaction, record: Record, seen: Digests) -> list[str]:
             f"{name} differs from its review: {summary}. See: tallygate server review {tx.tenant}/{name}",
             # A definition that is different at every reading alerts once.
             occasion=digest_of([name, record.approval.number, new]),
+            about={Switch.SERVER: name},
         )
     open_marks = set(current.values())
     return [mark for mark in record.noted if mark not in open_marks][-MAX_REMEMBERED:] + sorted(open_marks)

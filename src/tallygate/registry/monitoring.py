@@ -5,6 +5,7 @@ from functools import partial
 from sqlalchemy import select
 
 from tallygate.alerts import raise_alert
+from tallygate.config.switches import Kind as Switch
 from tallygate.core import clock, jsonio
 from tallygate.core.callers import GATEWAY
 from tallygate.registry import lifecycle
@@ -30,7 +31,12 @@ def record_drift(
     if version := mark_drifted(tx, artifact, what, digest_of(occasion or what), hold=hold):
         artifact.audit(tx, GATEWAY, "drift", version, what=what, held=hold)
         message = f"{artifact.name} differs from its review: {what}. See: tallygate registry show {artifact}"
-        raise_alert(tx, f"{artifact.kind.noun}.drift", message)
+        raise_alert(
+            tx,
+            f"{artifact.kind.noun}.drift",
+            message,
+            about={Switch.REMOTE: artifact.name} if artifact.kind is Kind.REMOTE_AGENT else None,
+        )
         end_canary(tx, artifact, "drift")
     return version is not None
 

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import msgspec
 
 from tallygate import audit
-from tallygate.alerts import raise_alert
+from tallygate.alerts import about_caller, raise_alert
 from tallygate.config.runs import RunLimits
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY, Caller
@@ -81,7 +81,12 @@ def restrict(tx: Transaction, caller: Caller, mode: Mode, reason: str) -> None:
     if meter and _MODES.index(mode) > _MODES.index(meter.mode):
         meter.mode = mode
         audit.record(tx, GATEWAY, "run.restrict", mode, run=caller.run, reasons=[reason])
-        raise_alert(tx, "run.restricted", f"run {caller.run} is now in mode {mode}, because of {reason}")
+        raise_alert(
+            tx,
+            "run.restricted",
+            f"run {caller.run} is now in mode {mode}, because of {reason}",
+            about=about_caller(caller),
+        )
 
 
 def over_limit(setting: str | None = None) -> Forbidden:

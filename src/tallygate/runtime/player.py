@@ -30,7 +30,9 @@ RETRY_SECONDS = (0.5, 2)
 
 _HEADERS = {b"x-tallygate-feature": b"hosted agent"}
 #: These say nothing against the call, so it is made again later.
-_PASSING = frozenset({"rate_limit", "too_many_calls", "tool_busy", "store_unavailable", "overloaded"})
+_PASSING = frozenset(
+    {"rate_limit", "too_many_calls", "tool_busy", "store_unavailable", "overloaded", "queue_stopped"}
+)
 #: No other call would get the task any further.
 _FINAL = frozenset({"approval_rejected", "approval_expired", "too_many_pending", "writes_stopped"})
 _REFUSED = {

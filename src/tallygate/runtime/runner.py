@@ -28,6 +28,7 @@ from tallygate.runtime.progress import Progress
 from tallygate.runtime.records import Row, Status
 from tallygate.runtime.tools import Tools
 from tallygate.store import Cached, Transaction
+from tallygate.switches import RUNS, Kind
 
 logger = logging.getLogger("tallygate")
 
@@ -51,7 +52,7 @@ class Runner:
             await writer.submit(row.tenant, partial(retention.erase, run=row.id))
             return True
         player = await self._player(row, run, progress)
-        while not stopping.is_set():
+        while not (stopping.is_set() or await self.is_held_up(row.tenant)):
             event = await self._move(row, player)
             held = await writer.submit(row.tenant, partial(self._commit, row, run.actor, removals, event))
             if held is None:
@@ -59,6 +60,10 @@ class Runner:
             row = held
             progress.apply(event)
         return False
+
+    async def is_held_up(self, tenant: str) -> bool:
+        """Its runs keep their places in the queue, and go on from there once the switch is lifted."""
+        return (Kind.QUEUE, RUNS) in await self.admission.switches.of(tenant)
 
     def _load(self, row: Row, connection: Connection) -> tuple[Run, int, Progress]:
         run = runs.find(connection, row.tenant, row.id)
@@ -87,6 +92,7 @@ class Runner:
                 raise Forbidden("the agent has been withdrawn", code="agent_withdrawn")
             if row.length >= MAX_EVENTS:
                 raise Refusal(f"this run has {MAX_EVENTS:,} events", code="run_too_long")
+            await self._check_prompt(row, player.agent)
             return await player.move()
         except Refusal as refusal:
             code, detail = refusal.code, refusal.message
@@ -97,6 +103,16 @@ class Runner:
             code, detail = "internal_error", "the gateway failed, and its log has the cause"
         message = player.agent.handoff_message
         return HandedOff(player.progress.handoff(Status.HANDED_OFF, code, message, detail))
+
+    async def _check_prompt(self, row: Row, agent: Agent) -> None:
+        """A switch on one version's instructions holds for every version that has the same."""
+        stopped = await self.admission.switches.of(row.tenant)
+        for kind, target in stopped:
+            name, _, number = target.partition("@")
+            if kind is Kind.PROMPT and name == row.agent and number.isdecimal():
+                other, _ = await self.agents.get((row.tenant, name, int(number)))
+                if _instructions(other) == _instructions(agent):
+                    stopped.check(kind, target)
 
     def _commit(self, claimed: Row, actor: Actor, removals: int, event: Event, tx: Transaction) -> Row | None:
         """Returns the row if the worker is to go on.
@@ -123,3 +139,7 @@ class Runner:
             # The conversation in memory has deleted text, so the run is queued to be read again.
             row = records.save(tx, row._replace(worker=None))
         return row if row.worker else None
+
+
+def _instructions(agent: Agent) -> set[str]:
+    return {agent.instructions, *(step.instructions for step in agent.stages)} - {""}

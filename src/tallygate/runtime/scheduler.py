@@ -48,6 +48,7 @@ class Scheduler:
         """Tenants take turns, the least busy first, so a long queue delays only its own."""
         await _until(self._queued)
         due = await self._database.read(partial(records.due, now=clock.now(), each=2 * MAX_RUNS_PER_TENANT))
+        due = {name: runs for name, runs in due.items() if not await self._runner.is_held_up(name)}
         queues = ([(name, run) for run in due[name]] for name in sorted(due, key=self._busy.__getitem__))
         for turn in zip_longest(*queues):
             for tenant, run_id in filter(None, turn):

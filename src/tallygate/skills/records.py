@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import Connection, Delete, delete, func, insert, select
 
 from tallygate.alerts import raise_alert
+from tallygate.config.switches import Kind as Switch
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict, Unavailable, quoted
 from tallygate.core.jsonio import Json
@@ -124,7 +125,13 @@ def _raise_alarm(tx: Transaction, artifact: Artifact, seen: Version) -> None:
     if version.state in LIVE:
         record_drift(tx, artifact, what, hold=version.state is State.APPROVED)
     else:
-        raise_alert(tx, "skill.drift", f"{artifact.name}: {what}", occasion=version.digest)
+        raise_alert(
+            tx,
+            "skill.drift",
+            f"{artifact.name}: {what}",
+            occasion=version.digest,
+            about={Switch.SKILL: artifact.name},
+        )
 
 
 def _all_files(artifact: Artifact) -> Delete:

@@ -45,7 +45,8 @@ class Runner:
         )
         narrowed = settings.model_copy(update={"profiles": {rules.profile: profile}})
         stdin = arguments.get("stdin", "").encode()
-        result = await self.code.carry_out(narrowed, team, rules, caller, job, f"{SERVER}/{name}", stdin)
+        with self.shelf.watch(caller, name, version):
+            result = await self.code.carry_out(narrowed, team, rules, caller, job, f"{SERVER}/{name}", stdin)
         await self.shelf.releases.count_use(caller, name, version, failed=result["status"] != 0)
         for stream in ("stdout", "stderr"):
             for value in job.secrets.values():

@@ -4,6 +4,7 @@ import posixpath
 from base64 import b64encode
 from collections.abc import Collection
 
+from tallygate import switches
 from tallygate.core.callers import Caller
 from tallygate.core.errors import NotFound, did_you_mean, quoted
 from tallygate.core.jsonio import Json
@@ -31,7 +32,8 @@ def path_among(paths: Collection[str], asked: str, noun: str) -> str:
 
 
 class Shelf:
-    def __init__(self, changes: Changes) -> None:
+    def __init__(self, changes: Changes, switchboard: switches.Switchboard) -> None:
+        self._switchboard = switchboard
         self.releases = Releases(changes, Kind.SKILL)
         self._database = changes.database
 
@@ -44,8 +46,10 @@ class Shelf:
         found = (
             await self.releases.every(caller) if only is None else {only: await self._version(caller, only)}
         )
-        entries = []
+        entries, stopped = [], await self._switchboard.of(caller.tenant)
         for name, version in found.items():
+            if stopped.has_version(switches.Kind.SKILL, name, version):
+                continue
             if digest_of(version.content) == version.digest:
                 entries.append(_entry(name, version, details=arguments.get("details", False)))
             else:
@@ -67,8 +71,14 @@ class Shelf:
             await self.releases.count_use(caller, name, version, failed=False)
         return answer
 
+    def watch(self, caller: Caller, name: str, version: Version) -> switches.Watch:
+        return self._switchboard.watch(
+            caller.tenant, lambda stopped: stopped.check_version(switches.Kind.SKILL, name, version)
+        )
+
     async def _version(self, caller: Caller, name: str) -> Version:
         if version := await self.releases.get(caller, name):
+            (await self._switchboard.of(caller.tenant)).check_version(switches.Kind.SKILL, name, version)
             return version
         hint = did_you_mean(name, await self.releases.every(caller))
         raise NotFound(f"there is no approved skill {quoted(name)}", code="unknown_skill", hint=hint)

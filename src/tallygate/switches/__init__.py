@@ -1,8 +1,8 @@
 """Kill switches. One that is set on `SYSTEM` stops the same thing for every tenant."""
 
-from tallygate.switches.board import Cut, Switchboard
-from tallygate.switches.kinds import APPROVALS, QUEUES, RUNS, Kind
-from tallygate.switches.records import Order, Switch, listing, resume, stop
+from tallygate.config.switches import APPROVALS, QUEUES, RUNS, Kind
+from tallygate.switches.board import Cut, Switchboard, Watch
+from tallygate.switches.records import Order, Resolve, Switch, as_stored, listing, read, resume, stop
 from tallygate.switches.stopped import Halted, Stopped
 
 __all__ = [
@@ -13,10 +13,14 @@ __all__ = [
     "Halted",
     "Kind",
     "Order",
+    "Resolve",
     "Stopped",
     "Switch",
     "Switchboard",
+    "Watch",
+    "as_stored",
     "listing",
+    "read",
     "resume",
     "stop",
 ]

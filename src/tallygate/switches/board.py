@@ -3,12 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from typing import cast
 
 from sqlalchemy import Connection
 
+from tallygate.config.switches import Kind
 from tallygate.core.callers import SYSTEM
 from tallygate.store import Cached, Changes
-from tallygate.switches.kinds import Kind
 from tallygate.switches.records import TOPIC, listing
 from tallygate.switches.stopped import Halted, Stopped
 
@@ -32,9 +33,8 @@ class Watch:
         self._cut: Halted | None = None
 
     def __enter__(self) -> None:
-        task = asyncio.current_task()
-        assert task is not None
-        self._task, self._cancelling = task, task.cancelling()
+        self._task = cast("asyncio.Task[object]", asyncio.current_task())
+        self._cancelling = self._task.cancelling()
         self._all.add(self)
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:

@@ -1,5 +1,6 @@
 """Sets and lifts switches. A tenant's admin cannot lift one that the operator set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from pydantic import Field
@@ -8,17 +9,21 @@ from sqlalchemy import Connection, delete, select
 from tallygate import audit
 from tallygate.alerts import raise_alert
 from tallygate.config.fields import Section
+from tallygate.config.switches import Kind
 from tallygate.core import clock
 from tallygate.core.callers import SYSTEM, Actor
 from tallygate.core.errors import Conflict, Forbidden, NotFound, Refusal, quoted
 from tallygate.store import Transaction
-from tallygate.switches.kinds import Kind
+from tallygate.switches.stopped import Stopped
 from tallygate.switches.tables import switches
 
 TOPIC = "switches"
 MAX_TEXT = 500
 #: That a tenant's admins and alerts may set. Every worker holds them all in memory.
 MAX_SWITCHES = 2000
+
+#: Spells a target as the checks do, or refuses one that names nothing.
+Resolve = Callable[[Transaction, Kind, str], str]
 
 
 class Order(Section):
@@ -64,6 +69,14 @@ def stop(tx: Transaction, actor: Actor, kind: Kind, target: str, reason: str) ->
     return Switch(tx.tenant, kind, target, by_operator, reason, clock.iso(tx.now))
 
 
+def as_stored(tx: Transaction, resolve: Resolve, kind: Kind, target: str) -> str:
+    """For lifting a switch, whose target may be gone by now."""
+    try:
+        return resolve(tx, kind, target)
+    except Refusal:
+        return target
+
+
 def resume(tx: Transaction, actor: Actor, kind: Kind, target: str) -> None:
     found = [s for s in listing(tx.connection, tx.tenant) if (s.kind, s.target) == (kind, target)]
     if actor.type != "operator" and any(switch.by_operator for switch in found):
@@ -89,6 +102,11 @@ def listing(connection: Connection, tenant: str | None) -> list[Switch]:
         Switch(row.tenant, Kind(row.kind), row.target, row.by_operator, row.reason, clock.iso(row.time))
         for row in connection.execute(query)
     ]
+
+
+def read(connection: Connection, tenant: str) -> Stopped:
+    """For where a transaction is at hand. A request asks the `Switchboard`."""
+    return Stopped((switch.kind, switch.target) for switch in listing(connection, tenant))
 
 
 def _name(kind: Kind, target: str) -> str:

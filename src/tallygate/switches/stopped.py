@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
+from tallygate.config.switches import Kind
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden
-from tallygate.switches.kinds import Kind
 
 _SAID = {
     Kind.WRITES: "writes are stopped",
@@ -29,12 +29,16 @@ class Numbered(Protocol):
 
 
 class Stopped(frozenset[tuple[Kind, str]]):
+    def refusal(self, kind: Kind, target: str = "") -> Halted | None:
+        if (kind, target) not in self:
+            return None
+        what = f"the queue of {target}" if kind is Kind.QUEUE else f"this {kind}"
+        code = kind.name.lower() + ("" if kind in (Kind.READ_ONLY, Kind.HUMAN_ONLY) else "_stopped")
+        return Halted(f"{_SAID.get(kind, f'{what} is stopped')} by an administrator", code=code)
+
     def check(self, kind: Kind, target: str = "") -> None:
-        if self and (kind, target) in self:
-            what = f"the queue of {target}" if kind is Kind.QUEUE else f"this {kind}"
-            said = _SAID.get(kind, f"{what} is stopped")
-            code = kind.name.lower() + ("" if kind in (Kind.READ_ONLY, Kind.HUMAN_ONLY) else "_stopped")
-            raise Halted(f"{said} by an administrator", code=code)
+        if self and (halted := self.refusal(kind, target)):
+            raise halted
 
     def check_caller(self, caller: Caller) -> None:
         if not self:
@@ -54,6 +58,12 @@ class Stopped(frozenset[tuple[Kind, str]]):
             self.check(Kind.ROUTE, pattern)
             self.check(Kind.PROVIDER, provider)
             self.check(Kind.MODEL, model)
+
+    def check_tool(self, server: str, tool: str) -> None:
+        self.check(Kind.SERVER, server)
+        # A remote agent is a tool of the hub, and a server of its own.
+        self.check(Kind.SERVER, f"{server}/{tool}")
+        self.check(Kind.TOOL, f"{server}/{tool}")
 
     def check_version(self, kind: Kind, name: str, version: Numbered | None) -> None:
         if self:

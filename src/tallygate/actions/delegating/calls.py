@@ -18,12 +18,13 @@ from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.delegation import tasks
 from tallygate.delegation.peers import Peer, Peers
+from tallygate.delegation.remotes import SERVER
 from tallygate.delegation.tasks import Shelf, Task, Thread
 from tallygate.identity import Tenants
 from tallygate.policy import Point
 from tallygate.registry import Pinned, digest_of
 from tallygate.store import Database, Writer
-from tallygate.switches import Kind, Switchboard
+from tallygate.switches import Kind, Stopped, Switchboard
 from tallygate.upstreams.a2a import protocol
 from tallygate.upstreams.a2a.client import Client
 from tallygate.upstreams.a2a.protocol import Event
@@ -50,7 +51,13 @@ def tool(
         limits=spec.limits,
     )
     digest = digest_of([peer.version.digest, definition, contract.model_dump_json()])
-    return Tool(Pinned(definition, digest, contract), execute, Point.DELEGATION)
+    source = (Kind.REMOTE, peer.remote.name, peer.version)
+    return Tool(Pinned(definition, digest, contract), execute, Point.DELEGATION, source=source)
+
+
+def check_peer(peer: Peer, stopped: Stopped) -> None:
+    stopped.check_tool(SERVER, peer.remote.name)
+    stopped.check_version(Kind.REMOTE, peer.remote.name, peer.version)
 
 
 def message_of(action: Action, peer: Peer, thread: Thread) -> Json:
@@ -86,7 +93,7 @@ class Calls:
 
     async def clear(self, caller: Caller, peer: Peer, *, delegates: bool = False) -> None:
         """What the pipeline does not know to check: the agent's own switch, the depth and the card."""
-        (await self.switches.of(caller.tenant)).check(Kind.SERVER, peer.target.name)
+        check_peer(peer, await self.switches.of(caller.tenant))
         most = (await self.tenants.active(caller.tenant)).settings.run_limits.depth
         if delegates and caller.depth >= most:
             raise Forbidden(f"work can be delegated only {most} levels deep", code="delegation_too_deep")

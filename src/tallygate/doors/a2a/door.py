@@ -13,7 +13,7 @@ from starlette import types
 from starlette.routing import Route
 
 from tallygate.actions import Pipeline, may_use
-from tallygate.actions.delegating import Calls
+from tallygate.actions.delegating import Calls, check_peer
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import jsonio, sse
 from tallygate.core.callers import Caller, Scope
@@ -30,7 +30,7 @@ from tallygate.doors.a2a.remote import RemoteAgent
 from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import EVENT_STREAM, ClientLeft, Exchange, refusal_headers
 from tallygate.doors.holding import while_connected
-from tallygate.switches import Kind
+from tallygate.switches import Kind, Stopped
 from tallygate.upstreams.a2a.protocol import CARD_PATH, DEPTH_HEADER, MAX_MESSAGE_BYTES, VERSION
 from tallygate.upstreams.mcp import RpcError
 
@@ -91,7 +91,7 @@ class Door:
         name, headers = exchange.scope["path_params"]["agent"], exchange.headers
         settings = (await self.admission.tenants.active(caller.tenant)).settings
         stopped = await self.admission.switches.of(caller.tenant)
-        stopped.check(Kind.TENANT)
+        stopped.check_caller(caller)
         if (hops := headers.get(DEPTH_HEADER.encode(), b"")[:3]).isdigit():
             caller = replace(caller, depth=max(caller.depth, int(hops)))
         if name in settings.a2a.offer:
@@ -100,12 +100,11 @@ class Door:
             peer = await self.calls.peers.get(caller, name)
             if not may_use(caller, SERVER, name):
                 raise Forbidden(f"this credential may not use {quoted(name)}", code="tool_not_allowed")
-            stopped.check(Kind.SERVER, SERVER)
-            stopped.check(Kind.SERVER, peer.target.name)
             agent = RemoteAgent(
                 *(self.pipeline, self.calls, self.callbacks, self.listeners, peer),
                 *(await self.calls.shelf(caller, peer), settings, trace_id(headers.get(b"traceparent"))),
             )
+        _check_switches(name, agent, stopped)
         return Methods(self.calls.database, self.listeners, agent, settings)
 
     async def _card(self, exchange: Exchange, methods: Methods) -> None:
@@ -120,7 +119,9 @@ class Door:
             request_id = request.get("id") if type(request.get("id")) in (str, int) else None
             method, params = _method(exchange, request, request_id), request.get("params", {})
             if method in STREAMING:
-                return await self._stream(exchange, request_id, await methods.stream(method, params))
+                return await self._stream(
+                    exchange, request_id, methods.agent, await methods.stream(method, params)
+                )
             reply = _reply(request_id, result=await methods.call(method, params))
         except Refusal as refusal:
             await self.pipeline.journal.refuse(methods.agent.shelf.caller, ACTION, refusal)
@@ -129,8 +130,9 @@ class Door:
             reply = _reply(request_id, error=error.body())
         return await (exchange.end(sse.write(reply)) if exchange.started else exchange.respond(200, reply))
 
-    async def _stream(self, exchange: Exchange, request_id: object, events: Stream) -> None:
+    async def _stream(self, exchange: Exchange, request_id: object, agent: Agent, events: Stream) -> None:
         reviewed_at = time.monotonic()
+        check = partial(_check_switches, exchange.scope["path_params"]["agent"], agent)
 
         async def write(data: bytes) -> None:
             nonlocal reviewed_at
@@ -150,9 +152,10 @@ class Door:
             await exchange.write(sse.write(_reply(request_id, result=first)))
             relaying = asyncio.create_task(relay())
             try:
-                await while_connected(
-                    exchange, partial(asyncio.wait_for, relaying, None), partial(write, b":\n\n")
-                )
+                with self.admission.switches.watch(agent.shelf.caller.tenant, check):
+                    await while_connected(
+                        exchange, partial(asyncio.wait_for, relaying, None), partial(write, b":\n\n")
+                    )
             finally:
                 # The stream can be closed only once nothing is reading it.
                 relaying.cancel()
@@ -173,6 +176,14 @@ class Door:
             yield
         finally:
             self._open[tenant] -= 1
+
+
+def _check_switches(name: str, agent: Agent, stopped: Stopped) -> None:
+    stopped.check_caller(agent.shelf.caller)
+    if isinstance(agent, RemoteAgent):
+        check_peer(agent.peer, stopped)
+    else:
+        stopped.check(Kind.AGENT, name)
 
 
 def _method(exchange: Exchange, request: Json, request_id: object) -> str:

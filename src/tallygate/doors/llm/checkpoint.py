@@ -88,7 +88,7 @@ class Checkpoint:
 
     async def _local_calls(self, admitted: Caller, watch: Watch, actions: list[Action]) -> list[Action]:
         """Those that will not go on to the hub."""
-        offers = (await self.directory.known(watch.caller)).values() if actions else ()
+        offers = (await self.handover.pipeline.toolbox.known(watch.caller)).values() if actions else ()
         # A contract comes first, so that a hub tool of the same name cannot switch it off.
         actions = [
             a for a in actions if _is_enforced(watch, a.tool) or not self._hub_names.find(offers, a.tool)

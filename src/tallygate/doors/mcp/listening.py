@@ -16,6 +16,7 @@ from tallygate.core.jsonio import Json
 from tallygate.doors.mcp.conversation import is_logged
 from tallygate.doors.mcp.outlets import KEEP_ALIVE_SECONDS, Response
 from tallygate.registry import Offer
+from tallygate.switches import Kind, Stopped
 from tallygate.upstreams.mcp import RpcError, protocol
 
 #: How often a stream's credential, switches and offers are looked at again.
@@ -26,6 +27,8 @@ EARLY_SECONDS = 2
 MAX_EARLY_UPDATES = 100
 UPDATED = "notifications/resources/updated"
 LISTS = ("tools", "prompts", "resources")
+#: The switches that take an item out of a list, and leave its server in.
+_LIST_OF = {Kind.TOOL: "tools", Kind.READ_ONLY: "tools", Kind.PROMPT: "prompts"}
 
 
 class Interest(NamedTuple):
@@ -67,16 +70,18 @@ class Listener:
             raise OverLimit(message, code="too_many_streams", retry_after=KEEP_ALIVE_SECONDS)
         self._offers = await self._directory.reachable(self._interest.caller, self._server)
         self._built_in = await self._built_in_tools()
+        self._hiding = await self._hiding_switches()
         await self._response.open()
 
     async def run(self) -> None:
         """Until the client leaves, loses its right to listen, or `stop` is called."""
-        listeners = self._directory.links.listeners[self._interest.caller.tenant]
+        tenant = self._interest.caller.tenant
+        listeners = self._directory.links.listeners[tenant]
         listeners.add(self._hear)
         leaving = asyncio.create_task(self._response.exchange.hung_up())
         leaving.add_done_callback(lambda _: self.stop())
         try:
-            with suppress(Refusal):
+            with suppress(Refusal), self._toolbox.switches.watch(tenant, self._switches_changed):
                 await self._follow()
         finally:
             listeners.remove(self._hear)
@@ -90,6 +95,9 @@ class Listener:
 
     def send(self, method: str, params: Json) -> None:
         self._response.send(protocol.notification(method, {**params, **self._tag}))
+
+    def _switches_changed(self, _: Stopped) -> None:
+        self._wake.set()
 
     async def _follow(self) -> None:
         quiet_until = 0.0
@@ -105,8 +113,11 @@ class Listener:
             if back or before != self._offers:
                 self._announce([offer for offer in before if offer.server.name not in back])
             had, self._built_in = self._built_in, await self._built_in_tools()
-            if had != self._built_in and "tools" in self._interest.lists:
-                self.send("notifications/tools/list_changed", {})
+            hid, self._hiding = self._hiding, await self._hiding_switches()
+            changed = {_LIST_OF[kind] for kind, _ in hid ^ self._hiding}
+            for name in self._interest.lists:
+                if name in changed or (name == "tools" and had != self._built_in):
+                    self.send(f"notifications/{name}/list_changed", {})
             if self._interest.subscriptions and (not self._subscribing or self._subscribing.done()):
                 self._subscribing = asyncio.create_task(self._keep_subscribed())
             if time.monotonic() > quiet_until:
@@ -124,6 +135,10 @@ class Listener:
             one for one in offers if one.server.tenant == SYSTEM and self._server in (None, one.server.name)
         ]
         return self._shown("tools", own)
+
+    async def _hiding_switches(self) -> set[tuple[Kind, str]]:
+        stopped = await self._toolbox.switches.of(self._interest.caller.tenant)
+        return {(kind, target) for kind, target in stopped if kind in _LIST_OF}
 
     def _send_early_updates(self) -> None:
         for _ in range(len(self._early)):

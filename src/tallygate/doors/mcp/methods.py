@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Raw
 
-from tallygate.actions import Action, Directory, Pipeline, Relay, may_use
+from tallygate.actions import Action, Directory, Pipeline, Relay
 from tallygate.actions.delivery import KEY_IN_META
 from tallygate.actions.relay import no_such_prompt
 from tallygate.core.jsonio import Json
@@ -58,7 +58,7 @@ class Methods:
         if kind == "tools":
             shown = [(offer, await self._pipeline.toolbox.shown(talk.caller, offer)) for offer in offers]
         else:
-            shown = [(offer, offer.prompts) for offer in offers if may_use(talk.caller, offer.server.name)]
+            shown = [(offer, await self._pipeline.toolbox.prompts(talk.caller, offer)) for offer in offers]
         return {kind: self._lists.encoded(kind, shown, merged=talk.server is None)}
 
     async def _call_tool(self, talk: Conversation) -> Result:

@@ -31,8 +31,13 @@ def stands(connection: Connection, claims: Json) -> bool:
     tenant = tenants.find(connection, name)
     if tenant is None or not tenant.active or marks.expiry(connection, name, _mark(claims["jti"])):
         return False
-    stopped = {(switch.kind, switch.target) for switch in switches.listing(connection, name)}
-    if stopped & {(Kind.TENANT, ""), (Kind.SERVER, claims["server"]), (Kind.KEY, client)}:
+    named = {
+        Kind.TENANT: "",
+        Kind.SERVER: claims["server"],
+        Kind.KEY: client,
+        Kind.RUN: claims.get("run", ""),
+    }
+    if not switches.read(connection, name).isdisjoint(named.items()):
         return False
     run = runs.find(connection, name, claims["run"]) if "run" in claims else None
     if run is not None and run.is_over(clock.now()):

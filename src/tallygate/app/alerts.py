@@ -1,0 +1,48 @@
+"""Wires up the monitor, the trips and the routes of alerts and switches."""
+
+from decimal import Decimal
+from functools import partial
+
+from sqlalchemy import Connection
+
+from tallygate.alerts.monitor import ROUND_SECONDS, Monitor
+from tallygate.api import alerts, reports, switches
+from tallygate.app.switch_targets import resolve
+from tallygate.app.worker import Worker
+from tallygate.config.watches import Watches
+from tallygate.doors.admission import Admission
+from tallygate.identity import tenants
+from tallygate.policy.recording import decode
+from tallygate.switches.board import SWEEP_SECONDS
+from tallygate.switches.trips import Trips
+
+FORGET_SECONDS = 600
+
+
+def assemble(worker: Worker, admission: Admission) -> None:
+    database, targets = worker.database, partial(resolve, worker.installation)
+
+    def money(connection: Connection, tenant: str, payload: str) -> tuple[Decimal, str] | None:
+        stored = worker.payloads.get(connection, tenant, payload)
+        query = decode(stored) if stored else None
+        return None if query is None or query.amount is None else (query.amount, _code(query.currency))
+
+    monitor = Monitor(database, worker.writer, _watches, money)
+    worker.every(ROUND_SECONDS, monitor.round)
+    worker.every(FORGET_SECONDS, monitor.forget)
+    worker.every(SWEEP_SECONDS, Trips(worker.changes, targets).round)
+    worker.routers += [
+        switches.router(admission, database, targets),
+        alerts.router(admission, database),
+        reports.router(admission, database, worker.payloads),
+    ]
+
+
+def _watches(connection: Connection, tenant: str) -> Watches:
+    found = tenants.find(connection, tenant)
+    return found.settings.alerts if found else Watches()
+
+
+def _code(currency: str | None) -> str:
+    """A model may have written it, and it goes into an alert."""
+    return currency.upper() if currency and len(currency) == 3 and currency.isalpha() else ""
