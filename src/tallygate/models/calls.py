@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -19,12 +20,12 @@ from tallygate.models.attempt import Answer, Attempt, Client
 from tallygate.models.dialects import Dialect
 from tallygate.models.drift import Drift
 from tallygate.models.oversight import Denied, Oversight, Watch
-from tallygate.models.planning import Planner
+from tallygate.models.planning import Planner, check_route
 from tallygate.models.quote import Quote, quotes
 from tallygate.models.request import Request
 from tallygate.models.routes import Route, Routes
 from tallygate.store import Database, Secrets, Transaction
-from tallygate.switches import Kind, Switchboard
+from tallygate.switches import Stopped, Switchboard
 
 #: Statuses that say nothing against the request itself, so another route may do better.
 _WORTH_A_FALLBACK = frozenset({402, 403, 404, 408, 409, 429, *range(500, 600)})
@@ -45,7 +46,7 @@ class ModelCalls:
 
     async def planner(self, caller: Caller) -> Planner:
         stopped = await self.switches.of(caller.tenant)
-        stopped.check(Kind.TENANT)
+        stopped.check_caller(caller)
         return Planner(await self.routes(), caller, await self.tenants.active(caller.tenant), stopped)
 
     async def plan(self, caller: Caller, dialect: Dialect, request: Request) -> tuple[Watch, list[Route]]:
@@ -54,6 +55,8 @@ class ModelCalls:
         named = planner.deployments(request.model, dialect)
         dialect.inspect(request)
         watch = await self.oversight.begin(caller, planner.tenant, dialect, request)
+        if watch.caller is not caller:
+            (await self.switches.of(caller.tenant)).check_caller(watch.caller)
         try:
             routes = planner.permitted(named, dialect, watch.decide)
         except Denied as denied:
@@ -79,11 +82,14 @@ class ModelCalls:
     ) -> tuple[Answer | UpstreamFailed, bool]:
         """Returns the result, and whether it is too late or of no use to try another route."""
         screen = await watch.screen()
-        hold = await self.ledger.hold(_call(watch, route), priced.ask, watch.admit if first else None)
+        until_stopped = partial(self.switches.watch, watch.caller.tenant, partial(_check, watch, route))
+        with until_stopped():
+            hold = await self.ledger.hold(_call(watch, route), priced.ask, watch.admit if first else None)
         route.health.trying()
         attempt = Attempt(watch.dialect, watch.request, route, priced, hold, screen)
         try:
-            result = await attempt.run(self.egress, client)
+            with until_stopped():
+                result = await attempt.run(self.egress, client)
             await self._settle(watch, route, hold, attempt)
         except BaseException:
             self.ledger.settle_later(hold, attempt.outcome())
@@ -132,6 +138,11 @@ class ModelCalls:
             )
 
         await self.refusals.record_as(caller.tenant, caller.actor, "model.call", denied.code, write)
+
+
+def _check(watch: Watch, route: Route, stopped: Stopped) -> None:
+    stopped.check_caller(watch.caller)
+    check_route(stopped, route)
 
 
 def _call(watch: Watch, route: Route) -> Call:

@@ -10,9 +10,9 @@ from tallygate.core.errors import Forbidden, NotFound, Refusal, did_you_mean, qu
 from tallygate.core.labels import DataClass
 from tallygate.identity import Tenant
 from tallygate.models.dialects import Dialect
+from tallygate.models.mismatch import WrongApi
 from tallygate.models.routes import Route, Routes
-from tallygate.switches import Kind
-from tallygate.switches.board import Stopped
+from tallygate.switches import Halted, Stopped
 
 
 class Planner:
@@ -37,14 +37,10 @@ class Planner:
         if not found:
             hint = did_you_mean(name, (route.name for route in self.visible())) or "GET /v1/models lists them"
             raise NotFound(f"there is no model {quoted(name)}", code="model_not_found", hint=hint)
-        self._stopped.check(Kind.ROUTE, name)
-        self._stopped.check(Kind.ROUTE, found[0].pattern)
+        found = self._running(found)
         fitting = [route for route in found if dialect is None or dialect.path in route.endpoint.paths]
         if not fitting:
-            paths = " or ".join(f"/v1{path}" for path in found[0].endpoint.paths)
-            raise Refusal(
-                f"the model {quoted(name)} speaks another API", code="wrong_api", hint=f"use {paths}"
-            )
+            raise WrongApi(found[0], dialect, self.visible)
         if allowed := self._in_regions(fitting):
             return allowed
         raise Forbidden(
@@ -74,12 +70,29 @@ class Planner:
             self._routes.deployments(name) if self.tenant.may_use(name) and self._caller.may_use(name) else []
         )
 
+    def _running(self, routes: list[Route]) -> list[Route]:
+        """A switch on one provider or model leaves a route its other deployments."""
+        running = []
+        for route in routes:
+            try:
+                check_route(self._stopped, route)
+            except Halted:
+                if route is routes[-1] and not running:
+                    raise
+            else:
+                running.append(route)
+        return running
+
     def _in_regions(self, routes: list[Route]) -> list[Route]:
         """A provider that names no region is in none of the tenant's."""
         regions = self.tenant.settings.regions
         if regions is None:
             return routes
         return [route for route in routes if route.region and wildcards.best_match(regions, route.region)]
+
+
+def check_route(stopped: Stopped, route: Route) -> None:
+    stopped.check_route(route.name, route.pattern, route.endpoint.name, route.model)
 
 
 def _cleared(deployments: list[Route], decide: Callable[[Route], Decision]) -> tuple[list[Route], str | None]:

@@ -81,6 +81,11 @@ class Request:
         if value is not None and value not in standard:
             self.variant[name] = str(value)[:40]
 
+    def rewrite(self, body: Json) -> None:
+        """Makes it the same request in another API. Only before a dialect has inspected it."""
+        self.body, self.raw = body, jsonio.encode(body)
+        self.prompt_tokens = len(self.raw)
+
     def with_changes(self, changes: Json) -> Json:
         """The members to send. The values of all others keep their bytes."""
         return {**jsonio.members(self.raw), **self.changes, **changes}
