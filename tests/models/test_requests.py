@@ -143,7 +143,7 @@ def test_a_model_with_no_price_is_refused_naming_the_setting(team):
 
 
 def test_the_wrong_api_says_which_one_fits(team):
-    assert "/v1/messages" in team.post("chat", "anthropic/any").json()["error"]["message"]
+    assert "/v1/messages" in team.post("responses", "anthropic/any").json()["error"]["message"]
 
 
 @pytest.mark.parametrize("stream", [False, True])

@@ -11,6 +11,7 @@ from tallygate.budget.tables import usage
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
 from tallygate.delegation import retention as delegations
+from tallygate.doors.llm import thoughts
 from tallygate.knowledge import purge as knowledge
 from tallygate.memory import retention as memory
 from tallygate.runs import Run, inputs, records
@@ -53,6 +54,7 @@ class Eraser:
             "documents": knowledge.by_user(tx, actor, user),
             "conversations": runtime.erase(tx, person=person),
             "tasks": delegations.erase(tx, person=person),
+            "thinking": thoughts.erase(tx, person),
             "run_inputs": self._inputs(tx, theirs),
             "run_names": _unname(tx, theirs),
             "connections": self._connections(tx, person),

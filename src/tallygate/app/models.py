@@ -12,6 +12,8 @@ from tallygate.budget import Ledger
 from tallygate.doors.admission import Admission
 from tallygate.doors.llm import ModelDoor
 from tallygate.doors.llm.checkpoint import Checkpoint
+from tallygate.doors.llm.thoughts import Thoughts
+from tallygate.doors.llm.translator import Translator
 from tallygate.doors.llm.withheld import Withheld
 from tallygate.doors.local import LocalDoor
 from tallygate.doors.mcp.mail import Mail
@@ -55,7 +57,9 @@ def open_door(worker: Worker, admission: Admission, calls: ModelCalls, gate: Gat
     withheld = Withheld(worker.database, worker.writer, sealer)
     checkpoint = Checkpoint(Handover(pipeline, slips), gate.directory, admission.runs, withheld)
     unbilled = Unbilled(calls, worker.writer)
-    worker.doors += ModelDoor(admission, worker.refusals, calls, unbilled, checkpoint, withheld).routes()
+    translator = Translator(calls, Thoughts(worker.database, worker.writer, secrets))
+    door = ModelDoor(admission, worker.refusals, calls, unbilled, checkpoint, withheld, translator)
+    worker.doors += door.routes()
     mail = Mail(worker.changes, sealer)
     worker.doors += LocalDoor(admission, pipeline, slips, mail).routes()
     worker.every(MAIL_PAUSE_SECONDS, mail.collect)

@@ -1,7 +1,7 @@
 """Reads a request's fields, and refuses by name. `at` is the path to their holder, with its closing dot."""
 
 from collections.abc import Iterator, Mapping, Set
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
@@ -58,9 +58,9 @@ def each(holder: Json, at: str, name: str) -> Iterator[tuple[Json, str]]:
 
 
 def number(holder: Json, name: str) -> float | None:
-    value: Any = holder.get(name)
+    value = holder.get(name)
     if value is None or type(value) in (int, float):
-        return value  # type: ignore[no-any-return]
+        return value
     raise Refusal(f"{name!r} must be a number")
 
 

@@ -55,7 +55,8 @@ class Reply:
 
     def thinking(self) -> tuple[str, Thinking] | None:
         """What must go back with the results of its calls, and the id of the first call."""
-        found, calls, opening = Thinking(), [], True
+        found, opening = Thinking(), True
+        calls: list[str] = []
         for piece in self._pieces:
             if signed := _signed(piece):
                 (found.opening if opening else found.later.setdefault(len(calls), [])).append(signed)

@@ -78,7 +78,7 @@ def _limit(body: Json) -> float | None:
 
 def _stops(body: Json) -> list[str] | None:
     given = body.get("stop") or []
-    stops = given if type(given) is list else [given]
+    stops = given if isinstance(given, list) else [given]
     if not all(type(stop) is str for stop in stops):
         raise Refusal("'stop' must be text or a list of texts")
     return stops or None

@@ -30,7 +30,7 @@ def _tool(tool: Json, at: str) -> Json:
     only(tool, at, _TOOL_FIELDS, _FUNCTION)
     function, within = inner(tool, at, "function", _FUNCTION_FIELDS)
     schema = optional(function, within, "parameters", dict) or {"properties": {}}
-    made = {
+    made: Json = {
         "name": required(function, within, "name", str),
         "input_schema": schema if "type" in schema else {"type": "object", **schema},
     }

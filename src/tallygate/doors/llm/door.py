@@ -13,10 +13,12 @@ from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import JSON, Exchange
 from tallygate.doors.llm.checkpoint import Checkpoint
 from tallygate.doors.llm.endpoint import Endpoint, Handler
+from tallygate.doors.llm.translator import Translator
 from tallygate.doors.llm.withheld import Withheld
 from tallygate.models import ModelCalls, routes
 from tallygate.models.attempt import Answer
 from tallygate.models.dialects import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Dialect
+from tallygate.models.mismatch import WrongApi
 from tallygate.models.request import Request
 from tallygate.models.unbilled import Unbilled
 
@@ -29,6 +31,7 @@ class ModelDoor:
     unbilled: Unbilled
     checkpoint: Checkpoint
     withheld: Withheld
+    translator: Translator
 
     def routes(self) -> list[Route]:
         def route(methods: str, path: str, dialect: Dialect | None, handler: Handler) -> Route:
@@ -56,7 +59,12 @@ class ModelDoor:
         request = Request(await exchange.body(), exchange.headers)
         if dialect is RESPONSES:
             await self.withheld.answer_calls(caller, request)
-        answer, watch = await self.calls.call(caller, dialect, request, exchange)
+        try:
+            answer, watch = await self.calls.call(caller, dialect, request, exchange)
+        except WrongApi as wrong:
+            if not wrong.translates(request.model):
+                raise
+            answer, watch = await self.translator.call(caller, request, exchange)
         return await self.checkpoint.release(exchange, caller, watch, answer)
 
     async def _count(self, dialect: Dialect, path: str, exchange: Exchange, caller: Caller) -> Answer:

@@ -1,0 +1,97 @@
+"""Gateways of their own: other mismatches, fallbacks, and Claude in the clouds."""
+
+import json
+
+import pytest
+from aiohttp import web
+from cryptography.hazmat.primitives import serialization as pem
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from tests.providers import test_bedrock, test_vertex
+from tests.providers.cloud import HI, TURN, cloud, served
+from tests.support.gateway import Gateway
+from tests.support.offline import offline
+from tests.support.provider import PRICE, Fault, Turn
+from tests.support.team import Team
+from tests.translation.sdk_types import check
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(scope="module")
+def gateway(tmp_path_factory, upstream):
+    config = upstream.config()
+    gpt, claude = ({"provider": api, "price": PRICE} for api in ("openai", "anthropic"))
+    config["models"] = {"gpt": gpt, "secret-gpt": gpt, "claude": claude, "secret-claude": claude}
+    down = upstream.script(Fault(status=529))
+    config["models"]["down"] = claude | {"model": down, "fallbacks": ["claude"]}
+    with Gateway(tmp_path_factory.mktemp("translation"), config) as started:
+        yield started.start()
+
+
+@pytest.mark.parametrize(
+    ("api", "model", "hint"),
+    [
+        ("messages", "gpt", "fits /v1/messages: 'claude')"),
+        (
+            "responses",
+            "claude",
+            "/v1/messages or /v1/chat/completions, or a model that fits /v1/responses: 'gpt')",
+        ),
+    ],
+)
+def test_another_mismatch_lists_the_callers_routes_that_fit(gateway, api, model, hint):
+    error = Team(gateway, models=["gpt", "claude"]).post(api, model).json()["error"]
+    assert error["code"] == "wrong_api"
+    assert error["message"].endswith(hint)
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_a_fallback_is_translated_too(gateway, stream):
+    team = Team(gateway)
+    reply = team.post("chat", "down", stream=stream)
+    assert (reply.status_code, reply.text.count('"assistant"')) == (200, 1)
+    assert Turn().text[-2:] in reply.text
+    assert [(row["route"], row["status"]) for row in team.rows()] == [("down", "failed"), ("claude", "ok")]
+
+
+def converse(team, model):
+    chat = team.openai().chat.completions
+    with chat.stream(model=model, messages=HI, temperature=0) as events:
+        replies = [events.get_final_completion(), chat.create(model=model, messages=HI, temperature=0)]
+    for reply in replies:
+        message = reply.choices[0].message
+        assert (message.content, message.tool_calls[0].function.name) == (TURN.text, "look")
+    assert [row["estimated"] for row in team.rows()[-2:]] == [False, False]
+
+
+@offline
+def test_claude_on_bedrock_and_vertex(tmp_path):
+    key = rsa.generate_private_key(65537, 2048)
+    token = {"access_token": "fake-token", "expires_in": 3600}
+    with (
+        cloud(test_bedrock.bedrock) as aws,
+        cloud(test_vertex.vertex) as google,
+        cloud(lambda _: web.json_response(token)) as tokens,
+    ):
+        account = {
+            "client_email": "gateway@fake.test",
+            "token_uri": tokens.url,
+            "private_key": key.private_bytes(
+                pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()
+            ).decode(),
+        }
+        project = {"project": "acme", "credentials": json.dumps(account)}
+        providers = {
+            "aws": {"api": "bedrock", "region": "us-east-1", "base_url": aws.url, "aws": test_bedrock.KEYS},
+            "google": {"api": "vertex", "region": "europe-west1", "base_url": google.url, "google": project},
+        }
+        with served(
+            tmp_path, providers, {name: {"provider": name, "price": PRICE} for name in providers}
+        ) as team:
+            for name in providers:
+                converse(team, name)
+        for asked in aws.asked + google.asked:
+            body = asked.body
+            assert body.pop("anthropic_version").startswith(("bedrock-", "vertex-"))
+            check(body | {"model": "in the path"})
