@@ -35,6 +35,9 @@ WORKLOADS = (
     Workload("stream-200", Chat(stream=True, chunks=200), (TensorZero, Portkey, LiteLLM), divisor=2),
     Workload("stream-200-paced", Chat(stream=True, chunks=200, gap_ms=5), _CHAT, divisor=1.5),
     Workload("stream-2000", Chat(stream=True, chunks=2_000), ten_times="stream-200"),
+    Workload("translated-1k", Chat(translated=True), (LiteLLM,), divisor=10),
+    Workload("translated-100k", Chat(100_000, tools=20, grows=True, translated=True), (LiteLLM,), divisor=10),
+    Workload("translated-stream-200", Chat(stream=True, chunks=200, translated=True), (LiteLLM,), divisor=10),
     Workload("tools-call", ToolCall("echo", lambda number: {"text": f"Call {number}"}), _MCP, divisor=5),
     Workload(
         "guarded-write",

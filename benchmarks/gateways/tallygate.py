@@ -13,7 +13,7 @@ from benchmarks.client import Endpoint
 from benchmarks.errors import BenchmarkError
 from benchmarks.gateways.base import Gateway
 from benchmarks.isolation import clean_environment
-from benchmarks.mock import MODEL, PROVIDER_KEY
+from benchmarks.mock import MESSAGES_MODEL, MODEL, PROVIDER_KEY
 from benchmarks.processes import START_SECONDS, Command
 
 _PROGRAM = Path(sys.executable).with_name("tallygate")
@@ -61,8 +61,8 @@ class Tallygate(Gateway):
             server.name: {"url": server.url(self.upstream), "tools": contracts} for server in self.servers
         }
         return {
-            "providers": {"mock": provider},
-            "models": {MODEL: route},
+            "providers": {"mock": provider, "messages": provider | {"api": "anthropic"}},
+            "models": {MODEL: route, MESSAGES_MODEL: route | {"provider": "messages"}},
             "tenants": {_TENANT: _LIMITS | {"servers": servers}},
         }
 

@@ -1,4 +1,6 @@
-"""The upstream behind every gateway: OpenAI chat and MCP over HTTP, at as little CPU as possible."""
+"""The upstream behind every gateway: chat, Messages and MCP over HTTP, at as little CPU as possible."""
 
 MODEL = "bench"
+#: Served in the Messages API, so a chat request for it has to be translated.
+MESSAGES_MODEL = "bench-messages"
 PROVIDER_KEY = "fake-provider-key"

@@ -6,7 +6,7 @@ from http import HTTPStatus
 
 import uvloop
 
-from benchmarks.mock import chat, mcp
+from benchmarks.mock import chat, mcp, messages
 from benchmarks.mock.http import Exchange
 from benchmarks.processes import LOOPBACK
 
@@ -16,6 +16,8 @@ def route(exchange: Exchange) -> None:
         exchange.reply(status=HTTPStatus.METHOD_NOT_ALLOWED)
     elif exchange.path == b"/v1/chat/completions":
         chat.answer(exchange)
+    elif exchange.path == b"/v1/messages":
+        messages.answer(exchange)
     elif exchange.path.startswith(b"/mcp/"):
         mcp.answer(exchange)
     else:

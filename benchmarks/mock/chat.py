@@ -21,14 +21,15 @@ _ORDER = re.compile(rb"Request (\d+): (\d+) chunks, (\d+) ms apart\.")
 _ENVELOPE = {"id": "chatcmpl-bench", "created": 1_700_000_000, "model": MODEL}
 
 
-class _Request(msgspec.Struct):
+class Request(msgspec.Struct):
     messages: list[msgspec.Raw]
+    system: str | list[msgspec.Raw] | None = None
     tools: list[msgspec.Raw] | None = None
     stream: bool | None = None
     stream_options: Json | None = None
 
 
-_decode = msgspec.json.Decoder(_Request).decode
+_decode = msgspec.json.Decoder(Request).decode
 
 
 def order(number: int, chunks: int, gap_ms: int) -> str:
@@ -45,12 +46,18 @@ def words(chunks: int) -> tuple[str, ...]:
     return tuple(f" {word}" for word in passage(chunks * 20, random.Random(0)).split()[: chunks - 1])
 
 
-def answer(exchange: Exchange) -> None:
+def read(exchange: Exchange) -> tuple[Request, str, int, int]:
+    """The request in either API, its receipt, and the chunks and the gap that it orders."""
     request = _decode(exchange.body)
     found = _ORDER.search(bytes(request.messages[-1]))
     assert found is not None, "the last message holds no order"
     number, chunks, gap_ms = map(int, found.groups())
-    opening = receipt(number, len(request.messages), len(request.tools or ()))
+    messages = len(request.messages) + bool(request.system)
+    return request, receipt(number, messages, len(request.tools or ())), chunks, gap_ms
+
+
+def answer(exchange: Exchange) -> None:
+    request, opening, chunks, gap_ms = read(exchange)
     if request.stream:
         with_usage = bool((request.stream_options or {}).get("include_usage"))
         first = _delta({"role": "assistant", "content": opening})

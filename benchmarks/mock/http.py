@@ -57,9 +57,10 @@ class Exchange(asyncio.Protocol):
         self._handle(self)
 
 
-def event(data: bytes) -> bytes:
+def event(data: bytes, name: str = "") -> bytes:
     """One server-sent event in an HTTP chunk of its own, as providers send them."""
-    return b"%x\r\ndata: %b\n\n\r\n" % (len(data) + 8, data)
+    lines = b"%bdata: %b\n\n" % (f"event: {name}\n".encode() if name else b"", data)
+    return b"%x\r\n%b\r\n" % (len(lines), lines)
 
 
 END_OF_STREAM = b"0\r\n\r\n"

@@ -9,6 +9,7 @@ from benchmarks.catalog import Json, Server, definitions
 from benchmarks.client import Connection, Reply
 from benchmarks.errors import expect
 from benchmarks.gateways.base import Gateway
+from benchmarks.mock import MESSAGES_MODEL
 from benchmarks.mock.chat import PROMPT_TOKENS, receipt, words
 from benchmarks.text import Language
 from benchmarks.traffic import Caller
@@ -49,12 +50,14 @@ class Chat:
     chunks: int = 40
     """The reply's length, at a word a chunk."""
     gap_ms: int = 0
+    translated: bool = False
+    """Whether the model behind the gateway speaks Messages."""
 
     servers: ClassVar[tuple[Server, ...]] = ()
 
     async def caller(self, gateway: Gateway) -> Caller:
         connection = Connection(gateway.chat_endpoint())
-        fields = self._fixed_fields(gateway.model)
+        fields = self._fixed_fields(MESSAGES_MODEL if self.translated else gateway.model)
         size = self.size - len(fields.get("tools", b""))
         conversation = Conversation(size, self.language, self.chunks, self.gap_ms)
         requests = conversation.growing() if self.grows else conversation.always_new()
