@@ -1,6 +1,7 @@
 """What is handed in as a run. Results come from many tools, so members that we do not know are kept."""
 
 from collections import Counter
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
@@ -66,3 +67,8 @@ class Submission(_Open):
                 hint = "put what belongs to a case under 'results'"
                 raise mistake(f"{what} over {MAX_SUMMARY_BYTES:,} bytes", hint=hint)
         return self
+
+
+def share(marks: Sequence[bool]) -> float | None:
+    """A rate for a summary, from 0 to 1. None where there was nothing to count."""
+    return round(sum(marks) / len(marks), 4) if marks else None

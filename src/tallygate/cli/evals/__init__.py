@@ -2,10 +2,12 @@
 
 import typer
 
-from tallygate.cli.evals import results, triage
+from tallygate.cli.evals import results, rounds, scanners, triage
 
 group = typer.Typer()
 
+group.command()(rounds.run)
+group.command("import")(rounds.import_file)
 group.command("list")(results.listing)
 group.command()(results.show)
 group.command()(results.compare)
@@ -14,3 +16,5 @@ group.command()(results.delete)
 group.command("failures")(triage.listing)
 group.command()(triage.triage)
 group.command()(triage.trends)
+group.command()(scanners.promptfoo)
+group.command()(scanners.garak)
