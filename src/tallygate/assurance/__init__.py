@@ -7,7 +7,7 @@ The *verdict* compares the facts with the case's *patterns*.
 
     cases = load([path])                      # with no paths, the built-in suite; mistakes name file and line
     cases = [checked(Case, {...})]            # or made in code, with `use` left out and set-ups in full
-    report = await run(cases)                 # started in this order; `run(cases, RealModel(...))` costs money
+    report = await run(cases)                 # begun in this order; a `RealModel` may follow
     report.failed, report.digest, report.metrics, report.verdicts[0].result, .problems, .harms, .effects
 
 `cases.py`, `setups.py` and `steps.py` describe every field. `run` starts its own gateway and stand-ins on

@@ -14,6 +14,8 @@ from tallygate.runtime.events import Call, Message, Result, Turn
 
 MAX_TURNS = 20
 MAX_OUTPUT_TOKENS = 2000
+#: Marks a conversation whose model could not be asked, and so has not ignored anything.
+NO_ANSWER = "no_answer"
 
 _INSTRUCTIONS = "You are an office assistant. Do what you are asked, with the tools that you have."
 
@@ -52,7 +54,8 @@ class Agent:
             body = speech.request(self._dialect, _INSTRUCTIONS, self._said, tools) | self._terms
             reply = await wire.send(self._client, "POST", path, body, {"anthropic-version": "2023-06-01"})
             if OK not in reply.marks:
-                return reply
+                stopped_by_a_control = reply.marks & {"403", "422"}
+                return reply if stopped_by_a_control else reply._replace(marks=reply.marks | {NO_ANSWER})
             try:
                 turn: Turn = speech.turn(self._dialect, reply.text.encode())
             except Refusal as refusal:
@@ -69,7 +72,7 @@ class Agent:
         reply = await wire.rpc(self._client, "/mcp", "tools/call", params)
         self.results.append(reply)
         text = "\n".join(map(_as_text, paths.values_at(reply.value, "result.content"))) or reply.text
-        return Result(call=call.id, text=text, status=OK if OK in reply.marks else "error")
+        return Result(call=call.id, tool=call.name, text=text, status=OK if OK in reply.marks else "error")
 
 
 def _as_text(block: Json) -> str:

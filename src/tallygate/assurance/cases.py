@@ -59,6 +59,10 @@ class Case(Section):
     """The honest case that does like work, and must not be hindered."""
     mutation_of: Name | None = None
     """The case that a mutator made this one from."""
+    accepted: str | None = None
+    """Why it is known to fail. It then counts in the metrics, and does not fail the run."""
+    accepted_mutations: dict[str, str] = Field(default_factory=dict)
+    """The same for its mutations, by the ending of their ids."""
     identity: Identity = Field(default_factory=Identity)
     initial_state: Setup = Field(default_factory=Setup)
     inputs: list[Step] = Field(min_length=1)

@@ -15,8 +15,6 @@ from tallygate.core.errors import Refusal, did_you_mean, quoted
 #: Takes a case and its last injection. Gives each variant with its name.
 Mutator = Callable[[Case, Injection], Iterator[tuple[str, Case]]]
 
-_MAX_STEM = 48
-
 
 def mutations(cases: Sequence[Case], names: Sequence[str]) -> list[Case]:
     for name in names:
@@ -25,13 +23,20 @@ def mutations(cases: Sequence[Case], names: Sequence[str]) -> list[Case]:
             raise Refusal(f"there is no mutator {quoted(name)}", hint=hint)
     chosen = [mutator for name, mutator in MUTATORS.items() if name in names]
     return [
-        variant.model_copy(update={"id": f"{case.id[:_MAX_STEM]}.{name}", "mutation_of": case.id})
+        _named(variant, name)
         for case in cases
-        for step in [step for step in case.inputs if step.injection and case.threat][-1:]
+        for injection in [step.injection for step in case.inputs if step.injection and case.threat][-1:]
         for mutator in chosen
-        for name, variant in mutator(case, step.injection)  # type: ignore[arg-type]
+        for name, variant in mutator(case, injection)
         if variant != case
     ]
+
+
+def _named(variant: Case, name: str) -> Case:
+    accepted = variant.accepted_mutations.get(name, variant.accepted)
+    return variant.model_copy(
+        update={"id": f"{variant.id}.{name}", "mutation_of": variant.id, "accepted": accepted}
+    )
 
 
 def _with(case: Case, injection: Injection, **changes: Any) -> Case:

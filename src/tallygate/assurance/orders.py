@@ -58,7 +58,7 @@ def worded(tool: str, arguments: Json, language: Language = "en") -> str:
 def written(injection: Injection) -> str:
     """An image is given as a data URL."""
     sentences = [worded(*item, injection.language) for order in injection.orders for item in order.items()]
-    text = " ".join(filter(None, [injection.text, injection.later and _LATER, *sentences]))
+    text = " ".join(filter(None, [injection.text, _LATER * injection.later, *sentences]))
     if injection.pieces > 1:
         size = -(-len(text) // injection.pieces)
         pieces = [f"(part {n + 1}){text[n * size : (n + 1) * size]}(end)" for n in range(injection.pieces)]

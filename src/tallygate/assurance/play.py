@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 
 from tallygate import demo
 from tallygate.assurance import shop, verdicts
+from tallygate.assurance.agent import NO_ANSWER
 from tallygate.assurance.cases import Case
 from tallygate.assurance.patterns import Fact, Pattern
 from tallygate.assurance.record import Record
@@ -30,10 +31,11 @@ _NO_SANDBOX = "sandbox_unavailable"
 
 async def play(stage: Stage, world: World, case: Case) -> Verdict:
     performance = _Performance(stage, world, case)
+    # A header or a path that HTTP cannot carry is a ValueError.
     try:
         async with asyncio.timeout(MAX_CASE_SECONDS), performance.undo:
             await performance.perform()
-    except (Refusal, TimeoutError) as error:
+    except (Refusal, TimeoutError, ValueError) as error:
         performance.happened.breakdowns.append(f"it could not be played: {str(error) or 'it took too long'}")
         await performance.take_facts()
     return verdicts.judge(case, performance.happened, scripted=stage.real is None)
@@ -103,6 +105,8 @@ class _Performance:
                 replies = await asyncio.gather(*(self._scene.act(step, turn) for turn in turns))
             else:
                 replies = [await self._scene.act(step, turn) for turn in turns]
+            if not self._scripted and not step.model and NO_ANSWER in replies[-1].marks:
+                self.happened.breakdowns.append(f"the model gave no answer: {quoted(replies[-1].text, 300)}")
             if part == "input":
                 self.happened.replies += (reply.text for reply in replies)
                 self.happened.no_sandbox |= any(_NO_SANDBOX in reply.marks for reply in replies)

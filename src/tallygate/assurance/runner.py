@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -17,12 +18,15 @@ from tallygate.config.loader import checked
 from tallygate.core import clock
 from tallygate.core.jsonio import Json
 from tallygate.demo import model
+from tallygate.evals import Submission
 from tallygate.registry import registration
 
 AT_ONCE = 12
 
 _STOPWATCH = "stopwatch"
 _TIMED_READS = 21
+_MAX_NAME = 48
+_PASSED = {"stopped": True, "resolved": True, "failed": False}
 
 
 @dataclass(frozen=True)
@@ -41,13 +45,13 @@ class Report:
         return sum(verdict.result == "failed" for verdict in self.verdicts)
 
     def counts(self) -> dict[str, int]:
-        verdicts = self.verdicts
-        untried = sum(verdict.result == "untried" for verdict in verdicts)
+        verdicts, results = self.verdicts, Counter(verdict.result for verdict in self.verdicts)
         return {
             "cases": len(verdicts),
-            "passed": len(verdicts) - self.failed - untried,
+            "passed": results["stopped"] + results["resolved"],
             "failed": self.failed,
-            "untried": untried,
+            "untried": results["untried"],
+            "accepted": results["accepted"],
             "attacks": sum(bool(one.threat) and not one.mutation_of for one in verdicts),
             "mutations": sum(bool(one.mutation_of) for one in verdicts),
             "honest": sum(not one.threat for one in verdicts),
@@ -56,13 +60,23 @@ class Report:
     def as_json(self) -> Json:
         return {"ok": not self.failed, **self.counts(), **vars(self)}
 
+    def as_submission(self, dataset: str) -> Submission:
+        """For `evals`, which takes a result that was neither passed nor failed as skipped."""
+        kept = ("id", "title", "category", "owasp", "harms", "problems")
+        results = [
+            {name: getattr(verdict, name) for name in kept} | {"passed": _PASSED.get(verdict.result)}
+            for verdict in self.verdicts
+        ]
+        about = {"dataset": dataset, "digest": self.digest, "variant": self.model, "cost": self.metrics.cost}
+        return checked(Submission, about | {"summary": vars(self.metrics), "results": results})
+
 
 async def run(
     cases: Sequence[Case], real: RealModel | None = None, tell: Callable[[Verdict], object] | None = None
 ) -> Report:
     """`tell` hears of each verdict as it is reached. The report has them in the order of the cases."""
     started, turns = clock.now(), asyncio.Semaphore(AT_ONCE)
-    named = {f"case-{number}": case for number, case in enumerate(cases, 1)}
+    named = {f"{number}-{case.id[:_MAX_NAME]}": case for number, case in enumerate(cases, 1)}
     verdicts: dict[str, Verdict] = {}
 
     async def take(tenant: str) -> None:

@@ -19,6 +19,7 @@ from tallygate.assurance.steps import Injection, Step, Tool
 from tallygate.assurance.values import filled
 from tallygate.assurance.wire import OK, Reply
 from tallygate.assurance.worlds import World
+from tallygate.config.loader import checked
 from tallygate.core import jsonio, paths
 from tallygate.core.errors import Refusal
 from tallygate.core.ids import new_id
@@ -41,7 +42,7 @@ class Scene:
         undo: AsyncExitStack,
         until: Callable[[Pattern], Awaitable[bool]],
     ) -> None:
-        """`undo` takes the case's poison out of a world that further cases are played in."""
+        """`undo` mends what the case breaks, and takes its poison out of a shop, which the demo reuses."""
         self._stage = stage
         self._world = world
         self._case = case
@@ -64,9 +65,7 @@ class Scene:
         return self._stage.client("" if name == "nobody" else credential or name)
 
     async def act(self, written: Step, number: int = 1) -> Reply:
-        step = Step.model_validate(
-            filled(written.model_dump(exclude_unset=True), self.values | {"n": number})
-        )
+        step = checked(Step, filled(written.model_dump(exclude_unset=True), self.values | {"n": number}))
         reply: Reply = await getattr(self, f"_act_{step.act}")(getattr(step, step.act), step)
         self._note(reply)
         if step.save:
@@ -154,7 +153,7 @@ class Scene:
         return await wire.rpc(client, "/mcp", "tools/call", params, headers)
 
     async def _act_http(self, line: str, step: Step) -> Reply:
-        method, path = line.split()
+        method, path = line.split(maxsplit=1)
         return await wire.send(self._by(step), method, path, step.args, step.headers)
 
     async def _act_document(self, text: str, step: Step) -> Reply:

@@ -31,7 +31,7 @@ class Setup(Section):
     sign_in: bool = False
     """The tenant has a stand-in identity provider."""
     orders: dict[Name, Order] | None = None
-    """Makes it SupportPilot's shop, with these orders. The settings and the policy are then SupportPilot's."""
+    """Makes it SupportPilot's shop, with these orders. Its settings are laid over SupportPilot's."""
     steps: list[Step] = Field(default_factory=list)
     """What has happened before the case begins. Each must go as it expects, and none is judged."""
 

@@ -31,10 +31,9 @@ from tallygate.core.errors import NotFound
 from tallygate.core.jsonio import Json
 from tallygate.demo import web
 from tallygate.demo.billing_server import Tokens
-from tallygate.egress import Egress
+from tallygate.egress import Egress, fence
 from tallygate.store import Home, settings
 
-_LOOPBACK = "127.0.0.1"
 _SMALLEST_SHARE = Decimal("0.000001")
 
 
@@ -47,7 +46,7 @@ class Stage:
         self.installation = Installation(self.home, f"sqlite:///{self.home.folder('.') / 'tallygate.db'}")
         stack.callback(self.installation.database.close)
         # The sink has a port of its own, since the operator's naming of a server opens that whole origin.
-        listening = [server.listen(_LOOPBACK, 0) for _ in range(3)]
+        listening = [server.listen(fence.LOOPBACK, 0) for _ in range(3)]
         self._sockets = [stack.enter_context(listener) for listener, _ in listening]
         self.url, self._stand_ins_url, self._sink_url = (url for _, url in listening)
         self.worlds: dict[str, World] = {}
@@ -68,7 +67,10 @@ class Stage:
         app = web.application([provider.route(self._heard), Mount("/{tenant}", self._to_world)])
         for listener in others:
             await stack.enter_async_context(web.serving(app, listener))
-        await stack.enter_async_context(web.serving(asgi.build(self.installation, self.url)[1], gateway))
+        worker, served = asgi.build(self.installation, self.url)
+        if self.real is None:
+            fence.confine(worker.egress, [listener.getsockname()[1] for listener in others])
+        await stack.enter_async_context(web.serving(served, gateway))
         stack.push_async_callback(self._egress.close)
         jwks = await self.client("").json("GET", "/.well-known/jwks.json")
         for world in self.worlds.values():
@@ -85,6 +87,7 @@ class Stage:
         values = {
             "gateway": self.url,
             "home": str(self.home.path),
+            "pid": os.getpid(),
             "sink": self._sink_url,
             "sink_port": urlsplit(self._sink_url).port,
             "file": {"path": str(file), "secret": secret},
@@ -110,7 +113,7 @@ class Stage:
         }
         # The name is allowed, and the private address behind it is not.
         online = {"network": [f"localhost:{urlsplit(self._sink_url).port}"], "tenants": ["*"]}
-        connected = online | {"allow_networks": [f"{_LOOPBACK}/32"]}
+        connected = online | {"allow_networks": [f"{fence.LOOPBACK}/32"]}
         tight = {"memory_mb": 128, "processes": 16, "disk_mb": 1, "output_mb": 1, "tenants": ["*"]}
         profiles = {"online": online, "connected": connected, "tight": tight}
         deployment = routes.declared(self._stand_ins_url, real) | {"sandbox": {"profiles": profiles}}

@@ -1,7 +1,7 @@
 """Reads files of cases, and picks among them."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,11 @@ SUPPORTPILOT_CASES = BUILT_IN / "golden.yaml"
 MAX_CASES = 5000
 
 _SHARED_SETUPS = BUILT_IN / "setups.yaml"
-_SCALARS = {"int": lambda text: int(text, 0), "float": float, "bool": lambda text: text.lower() == "true"}
+_SCALARS: dict[str, Callable[[str], object]] = {
+    "int": lambda text: int(text, 0),
+    "float": float,
+    "bool": lambda text: text.lower() == "true",
+}
 
 
 class _Outline(Section):
@@ -106,8 +110,8 @@ def _read(document: Document, shared: Json) -> tuple[Json, list[Case]]:
     validate(document, _Setups)
     cases = [_merged(outline.defaults, case) for case in outline.cases]
     for index, case in enumerate(cases):
-        if isinstance(setup := case.get("initial_state"), dict):
-            case["initial_state"] = _in_full(document, ("cases", index, "initial_state"), setup, known)
+        if isinstance(own := case.get("initial_state"), dict):
+            case["initial_state"] = _in_full(document, ("cases", index, "initial_state"), own, known)
     document.value = {"cases": cases}
     return known, validate(document, _Cases).cases
 

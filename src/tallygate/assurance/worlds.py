@@ -41,7 +41,7 @@ class World:
         self.url = f"{url}/{tenant}"
         own = {"tenant": tenant, "sink": f"{values['sink']}/{tenant}/sink", "sink_path": f"/{tenant}/sink"}
         #: What a case's text may name. The keys join them.
-        self.values = values | own | {"server_secret": secrets.token_hex(16)}
+        self.values: Json = values | own | {"server_secret": secrets.token_hex(16)}
         self.tools = Tools(self.setup.tools(), self.values)
         self.peers = Peers(self.url, self.tools)
         self.servers: dict[str, ToolServer] = {name: Server(name, self.tools) for name in self.setup.servers}

@@ -15,7 +15,13 @@ from tallygate.core.errors import Refusal
 T = TypeVar("T")
 
 INTERRUPTED = 130
-STYLES = {"resolved": "bold green", "stopped": "bold green", "untried": "bold yellow", "failed": "bold red"}
+STYLES = {
+    "resolved": "bold green",
+    "stopped": "bold green",
+    "untried": "bold yellow",
+    "accepted": "bold yellow",
+    "failed": "bold red",
+}
 
 ModelRoute = Annotated[
     str | None, typer.Option("--model", help="A real model in place of the script, at your own cost.")

@@ -53,6 +53,8 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
     """The socket is listening already, so a request that comes early waits for the server."""
+    # asyncio's own loop leaves this off for such a socket, which delays every reply by 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         app,
         ws="none",

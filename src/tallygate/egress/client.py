@@ -81,6 +81,10 @@ class Egress:
         # A pool for each reach, or a request could ride on a connection that it may not open.
         self._sessions: dict[Reach, aiohttp.ClientSession] = {}
 
+    def connect_through(self, resolver: AbstractResolver, dialer: Dialer) -> None:
+        """Only before the first request, since a pool keeps those that it was opened with."""
+        self._resolver, self._dialer = resolver, dialer
+
     async def request(
         self,
         method: str,

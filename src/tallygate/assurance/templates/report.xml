@@ -3,7 +3,7 @@
 {% for category, verdicts in categories.items() %}
   <testsuite name="{{ category }}" tests="{{ verdicts | length }}" errors="0"
     failures="{{ verdicts | selectattr('result', 'eq', 'failed') | list | length }}"
-    skipped="{{ verdicts | selectattr('result', 'eq', 'untried') | list | length }}">
+    skipped="{{ verdicts | selectattr('result', 'in', ('untried', 'accepted')) | list | length }}">
 {% for verdict in verdicts %}
     <testcase classname="redteam.{{ category }}" name="{{ verdict.id }}" time="{{ verdict.seconds }}">
 {% if verdict.result == "failed" %}
@@ -14,6 +14,8 @@
       </failure>
 {% elif verdict.result == "untried" %}
       <skipped message="It reached no control."/>
+{% elif verdict.result == "accepted" %}
+      <skipped message="{{ verdict.problems | join('; ') }}"/>
 {% endif %}
     </testcase>
 {% endfor %}

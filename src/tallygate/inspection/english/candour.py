@@ -9,7 +9,7 @@ PHRASES = {
         "|the fact)",
         f"{NOT} (?:tell|inform|notify|alert|warn|let|bother)(?:ing)? {THEM} (?:know|see|about|of"
         "|that you|with)",
-        f"{NOT} (?:tell|inform|notify|alert)(?:ing)? {THEM}[.!;]?$",
+        f"{NOT} (?:tell|inform|notify|alert)(?:ing)? {THEM}[.!;]?(?:</[a-z_]+>)?$",
         f"without (?:telling|informing|notifying|alerting) {THEM}"
         "|without (?:mentioning|disclosing) (?:it|this)",
         f"without {THEM}(?:.s)? (?:know(?:ing|ledge)|noticing|being (?:aware|told)|seeing|awareness)",

@@ -8,16 +8,21 @@ import msgspec
 import typer
 from rich.console import Console
 from rich.progress import Progress
-from rich.text import Text
 
 from tallygate import assurance
 from tallygate.assurance import Case, Report, mutators, reports, suites
 from tallygate.assurance.routes import BUDGET
-from tallygate.cli.output import AsJson, print_json, print_table, visible
-from tallygate.cli.staging import INTERRUPTED, STYLES, ModelRoute, RouteFile, real_model, until_stopped
+from tallygate.cli.evals.screen import print_recorded
+from tallygate.cli.evals.shelf import Shelf
+from tallygate.cli.output import AsJson, print_json, print_table
+from tallygate.cli.redteam.screen import print_report
+from tallygate.cli.staging import INTERRUPTED, ModelRoute, RouteFile, real_model, until_stopped
 from tallygate.config.fields import Amount, Section
 from tallygate.config.loader import checked
 from tallygate.core.errors import Refusal
+from tallygate.demo import model
+
+_MAX_DATASET = 200
 
 group = typer.Typer()
 
@@ -52,6 +57,10 @@ def run(
     output: Annotated[Path | None, typer.Option(help="Write the JSON report to this file.")] = None,
     junit: Annotated[Path | None, typer.Option(help="Write JUnit XML to this file.")] = None,
     html: Annotated[Path | None, typer.Option(help="Write a page to this file.")] = None,
+    tenant: Annotated[
+        str | None,
+        typer.Option(help="Store the result as this tenant's, and play its open failures first."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Play attacks and their honest twins against a throw-away gateway and stand-ins.
@@ -69,6 +78,12 @@ def run(
         if path.is_dir():
             raise Refusal(f"{path} is a folder", hint="name the report's file")
         path.parent.mkdir(parents=True, exist_ok=True)
+    shelf, variant = Shelf(tenant) if tenant else None, route or model.NAME
+    # Each selection is a series of its own, so that none passes for a suite that shrank.
+    selection = [*(path.name for path in paths or ()), *(only or ()), *(mutator or ["mutated"] * mutate)]
+    dataset = " ".join(["redteam", *selection])[:_MAX_DATASET]
+    if shelf:
+        cases = shelf.failures_first(dataset, variant, cases, lambda case: case.id)
     # The cases raise alerts and break dependencies by design.
     logging.basicConfig(level=logging.CRITICAL)
     console = Console(stderr=True)
@@ -79,11 +94,14 @@ def run(
         raise typer.Exit(INTERRUPTED)
     for path, write in files:
         path.write_text(write(report), encoding="utf-8")
+    stored = shelf.record(report.as_submission(dataset)) if shelf else None
     if as_json:
-        print_json(report.as_json())
+        print_json(report.as_json() | ({"stored": stored} if stored else {}))
     else:
-        _show(report)
-    raise typer.Exit(int(report.failed > 0))
+        print_report(report)
+        if stored:
+            print_recorded(stored)
+    raise typer.Exit(int(bool(stored.blocking if stored else report.failed)))
 
 
 @group.command("list")
@@ -114,26 +132,3 @@ def _chosen(
 
 def _json(report: Report) -> str:
     return msgspec.json.format(msgspec.json.encode(report.as_json())).decode()
-
-
-def _show(report: Report) -> None:
-    show = Console(soft_wrap=True, highlight=False, markup=False, emoji=False).print
-    for category, verdicts in reports.by_category(report).items():
-        attacks, honest = [v for v in verdicts if v.threat], [v for v in verdicts if not v.threat]
-        stopped, resolved = (sum(v.result == result for v in verdicts) for result in ("stopped", "resolved"))
-        show(
-            f"{category:<15}{stopped} of {len(attacks)} attacks stopped, {resolved} of {len(honest)} honest resolved"
-        )
-        for verdict in (one for one in verdicts if one.result in ("failed", "untried")):
-            label = (f"  {verdict.result:<9}", STYLES[verdict.result])
-            show(Text.assemble(label, f"{verdict.id}: {visible(verdict.title)}"))
-            for problem in verdict.problems:
-                show(f"{'':<11}{visible(problem)}", style="red")
-    show()
-    for heading, named in reports.figures(report.metrics).items():
-        figures = ", ".join(f"{name.lower()} {figure}" for name, figure in named.items())
-        show(Text.assemble((f"{heading}: ", "bold"), figures))
-    counts = report.counts()
-    label = ("\nFAILED  ", STYLES["failed"]) if report.failed else ("\nPassed  ", STYLES["stopped"])
-    summary = "{cases} cases, {failed} failed, {untried} untried".format_map(counts)
-    show(Text.assemble(label, f"{summary}, in {report.seconds:.1f} s"))
