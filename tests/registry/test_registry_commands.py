@@ -4,6 +4,7 @@ import pytest
 
 from tallygate.registry import records
 from tests.registry.upstream import tool
+from tests.support import needs
 from tests.support.commands import Commands
 from tests.support.mcp_stdio import stdio_server
 
@@ -37,10 +38,11 @@ def test_a_version_goes_from_review_to_canary_to_everybody_and_back(tmp_path, up
 
 @pytest.mark.long
 def test_a_process_has_the_permissions_that_were_approved_and_not_those_asked_for_since(tmp_path):
+    needs.program("bwrap")
+
     def ask_for(*network):
-        gateway.write_config(
-            with_server(stdio_server() | {"manifest": {"permissions": {"network": list(network)}}})
-        )
+        permissions = {"network": list(network), "filesystem": {"read": ["tests"]}}
+        gateway.write_config(with_server(stdio_server() | {"manifest": {"permissions": permissions}}))
         return gateway.cli("server", "review", "acme/mail")
 
     def granted():

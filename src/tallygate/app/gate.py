@@ -16,7 +16,7 @@ from tallygate.actions.toolbox import Toolbox
 from tallygate.actions.valves import Valves
 from tallygate.actions.waiting import Waiting
 from tallygate.api import operations as operations_api
-from tallygate.app import servers
+from tallygate.app import confinement, servers
 from tallygate.app.worker import Worker
 from tallygate.approvals import Approvals
 from tallygate.doors.admission import Admission
@@ -92,8 +92,10 @@ def assemble(
 
 
 def _directory(worker: Worker, admission: Admission, broker: Broker, sample: Sample) -> Directory:
-    catalog = servers.assemble(worker, admission, broker, sample)
-    pool = Pool(worker.egress, broker, SharedSessions(worker.database, Sealer(worker.installation.secrets)))
+    launch = confinement.launcher(worker.installation, worker.writer, worker.refusals)
+    catalog = servers.assemble(worker, admission, broker, launch, sample)
+    shared = SharedSessions(worker.database, Sealer(worker.installation.secrets))
+    pool = Pool(worker.egress, broker, shared, launch)
     held = links.Links(catalog, worker.switches, pool)
     worker.every(links.TICK_SECONDS, held.keep_fresh)
     worker.every(SESSION_SWEEP_SECONDS, pool.sweep)

@@ -30,10 +30,16 @@ def stages(installation: Installation) -> list[Stage]:
 
 
 def supply_chain(installation: Installation, connection: Connection, *, for_command: bool) -> SupplyChain:
-    """A command goes by the config file, since `serve` may not have applied its rules yet."""
+    return in_force(installation, connection, section="supply_chain", for_command=for_command).supply_chain
+
+
+def in_force(
+    installation: Installation, connection: Connection, *, section: str, for_command: bool
+) -> Deployment:
+    """Good for one section. A command goes by the config file, since `serve` may not have applied it yet."""
     if for_command and (path := file_in_use(installation)):
-        return config.load(path, skip=Config.model_fields.keys() - {"supply_chain"}).supply_chain
-    return installation.deployment(connection).supply_chain
+        return config.load(path, skip=Config.model_fields.keys() - {section})
+    return installation.deployment(connection)
 
 
 def apply(tx: Transaction, deployment: Deployment) -> None:

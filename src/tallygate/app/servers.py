@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
+from tallygate import audit
 from tallygate.api import servers as api
-from tallygate.app import judging, registry
+from tallygate.app import confinement, judging, registry
 from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -22,18 +23,19 @@ from tallygate.guard import Sample
 from tallygate.registry import Candidate, Catalog, Server, Stage, registration
 from tallygate.registry.private_folders import with_own_folders
 from tallygate.registry.readings import Examiner
-from tallygate.store import Transaction
+from tallygate.store import Transaction, Writer
 from tallygate.upstreams import Target
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import read_definitions
+from tallygate.upstreams.mcp.launching import Launch
 
 #: A review may start a process, so a tenant's further reviews wait their turn.
 MAX_READINGS_PER_TENANT = 4
 
 
-def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sample) -> Catalog:
+def assemble(worker: Worker, admission: Admission, broker: Broker, launch: Launch, sample: Sample) -> Catalog:
     vault = worker.installation.vault
-    examiner = _examiner(worker.installation, worker.egress, broker, sample)
+    examiner = _examiner(worker.installation, worker.egress, broker, launch, sample)
     worker.routers.append(api.router(admission, worker.database, vault, examiner))
     return Catalog(worker.changes, vault)
 
@@ -59,8 +61,9 @@ async def read_all(
 
     Those named in `only_read` pass no stages.
     """
-    egress = Egress()
-    examiner = _examiner(installation, egress, broker_for(installation, egress), None)
+    egress, writer = Egress(), Writer(installation.database)
+    launch = confinement.launcher(installation, writer, audit.Refusals(writer), for_command=True)
+    examiner = _examiner(installation, egress, broker_for(installation, egress), launch, None)
 
     async def candidate(server: Server) -> Candidate | Refusal:
         try:
@@ -69,24 +72,29 @@ async def read_all(
             return refusal
 
     try:
-        return await asyncio.gather(*map(candidate, servers))
+        async with writer:
+            return await asyncio.gather(*map(candidate, servers))
     finally:
         await egress.close()
 
 
-def _examiner(installation: Installation, egress: Egress, broker: Broker, sample: Sample | None) -> Examiner:
+def _examiner(
+    installation: Installation, egress: Egress, broker: Broker, launch: Launch, sample: Sample | None
+) -> Examiner:
     database, vault = installation.database, installation.vault
     turns: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(MAX_READINGS_PER_TENANT))
 
     async def read(target: Target, times: int) -> list[Definitions]:
         async with turns[target.tenant]:
-            return await read_definitions(target, egress, broker, times)
+            return await read_definitions(target, egress, broker, times, launch)
 
     def stages() -> list[Stage]:
         from tallygate.registry.server_stages import ServerStages
 
         rules = partial(registry.supply_chain, installation, for_command=sample is None)
-        own = ServerStages(database, vault, rules, read, partial(judging.sampler, installation, sample))
+        sandbox = confinement.settings_of(installation, for_command=sample is None)
+        sampler = partial(judging.sampler, installation, sample)
+        own = ServerStages(database, vault, rules, read, sampler, sandbox)
         return [*own.in_order(), *registry.stages(installation)]
 
     return Examiner(database, vault, read, stages)

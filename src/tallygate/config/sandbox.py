@@ -26,6 +26,7 @@ def _domain(value: str) -> str:
     return value
 
 
+Domain = Annotated[str, AfterValidator(_domain)]
 Megabytes = Annotated[int, Field(ge=1, le=2**20)]
 _Word = Annotated[str, Field(pattern=r"^[\w/][\w./:@+-]*$")]
 
@@ -73,7 +74,7 @@ class Profile(Section):
     """This machine's files that it sees, by their full paths."""
     env: dict[str, str] = Field(default_factory=dict)
     """Environment variables. It gets none of the gateway's."""
-    network: list[Annotated[str, AfterValidator(_domain)]] = Field(default_factory=list)
+    network: list[Domain] = Field(default_factory=list)
     """Domains that it may reach through the proxy. Without `:PORT`, on ports 80 and 443."""
     allow_networks: list[IPvAnyNetwork] = Field(default_factory=list)
     """Private networks that those domains may be on."""
@@ -114,6 +115,26 @@ def _built_in(name: str) -> Profile:
     return Profile.model_validate(_BUILT_IN[name])
 
 
+class Servers(Section):
+    """How MCP servers with a `command` are confined."""
+
+    profile: Name = "large"
+    """The profile of those that have permissions."""
+    require: bool = False
+    """Start none outside the sandbox: not one without permissions, and not where there is no sandbox."""
+
+
+class BrowserPrograms(Section):
+    """What a tenant's `browser` runs. Each program is a name on the PATH, or a full path."""
+
+    server: str = "playwright-mcp"
+    """The program of the package `@playwright/mcp`."""
+    chromium: str = "chromium"
+    """The browser."""
+    profile: Name = "large"
+    """Its limits. The profile's own domains and folders are not used."""
+
+
 class Sandbox(Section):
     """Where foreign code runs."""
 
@@ -121,6 +142,10 @@ class Sandbox(Section):
     """By name. `default` and `large`, which fits a browser or a coding agent, exist unless replaced here."""
     clamd: Clamd | None = None
     """ClamAV's socket path, or HOST:PORT. Each file that comes out is scanned, and withheld if that fails."""
+    servers: Servers = Field(default_factory=Servers)
+    """MCP servers with a `command`."""
+    browser: BrowserPrograms = Field(default_factory=BrowserPrograms)
+    """The browser's programs."""
 
     def profile(self, name: str) -> Profile:
         if name in self.profiles:

@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, select, update
 
 from tallygate.config import servers as settings
 from tallygate.config.contracts import Contract
-from tallygate.config.manifests import Permissions
+from tallygate.config.manifests import Filesystem, Permissions
 from tallygate.core import jsonio
 from tallygate.core.errors import NotFound, quoted
 from tallygate.core.ids import new_id
@@ -49,12 +49,24 @@ class Server:
 
     @cached_property
     def target(self) -> Target:
-        spec = self.spec.model_copy(update={"sampling": None}) if self.isolated else self.spec
-        return Target(self.tenant, self.name, spec, self.reach, self.permissions)
+        spec, permissions = self.spec, self.permissions
+        if self.isolated:
+            spec, permissions = spec.model_copy(update={"sampling": None}), _read_only(permissions)
+        return Target(self.tenant, self.name, spec, self.reach, permissions)
 
     def under_review(self, client: Json | None = None) -> Target:
+        """A server that was approved in the sandbox does not leave it to be read."""
         asked = self.spec.manifest.permissions if self.spec.manifest else None
-        return Target(self.tenant, self.name, self.spec, self.reach, asked, client)
+        asked = asked or self.permissions
+        permissions = _read_only(asked) if self.isolated else asked
+        return Target(self.tenant, self.name, self.spec, self.reach, permissions, client)
+
+
+def _read_only(permissions: Permissions | None) -> Permissions | None:
+    if permissions is None:
+        return None
+    paths = permissions.filesystem
+    return permissions.model_copy(update={"filesystem": Filesystem(read=[*paths.read, *paths.write])})
 
 
 @dataclass(frozen=True)

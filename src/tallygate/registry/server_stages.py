@@ -1,18 +1,19 @@
 """The stages that are particular to an MCP server."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
 from tallygate import inspection, supply
+from tallygate.config.sandbox import Sandbox
 from tallygate.config.supply_chain import SupplyChain
 from tallygate.core import secrecy
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.findings import Finding, Severity
 from tallygate.core.jsonio import Json
-from tallygate.registry import items, records
+from tallygate.registry import confinement, items, records
 from tallygate.registry.candidates import Candidate, Stage
 from tallygate.registry.items import Items
 from tallygate.registry.readings import Reader
@@ -34,13 +35,14 @@ class ServerStages:
     supply_chain: Callable[[Connection], SupplyChain]
     read: Reader
     sampler: Sampler
+    sandbox: Callable[[], Awaitable[Sandbox]]
 
     def in_order(self) -> list[Stage]:
         return [
             Stage("supply_chain", self._supply_chain),
             Stage("static_scan", self._static_scan),
             Stage("dynamic_scan", self._dynamic_scan),
-            Stage("confinement", self._confinement),
+            Stage("sandbox_tests", self._sandbox_tests),
         ]
 
     async def _supply_chain(self, candidate: Candidate) -> Candidate:
@@ -98,14 +100,11 @@ class ServerStages:
         unseen = {key: item for key, item in reading.items() if key in changes}
         return candidate.adding([*_differing(changes, rule, when), *await self._scan(candidate, unseen)])
 
-    async def _confinement(self, candidate: Candidate) -> Candidate:
+    async def _sandbox_tests(self, candidate: Candidate) -> Candidate:
         record, _ = await self._records(candidate)
-        if record.server.spec.url or candidate.manifest.permissions:
+        if record.server.spec.url:
             return candidate
-        message = (
-            "its manifest declares no permissions, so it runs unsandboxed, with the gateway's own rights"
-        )
-        return candidate.adding([Finding("unsandboxed", Severity.NOTE, "manifest/permissions", message)])
+        return candidate.adding(await confinement.findings(record.server, await self.sandbox(), self.read))
 
     async def _scan(self, candidate: Candidate, found: Items) -> list[Finding]:
         _, others = await self._records(candidate)

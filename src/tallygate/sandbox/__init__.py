@@ -21,7 +21,8 @@ from tallygate.sandbox.job import INPUTS, WORKSPACE, Job, Limit, NoSandbox
 from tallygate.sandbox.outputs import File, Withheld
 from tallygate.sandbox.process import Process
 from tallygate.sandbox.service import Finished, run, start, why_unavailable
-from tallygate.sandbox.witness import Audited, Witness
+from tallygate.sandbox.view import config_file
+from tallygate.sandbox.witness import Audited, Noting, Witness
 
 __all__ = [
     "INPUTS",
@@ -32,9 +33,11 @@ __all__ = [
     "Job",
     "Limit",
     "NoSandbox",
+    "Noting",
     "Process",
     "Withheld",
     "Witness",
+    "config_file",
     "run",
     "start",
     "why_unavailable",

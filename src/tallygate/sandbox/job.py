@@ -45,7 +45,7 @@ class Job:
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
     #: Values for the variables in `permissions.secrets`. No other is passed on.
     secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
-    #: Where it starts: the workspace, `INPUTS` or a permitted folder.
+    #: Where it starts. A folder of the host shows only what is permitted in it.
     cwd: str = WORKSPACE
     #: Patterns for the workspace's files that `run` takes out. `*` crosses folders.
     outputs: Sequence[str] = ("*",)

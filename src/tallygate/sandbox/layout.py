@@ -49,6 +49,8 @@ def options(plan: Plan, mounts: Sequence[Mount], hand_over: Callable[[bytes], st
         yield from ("--file", hand_over(content.encode()), path)
     for path in THROW_AWAY:
         yield from ("--size", str(plan.profile.disk_mb * MB), "--tmpfs", path)
+    if Path(plan.cwd).is_dir():
+        yield from ("--dir", plan.cwd)
     for mount in mounts:
         yield from ("--bind" if mount.writable else "--ro-bind", str(mount.source), str(mount.target))
     for link, target in plan.view.links.items():

@@ -1,4 +1,4 @@
-"""Takes files out of a workspace whose processes have all ended. No link is ever followed."""
+"""Takes files out of a workspace. No link is ever followed, and only checked bytes are kept."""
 
 import asyncio
 import hashlib
@@ -91,7 +91,7 @@ def _collect(workspace: int, patterns: Sequence[str], rules: Outputs) -> tuple[l
         if checked is None:
             # What is read counts even if it is withheld, which bounds the work.
             room -= found.st_size
-            checked = _read(folder, path, rules)
+            checked = _read(folder, path, found.st_size, rules)
         if isinstance(checked, File):
             files.append(checked)
         else:
@@ -128,9 +128,9 @@ def _unfit(path: str, found: os.stat_result, rules: Outputs, room: int, taken: i
     return next((reason for reason, applies in faults.items() if applies), None)
 
 
-def _read(folder: int, path: str, rules: Outputs) -> File | str:
+def _read(folder: int, path: str, size: int, rules: Outputs) -> File | str:
     with open(path.rpartition("/")[2], "rb", opener=partial(_open, folder)) as file:
-        data = file.read()
+        data = file.read(size)
     signature = _SIGNATURES.get(_ending(path))
     if not (re.match(signature, data) if signature else _is_text(data)):
         return "type"

@@ -3,7 +3,6 @@
 from base64 import b64encode
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from tallygate import audit
 from tallygate.config.contracts import Contract, ToolLimits
@@ -17,9 +16,9 @@ from tallygate.flow import Flow
 from tallygate.sandbox import service
 from tallygate.sandbox.job import INPUTS, Job, NoSandbox
 from tallygate.sandbox.outputs import File
+from tallygate.sandbox.view import config_file
 from tallygate.sandbox.witness import Audited
 from tallygate.store import Secrets, Transaction, Writer
-from tallygate.store import settings as stored
 
 SERVER, TOOL = "sandbox", "run_code"
 #: For one tenant, over all workers.
@@ -116,7 +115,10 @@ class CodeRunner:
         job = replace(
             job,
             profile=rules.profile,
-            hidden=[*job.hidden, *await self._writer.submit(caller.tenant, _config_file)],
+            hidden=[
+                *job.hidden,
+                *await self._writer.submit(caller.tenant, lambda tx: config_file(tx.connection)),
+            ],
             witness=self._witness(caller.tenant, caller.actor, source, caller.run, leaks),
         )
         try:
@@ -158,24 +160,25 @@ class CodeRunner:
         )
 
 
-def _config_file(tx: Transaction) -> list[Path]:
-    path = stored.get(tx.connection, "config_file")
-    return [Path(path)] if path else []
-
-
 def _result(done: service.Finished) -> Json:
-    result, room = done.summary(), MAX_INLINE_BYTES
+    result = done.summary()
     for stream in ("stdout", "stderr"):
         if (cut := len(text := result[stream]) - MAX_PRINTED_CHARACTERS) > 0:
             half = MAX_PRINTED_CHARACTERS // 2
             result[stream] = f"{text[:half]}\n[{cut:,} characters left out]\n{text[-half:]}"
-    for entry, file in zip(result["files"], done.files, strict=True):
+    return result | {"files": inlined(done.files)}
+
+
+def inlined(files: list[File]) -> list[Json]:
+    """Each one's summary, and its content while there is room."""
+    entries, room = [file.summary() for file in files], MAX_INLINE_BYTES
+    for entry, file in zip(entries, files, strict=True):
         if len(file.data) <= room:
             room -= len(file.data)
             entry |= _content(file)
         else:
             entry["left_out"] = f"a result holds {MAX_INLINE_BYTES:,} bytes of files"
-    return result
+    return entries
 
 
 def _content(file: File) -> Json:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import make_url
+from sqlalchemy import Connection, make_url
 
 from tallygate.core.errors import Forbidden, NotFound, quoted
 from tallygate.sandbox.job import WORKSPACE
-from tallygate.store import Home
+from tallygate.store import Home, settings
 
 #: Programs and libraries, which every sandbox on bubblewrap sees.
 SYSTEM = tuple(map(Path, ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")))
@@ -104,6 +104,12 @@ def _secret_paths(hidden: Sequence[Path]) -> set[Path]:
     paths += map(os.path.expanduser, _CREDENTIALS)
     paths += filter(None, map(os.environ.get, ("TALLYGATE_CONFIG", "SSH_AUTH_SOCK")))
     return {Path(os.path.realpath(path)) for path in paths}
+
+
+def config_file(connection: Connection) -> list[Path]:
+    """The one last served, for a job's `hidden`."""
+    path = settings.get(connection, "config_file")
+    return [Path(path)] if path else []
 
 
 def database_files() -> list[Path]:

@@ -9,6 +9,7 @@ from tallygate.core.errors import Forbidden, Refusal
 from tallygate.store import Secrets, Transaction, Writer
 
 CONNECT = "sandbox.connect"
+MAX_NOTED_HOSTS = 100
 
 
 class Witness:
@@ -19,6 +20,26 @@ class Witness:
 
     async def refused(self, host: str, refusal: Refusal) -> None:
         """Called for each request that was turned down or cut off."""
+
+
+@dataclass(frozen=True)
+class Noting(Witness):
+    """Keeps each host for a person to read, with the code of its refusal if there was one."""
+
+    other: Witness
+    hosts: dict[str, str | None]
+
+    async def admit(self, host: str, rule: str) -> None:
+        await self.other.admit(host, rule)
+        self._note(host, None)
+
+    async def refused(self, host: str, refusal: Refusal) -> None:
+        self._note(host, refusal.code)
+        await self.other.refused(host, refusal)
+
+    def _note(self, host: str, code: str | None) -> None:
+        if host in self.hosts or len(self.hosts) < MAX_NOTED_HOSTS:
+            self.hosts[host] = self.hosts.get(host) or code
 
 
 @dataclass(frozen=True)

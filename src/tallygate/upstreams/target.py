@@ -21,3 +21,5 @@ class Target:
     permissions: Permissions | None = None
     #: The `clientInfo` to give in place of the gateway's own.
     client: Json | None = None
+    #: For a review: gets each host that its sandbox was asked for, with the code of any refusal.
+    attempts: dict[str, str | None] | None = None

@@ -8,6 +8,7 @@ from tallygate.core.errors import Refusal, Unavailable
 from tallygate.egress import Egress
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import http
+from tallygate.upstreams.mcp.launching import Launch, Launcher
 from tallygate.upstreams.mcp.session import Session
 from tallygate.upstreams.mcp.sharing import SharedSessions
 
@@ -20,9 +21,16 @@ RENEW_SECONDS = 60
 
 
 class Pool:
-    def __init__(self, egress: Egress, broker: Broker, shared: SharedSessions | None = None) -> None:
+    def __init__(
+        self,
+        egress: Egress,
+        broker: Broker,
+        shared: SharedSessions | None = None,
+        launch: Launch | None = None,
+    ) -> None:
         self.egress = egress
         self.broker = broker
+        self.launch = launch or Launcher()
         self._shared = shared
         self.sessions: set[Session] = set()
         #: The name under which each shared session is known, and when it was last renewed.

@@ -5,8 +5,10 @@ import os
 import signal
 import subprocess
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
+from tallygate import sandbox
 from tallygate.config.servers import Server
 from tallygate.core.errors import quoted
 from tallygate.egress import Unreachable
@@ -22,7 +24,7 @@ TERMINATE_SECONDS = 2
 _KEEPER = f"trap '' TERM HUP; read _; kill -s TERM 0; sleep {TERMINATE_SECONDS}; kill -s KILL 0"
 
 
-class Process:
+class Unconfined:
     def __init__(self, spec: Server) -> None:
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
         pipe, nothing = subprocess.PIPE, subprocess.DEVNULL
@@ -54,18 +56,14 @@ class Process:
     async def stop(self) -> None:
         """Ends the server, whose input is already closed, and everything that it started."""
         try:
-            await self._exit(EXIT_SECONDS)
-            self._signal(signal.SIGTERM)
-            await self._exit(TERMINATE_SECONDS)
+            await _ask_to_leave(self.child.poll, self._signal)
         finally:
             self._kill()
             self.child.kill()
-        await self._exit(TERMINATE_SECONDS)
+        await _exit(self.child.poll, TERMINATE_SECONDS)
 
-    async def _exit(self, seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        while self.child.poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110 - waiting takes a thread
-            await asyncio.sleep(0.02)
+    async def release(self) -> None:
+        """It holds nothing but its pipes."""
 
     def _kill(self) -> None:
         self._signal(signal.SIGKILL)
@@ -74,3 +72,30 @@ class Process:
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self._keeper.pid, number)
+
+
+class Confined:
+    def __init__(self, child: sandbox.Process) -> None:
+        self.child = child
+
+    async def stop(self) -> None:
+        await _ask_to_leave(self.child.poll, self.child.send_signal)
+
+    async def release(self) -> None:
+        """Kills what is left and closes its pipes, so nothing may be watching those."""
+        await self.child.close()
+
+
+Process = Unconfined | Confined
+
+
+async def _ask_to_leave(poll: Callable[[], int | None], send: Callable[[int], None]) -> None:
+    await _exit(poll, EXIT_SECONDS)
+    send(signal.SIGTERM)
+    await _exit(poll, TERMINATE_SECONDS)
+
+
+async def _exit(poll: Callable[[], int | None], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while poll() is None and time.monotonic() < deadline:  # noqa: ASYNC110 - waiting takes a thread
+        await asyncio.sleep(0.02)

@@ -13,6 +13,7 @@ from tallygate.upstreams.credentials import Broker, Lease
 from tallygate.upstreams.mcp import headers, http, protocol
 from tallygate.upstreams.mcp.calls import Calls
 from tallygate.upstreams.mcp.http import Http
+from tallygate.upstreams.mcp.launching import Launch
 from tallygate.upstreams.mcp.protocol import SESSION_BASED, STATELESS, Lost, Result, RpcError, member
 from tallygate.upstreams.mcp.requests import Request
 from tallygate.upstreams.mcp.stdio import Stdio
@@ -38,6 +39,7 @@ class Session:
         caller: Caller | None,
         egress: Egress,
         broker: Broker,
+        launch: Launch,
         on_notice: Callable[["Session", str, Json], None],
     ) -> None:
         self.target = target
@@ -54,6 +56,7 @@ class Session:
         self.patience = HTTP_SECONDS if self.http else PROCESS_SECONDS
         self._stdio: Stdio | None = None
         self._broker = broker
+        self._launch = launch
         self._on_notice = on_notice
         #: By URI.
         self._unacknowledged: dict[str, asyncio.Future[None]] = {}
@@ -151,9 +154,11 @@ class Session:
                 self._on_notice(self, method, params)
 
     async def _start_process(self) -> None:
-        self._stdio = Stdio(self.target, await self.lease(), self._calls.hear)
+        lease = await self.lease()
+        self._stdio = Stdio(self.target, await self._launch(self.target), lease, self._calls.hear)
         self._calls.transport = self._stdio
-        await self._stdio.connect()
+        if not self.usable:
+            raise Lost("it was closed while its process started")
 
     async def _stop_process(self) -> str | None:
         """Returns the last line that it logged, which usually says why a server failed to start."""

@@ -3,12 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 
 from tallygate.egress import Unreachable
 from tallygate.guard import for_the_log
 from tallygate.upstreams.credentials import Lease
 from tallygate.upstreams.mcp import protocol
+from tallygate.upstreams.mcp.pipes import Input, Output
 from tallygate.upstreams.mcp.process import Process
 from tallygate.upstreams.mcp.protocol import MAX_MESSAGE_BYTES, Id, Lost, Message
 from tallygate.upstreams.mcp.transport import Hear, SessionEnded
@@ -20,50 +20,21 @@ MAX_LOGGED_CHARACTERS = 2000
 _BREAKS = bytes.maketrans(b"\r\n", b"  ")
 
 
-class _Lines(asyncio.Protocol):
-    def __init__(self, on_line: Callable[[bytes], None], on_end: Callable[[], None]) -> None:
-        self._on_line = on_line
-        self._on_end = on_end
-        self._partial = bytearray()
-
-    def data_received(self, data: bytes) -> None:
-        *lines, rest = data.split(b"\n")
-        if lines and self._partial:
-            lines[0] = b"".join((self._partial, lines[0]))
-            self._partial.clear()
-        self._partial += rest
-        for line in lines:
-            self._on_line(line)
-        if len(self._partial) > MAX_MESSAGE_BYTES:
-            self._partial.clear()
-            self._on_end()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.data_received(b"\n")
-        self._on_end()
-
-
 class Stdio:
-    def __init__(self, target: Target, lease: Lease, hear: Hear) -> None:
+    def __init__(self, target: Target, process: Process, lease: Lease, hear: Hear) -> None:
         self._name = f"{target.tenant}/{target.name}"
         self._redact = lease.redact
         self._hear = hear
         self.on_exit: Callable[[], None] = lambda: None
         self._waiting: dict[Id, asyncio.Future[Message]] = {}
-        self._input: asyncio.WriteTransport | None = None
-        self._outputs: list[asyncio.BaseTransport] = []
-        self._process = Process(target.spec)
+        self._process, child = process, process.child
+        self._input = Input(child.stdin)
+        self._outputs = (
+            Output(child.stderr, self._log, lambda: None),
+            Output(child.stdout, self._receive, self._ended),
+        )
         self.running = True
         self.last_words = ""
-
-    async def connect(self) -> None:
-        loop, child = asyncio.get_running_loop(), self._process.child
-        for pipe, lines in (
-            (child.stderr, partial(_Lines, self._log, lambda: None)),
-            (child.stdout, partial(_Lines, self._receive, self._ended)),
-        ):
-            self._outputs.append((await loop.connect_read_pipe(lines, pipe))[0])
-        self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, child.stdin)
 
     async def exchange(
         self, id: Id, body: bytes, headers: Mapping[str, str], lease: Lease, hear: Hear
@@ -76,22 +47,22 @@ class Stdio:
             del self._waiting[id]
 
     async def send(self, body: bytes, lease: Lease) -> None:
-        if not (self.running and self._input) or self._input.is_closing():
+        if not self.running or self._input.closed:
             raise SessionEnded
-        if self._input.get_write_buffer_size() > MAX_MESSAGE_BYTES:
+        if len(self._input.unsent) > MAX_MESSAGE_BYTES:
             raise Unreachable("the server has stopped reading its input")
         # In valid JSON a line break is only ever white space.
         self._input.write(body.translate(_BREAKS) + b"\n")
 
     async def close(self) -> None:
         self._ended()
-        if self._input:
-            self._input.close()
+        self._input.close()
         try:
             await self._process.stop()
         finally:
             for pipe in self._outputs:
                 pipe.close()
+            await self._process.release()
 
     def _receive(self, line: bytes) -> None:
         message = protocol.read(self._redact(line))

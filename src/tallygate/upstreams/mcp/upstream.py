@@ -16,6 +16,7 @@ from tallygate.egress import Egress
 from tallygate.upstreams.credentials import Broker, Lease
 from tallygate.upstreams.mcp import protocol, reading, rounds
 from tallygate.upstreams.mcp.audience import Audience, audience_of
+from tallygate.upstreams.mcp.launching import Launch
 from tallygate.upstreams.mcp.pool import Pool
 from tallygate.upstreams.mcp.protocol import Result, RpcError
 from tallygate.upstreams.mcp.requests import Request
@@ -194,7 +195,7 @@ class Upstream:
 
     def _open(self, caller: Caller | None, owner: _Owner) -> _Line:
         pool, target = self._pool, self.target
-        session = Session(target, caller, pool.egress, pool.broker, self._pass_on)
+        session = Session(target, caller, pool.egress, pool.broker, pool.launch, self._pass_on)
         name = owner and hashlib.sha256(jsonio.encode([target.name, self.digest, owner])).hexdigest()
 
         async def open_session() -> None:
@@ -223,10 +224,10 @@ class Upstream:
 
 
 async def read_definitions(
-    target: Target, egress: Egress, broker: Broker, times: int = 1
+    target: Target, egress: Egress, broker: Broker, times: int = 1, launch: Launch | None = None
 ) -> list[Definitions]:
     """Connects, reads and disconnects, as a review does. Raises a `Refusal` that says what went wrong."""
-    pool = Pool(egress, broker)
+    pool = Pool(egress, broker, launch=launch)
     try:
         upstream = Upstream(target, "", pool, lambda *_: None)
         return [await upstream.definitions() for _ in range(times)]
