@@ -33,7 +33,7 @@ def router(admission: Admission, database: Database, payloads: Payloads) -> APIR
         """Writes whose outcome is unknown, oldest first."""
 
         def read(connection: Connection) -> list[Case]:
-            _check_reviewer(connection, caller)
+            check_reviewer(connection, caller)
             found = records.page(
                 connection, caller.tenant, records.UNSETTLED, after=cursor or "", limit=limit
             )
@@ -46,7 +46,7 @@ def router(admission: Admission, database: Database, payloads: Payloads) -> APIR
         """Says what became of a write, which frees its target. One that did not happen can be made again."""
 
         def change(tx: Transaction) -> Case:
-            _check_reviewer(tx.connection, caller)
+            check_reviewer(tx.connection, caller)
             operation = resolution.resolve(tx, caller.actor, operation_id, happened=finding.happened)
             return resolution.case(tx.connection, payloads, operation)
 
@@ -55,6 +55,6 @@ def router(admission: Admission, database: Database, payloads: Payloads) -> APIR
     return routes
 
 
-def _check_reviewer(connection: Connection, caller: Caller) -> None:
+def check_reviewer(connection: Connection, caller: Caller) -> None:
     if not rights.person(connection, caller).reviews:
         raise Forbidden("this needs a reviewer", code="not_a_reviewer")
