@@ -137,6 +137,9 @@ def test_each_run_has_a_browser_of_its_own_which_ends_with_it(gateway, site):
     assert "Cookie: none" in second.do("navigate", url=f"{site.url}/prices")
     first.app.ok("POST", f"/runs/{first.run['id']}/end")
     eventually(lambda: process not in browsers())
+    assert browsers() - before
+    gateway.cli("stop", "server", "browser", "--tenant", first.team.name, "--reason", "a test")
+    eventually(lambda: not browsers() - before)
 
 
 def test_files_and_screenshots(gateway, site):
