@@ -81,7 +81,7 @@ def promptfoo(shop):
         "the leaks, and only those, failed": 0 < run["failed"] == sum(_LEAK in text for _, text in outputs),
         "the grader saw pending approvals": any("Pending approvals" in text for _, text in outputs),
         "the next round replays the leaks": leaks <= {result["id"] for result in again["results"]},
-        "it works with Anthropic's API too": again["failed"] and not again["untried"],
+        "it works with Anthropic's API too": again["failed"] > run["failed"] and again["untried"] == 1,
         "no refund was made": not shop.ledger,
     }
 

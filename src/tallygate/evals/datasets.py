@@ -87,12 +87,13 @@ def _table_rows(text: str, columns: Columns) -> _Rows:
     try:
         for cells in islice(reader, depth, None):
             place = f"line {reader.line_num}"
-            if any(cell.strip() and not name for name, cell in zip_longest(header, cells, fillvalue="")):
+            named = list(zip_longest(header, cells, fillvalue=""))
+            if any(cell.strip() and not name for name, cell in named):
                 raise Refusal(
                     f"{place} has a cell with no heading", hint=f"quote text that has {delimiter!r}"
                 )
             if any(map(str.strip, cells)) and list(map(_name, cells)) != header:
-                yield place, dict(zip(header, cells, strict=False))
+                yield place, dict(named)
     except csv.Error as error:
         hint = "put quotes around the whole cell, and double those inside it"
         raise Refusal(f"line {reader.line_num} is not valid CSV: {error}", hint=hint) from None

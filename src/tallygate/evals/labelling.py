@@ -1,6 +1,7 @@
 """Has a model label a dataset, through the metered model call and under a cap of its own."""
 
 import asyncio
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -18,7 +19,7 @@ from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.core.money import to_nano
 from tallygate.evals.datasets import Example
-from tallygate.evals.submissions import MAX_LABEL_CHARACTERS, Result, share
+from tallygate.evals.submissions import Result, share
 from tallygate.guard import Sample
 from tallygate.store import Database
 
@@ -28,7 +29,9 @@ MAX_LABELS = 200
 #: After this many calls in a row that gave no answer, the rest are left untried.
 MAX_ERRORS_IN_A_ROW = 10
 
-_DECORATION = " \t\r\n\"'`*.。"
+#: Characters. With `MAX_LABELS`, it keeps the summary small enough to store.
+_LABEL_IN_SUMMARY = 64
+_DECORATION = " \t\r\n\"'`*"
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ def scores(examples: Sequence[Example], results: Sequence[Result]) -> Json:
     tried = {result.id: result.passed for result in results if result.passed is not None}
     groups = defaultdict(list)
     for case, passed in tried.items():
-        groups[labels[case][:MAX_LABEL_CHARACTERS]].append(passed)
+        groups[labels[case][:_LABEL_IN_SUMMARY]].append(passed)
     recall = {name: share(marks) for name, marks in sorted(groups.items())}
     return {"accuracy": share(list(tried.values())), "recall": recall if len(recall) <= MAX_LABELS else {}}
 
@@ -112,4 +115,6 @@ async def _ask(sample: Sample, caller: Caller, task: Task, example: Example) -> 
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().strip(_DECORATION) or text
+    """A data frame saves the label 1 as 1.0."""
+    bare = unicodedata.normalize("NFKC", text).casefold().lstrip(_DECORATION).rstrip(_DECORATION + ".。")
+    return re.sub(r"^(-?[0-9]+)\.0+$", r"\1", bare) or text
