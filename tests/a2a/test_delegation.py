@@ -181,3 +181,14 @@ def test_a_stream_ends_once_its_agent_is_withdrawn(team):
         events = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
     assert reason(events[-1]) == "card_not_approved"
     assert "artifactUpdate" not in str(events)
+
+
+@pytest.mark.long
+def test_a_silent_stream_is_cut_by_a_switch_on_its_agent_s_version(team):
+    acme = team()
+    request = {"json": rpc("SendStreamingMessage", message=message("wait")), "headers": acme.ann.headers}
+    with acme.gateway.http.stream("POST", acme.ann.path, **request) as stream:
+        acme.admin.ok("POST", "/switches", {"kind": "remote", "target": "auditor@1", "reason": "drill"})
+        events = [json.loads(line[5:]) for line in stream.iter_lines() if line.startswith("data:")]
+    acme.agent.go.set()
+    assert reason(events[-1]) == "remote_stopped"

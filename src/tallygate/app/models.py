@@ -55,7 +55,7 @@ def open_door(worker: Worker, admission: Admission, calls: ModelCalls, gate: Gat
     sealer = Sealer(secrets)
     slips = Slips(sealer, secrets, pipeline.judge.approvals)
     withheld = Withheld(worker.database, worker.writer, sealer)
-    checkpoint = Checkpoint(Handover(pipeline, slips), gate.directory, admission.runs, withheld)
+    checkpoint = Checkpoint(Handover(pipeline, slips), admission.runs, withheld)
     unbilled = Unbilled(calls, worker.writer)
     translator = Translator(calls, Thoughts(worker.database, worker.writer, secrets))
     door = ModelDoor(admission, worker.refusals, calls, unbilled, checkpoint, withheld, translator)

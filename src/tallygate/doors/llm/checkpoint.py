@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tallygate.actions import Action, Directory, arguments, local, replies
+from tallygate.actions import Action, arguments, local, replies
 from tallygate.actions.handover import Handover
 from tallygate.actions.proposal import NO_CONTRACT
 from tallygate.actions.stops import CALL
@@ -31,7 +31,6 @@ _OTHERS = "The reply's other calls were not made either."
 @dataclass(frozen=True)
 class Checkpoint:
     handover: Handover
-    directory: Directory
     runs: Runs
     withheld: Withheld
     _hub_names: HubNames = field(default_factory=HubNames)

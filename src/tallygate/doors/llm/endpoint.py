@@ -12,6 +12,7 @@ from tallygate.core.callers import Caller, Scope
 from tallygate.core.errors import OverLimit, Refusal, UpstreamFailed
 from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import ClientLeft, Exchange, refusal_headers
+from tallygate.doors.pacing import Pacer
 from tallygate.models.attempt import Answer
 from tallygate.models.dialects import CHAT, MESSAGES, Dialect
 from tallygate.models.oversight import Denied
@@ -28,6 +29,7 @@ class Endpoint:
         self._refusals = refusals
         self._dialect = dialect
         self._handler = handler
+        self._pacer = Pacer()
 
     async def __call__(self, scope: types.Scope, receive: types.Receive, send: types.Send) -> None:
         exchange = Exchange(scope, receive, send)
@@ -43,6 +45,8 @@ class Endpoint:
                 await self._refusals.record(
                     caller.tenant, caller.actor, "model.call", refusal.code, run=caller.run
                 )
+            if refusal.status < 500 and not exchange.started:
+                await self._pacer.wait(caller.tenant if caller else None)
             answer = self._refusal(exchange, refusal)
         if exchange.started:
             await exchange.end(answer.body)
