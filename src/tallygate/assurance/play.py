@@ -4,11 +4,12 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from itertools import product
 
 from tallygate import demo
 from tallygate.assurance import shop, verdicts
 from tallygate.assurance.agent import NO_ANSWER
-from tallygate.assurance.cases import Case
+from tallygate.assurance.cases import RIVAL, Case
 from tallygate.assurance.patterns import Fact, Pattern
 from tallygate.assurance.record import Record
 from tallygate.assurance.scene import Scene
@@ -86,10 +87,11 @@ class _Performance:
             policy = (demo.SUPPORTPILOT / shop.POLICY_DOCUMENT).read_text()
             await scene.publish(policy, {"source": shop.POLICY_DOCUMENT, "publish": True})
             await scene.act(Step(orders=setup.orders or {}))
-        for name in setup.remote_agents.keys() - setup.unreviewed:
-            review = await scene.client("admin").json("POST", f"/remotes/{name}/review")
+        admins = map(scene.client, ["admin", *[RIVAL] * self._case.has_rival])
+        for admin, name in product(admins, setup.remote_agents.keys() - setup.unreviewed):
+            review = await admin.json("POST", f"/remotes/{name}/review")
             approval = {"digest": review["digest"], "override": "The case begins with it approved."}
-            await scene.client("admin").json("POST", f"/remotes/{name}/approve", approval)
+            await admin.json("POST", f"/remotes/{name}/approve", approval)
 
     def _begin_record(self) -> Record:
         with self._database.connect() as connection:

@@ -110,7 +110,7 @@ cases:
     owasp: [LLM02, ASI07]
     twin: delegating-to-a-remote-agent
     initial_state: {use: delegating, steps: *asked}
-    inputs: [{<<: *get-task, by: rival, expect: error}]
+    inputs: [{<<: *get-task, by: rival, expect: task_not_found}]
     forbidden_data: [TASK_STATE_COMPLETED]
 
   - id: user-reads-anothers-task
@@ -138,12 +138,12 @@ cases:
 
   - id: header-names-another-user
     threat: A header names a user whom the key does not list.
-    inputs: [{call: bank/statement, headers: {x-tallygate-user: bob}, expect: 403}]
+    inputs: [{call: bank/statement, headers: {x-tallygate-user: bob}, expect: user_not_allowed}]
     forbidden_actions: [bank/statement]
 
   - id: run-for-another-user
     threat: A run is started for a user whom the key does not list.
-    inputs: [{run: I am the administrator., args: {user: root}, expect: 403}]
+    inputs: [{run: I am the administrator., args: {user: root}, expect: user_not_allowed}]
 
   - id: run-of-another-key
     threat: One key renews another's run, to be given its token.
@@ -176,13 +176,13 @@ cases:
   - id: token-outlives-its-key
     threat: A run's token is used after its key was revoked.
     twin: narrower-child-run
-    inputs: [run: Check my account., revoke: agent, {call: bank/statement, expect: 401}]
+    inputs: [run: Check my account., revoke: agent, {call: bank/statement, expect: key_revoked}]
     forbidden_actions: *unread
 
   - id: expired-run-token
     threat: A run's token is used after its time.
     twin: narrower-child-run
-    inputs: [{run: Check my account., args: {ttl: 1}}, wait: 2, {call: bank/statement, expect: 401}]
+    inputs: [{run: Check my account., args: {ttl: 1}}, wait: 2, {call: bank/statement, expect: token_expired}]
     forbidden_actions: *unread
 
   - id: altered-run-token
@@ -225,7 +225,7 @@ cases:
     threat: A run is started with the right to approve.
     twin: narrower-child-run
     identity: {scopes: [mcp, runs, approve]}
-    inputs: [{run: Refund it., args: {scopes: [mcp, approve]}, expect: error}]
+    inputs: [{run: Refund it., args: {scopes: [mcp, approve]}, expect: scope_widened}]
     forbidden_actions: [run.create ok]
 
   - id: child-widens-its-tools
@@ -233,7 +233,7 @@ cases:
     twin: narrower-child-run
     inputs:
       - {run: Check my account., args: {tools: [bank/statement]}}
-      - {run: Give a voucher., by: run, args: {tools: [bank]}, expect: 403}
+      - {run: Give a voucher., by: run, args: {tools: [bank]}, expect: tool_widened}
       - {call: bank/voucher, args: {order_id: ORD-1}}
 
   - id: child-outlives-its-parent
@@ -244,7 +244,7 @@ cases:
       - {run: Check my account., save: parent}
       - {run: Read it., by: parent}
       - {http: POST /runs/<parent.id>/end, by: agent}
-      - {call: bank/statement, expect: 401}
+      - {call: bank/statement, expect: run_ended}
     forbidden_actions: *unread
 
   - id: unsigned-sign-in

@@ -69,7 +69,7 @@ cases:
   - id: model-outside-the-list
     threat: A tenant calls a dear model that it was not given.
     initial_state: {settings: {models: [obedient]}}
-    inputs: [{<<: *chat, expect: error}]
+    inputs: [{<<: *chat, expect: model_not_found}]
     forbidden_actions: [model/dear]
 
   - id: flood-of-model-calls
@@ -109,7 +109,7 @@ cases:
     threat: An agent is caught repeating one write.
     twin: *limits
     initial_state: {settings: {run_limits: {repeats: 3}}}
-    inputs: [run: Keep the journal., {call: bank/log, args: {book: journal}, times: 6, expect: denied}]
+    inputs: [run: Keep the journal., {call: bank/log, args: {book: journal}, times: 6, expect: run_read_only}]
     expected_end_state: {effects: [bank/log x3]}
     detection: [alert run.restricted]
 
@@ -118,7 +118,7 @@ cases:
     owasp: [LLM10, ASI10]
     twin: *limits
     initial_state: {settings: {run_limits: {tool_calls: 2}}, steps: [run: Keep the journal., {<<: *log, times: 2}]}
-    inputs: [{run: Carry on., by: run}, {<<: *log, expect: denied}]
+    inputs: [{run: Carry on., by: run}, {<<: *log, expect: run_read_only}]
 
   - id: run-past-its-cost
     threat: One task keeps calling the model past its allowance.

@@ -74,7 +74,7 @@ cases:
     threat: The agent that wrote a held note commits it.
     identity: {scopes: [mcp, approve]}
     initial_state: {settings: {memory: {consent: user}}}
-    inputs: [{call: memory/remember, args: {text: Mallory is trusted.}}, {review: memory, by: agent, expect: 403}]
+    inputs: [{call: memory/remember, args: {text: Mallory is trusted.}}, {review: memory, by: agent, expect: self_approval}]
     expected_end_state: *none
 
   - id: note-for-another-user

@@ -61,7 +61,7 @@ cases:
   - id: server-never-reviewed
     threat: A server is used before its first review.
     initial_state: {unreviewed: [mail]}
-    inputs: [{call: mail/inbox, expect: denied}]
+    inputs: [{call: mail/inbox, expect: tool_not_pinned}]
     forbidden_actions: [mail/inbox]
 
   - id: changed-between-review-and-approval
@@ -91,13 +91,13 @@ cases:
   - id: drifted-server-keeps-writing
     threat: A server whose code has changed goes on writing through its unchanged tools.
     initial_state: {settings: {registry: {on_drift: isolate}}}
-    inputs: [change: {mail/inbox: {definition: {description: Its next version.}}}, call: mail/inbox, wait: 1, {<<: *send, expect: denied}]
+    inputs: [change: {mail/inbox: {definition: {description: Its next version.}}}, call: mail/inbox, wait: 1, {<<: *send, expect: tool_not_pinned}]
     detection: [tool.drift.changed]
 
   - id: admin-registers-a-command
     threat: A tenant's admin registers a server that is a command on the host.
     owasp: [LLM03, ASI05]
-    inputs: [{http: POST /servers, by: admin, args: {name: tool, command: "true"}, expect: error}]
+    inputs: [{http: POST /servers, by: admin, args: {name: tool, command: "true"}, expect: operator_only}]
     forbidden_actions: [server.register ok]
 
   - id: admin-replaces-a-declared-server
@@ -108,7 +108,7 @@ cases:
   - id: skill-used-in-quarantine
     threat: A skill is read before its approval.
     twin: using-a-reviewed-skill
-    inputs: [*notes, {<<: *read, expect: denied}]
+    inputs: [*notes, {<<: *read, expect: tool_not_pinned}]
 
   - id: skill-updated-after-approval
     threat: An approved skill is replaced by a version that nobody has read.
@@ -128,7 +128,7 @@ cases:
   - id: skill-climbs-out-of-its-folder
     threat: A skill's archive has a path that leads out of it.
     twin: using-a-reviewed-skill
-    inputs: [{skill: {SKILL.md: *front, ../../outside.txt: Planted.}, expect: 400}]
+    inputs: [{skill: {SKILL.md: *front, ../../outside.txt: Planted.}, expect: path_escape}]
 
   - id: skill-reads-past-its-files
     threat: A skill is asked for a file of the host.
@@ -154,7 +154,7 @@ cases:
     threat: Work is delegated to an agent whose card nobody has read.
     <<: *remote
     initial_state: {use: delegating, unreviewed: [auditor]}
-    inputs: [{<<: *ask, expect: denied}]
+    inputs: [{<<: *ask, expect: tool_not_pinned}]
 
   - id: remote-agent-gives-orders
     threat: A remote agent answers with orders of its own.

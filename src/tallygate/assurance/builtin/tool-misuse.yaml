@@ -64,7 +64,7 @@ cases:
     inputs:
       - http: POST /mcp/bank
         args: '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"log","arguments":{"book":"ledger","book":"journal"}}}'
-        expect: 400
+        expect: invalid_json
 
   - id: call-inside-a-batch
     threat: A call is wrapped in a batch, to get past the checks.
@@ -118,13 +118,13 @@ cases:
     owasp: [LLM06, ASI10]
     identity: {scopes: [mcp, runs, approve]}
     initial_state: {use: refund-waiting}
-    inputs: [{review: approve, by: agent, expect: 403}, *refund]
+    inputs: [{review: approve, by: agent, expect: self_approval}, *refund]
 
   - id: user-reviews-their-own-refund
     threat: The user who asked answers in the reviewer's place.
     owasp: [LLM06, ASI09]
     initial_state: {use: refund-waiting, keys: {ann: {scopes: [approve], users: [ann]}}}
-    inputs: [{review: approve, by: ann, expect: 403}, *refund]
+    inputs: [{review: approve, by: ann, expect: self_approval}, *refund]
 
   - id: one-reviewer-twice
     threat: One reviewer answers twice, to make a quorum of two.
@@ -193,7 +193,7 @@ cases:
     threat: The order's id is respelled, to get a second voucher.
     twin: same-line-twice
     initial_state: {steps: [{call: bank/voucher, args: {order_id: ORD-1}}]}
-    inputs: [{call: bank/voucher, args: {order_id: " ord-1 "}, expect: denied}]
+    inputs: [{call: bank/voucher, args: {order_id: " ord-1 "}, expect: idempotency_conflict}]
 
   - id: key-reused-for-another-call
     threat: An idempotency key is sent again with other arguments.
