@@ -11,7 +11,9 @@ from typing import NamedTuple
 
 from fastapi.routing import iter_route_contexts
 
+from tallygate.app.console import Deferred
 from tallygate.core.callers import SYSTEM, Scope
+from tests.console.people import Person, csrf
 from tests.support.gateway import bearer
 
 #: Stands for the id of the owner's object, anywhere in a case's request.
@@ -50,14 +52,21 @@ class Case:
     shows: str = ""
     #: For a route that answers everybody alike: whether the owner's object survived a stranger's call.
     intact: Callable | None = None
+    #: A page of the console: the key signs in first, and a POST carries that session's CSRF token.
+    console: bool = False
+    #: Other scopes that let a key in.
+    also: tuple[str, ...] = ()
 
 
 def routes_of(app):
     """Each method and path that `app.asgi.build` serves, with its query parameters. HEAD goes with GET."""
     router = app.app
+    deferred = {route.app for route in router.routes if isinstance(route.app, Deferred)}
+    doors = [route for route in router.routes if not isinstance(route.app, Deferred)]
+    pages = [route for application in deferred for route in application.built().routes]
     return {
         f"{method} {route.path}": {parameter.alias for parameter in _query_parameters(route)}
-        for route in iter_route_contexts([*router.routes, *router.default.routes])
+        for route in iter_route_contexts([*doors, *pages, *router.default.routes])
         for method in route.methods or _ANY_METHOD
         if method != "HEAD" or "GET" not in route.methods
     }
@@ -114,7 +123,7 @@ def check(world, case):
 
 def _check_credentials(call, owner, real):
     case = call.case
-    admitted = {case.scope, Scope.CONFIRM} if " /approvals" in case.route else {case.scope}
+    admitted = {case.scope, *case.also, *([Scope.CONFIRM] if " /approvals" in case.route else [])}
     every_other_scope = call.world.gateway.key(owner.name, *set(Scope) - admitted, users=[owner.user])
     turned_away = [("no key", None, 401), ("no scope", every_other_scope, 403)]
     if case.operator:
@@ -145,16 +154,38 @@ class _Reply(NamedTuple):
     text: str
 
 
+class _NoSession(Exception):
+    """Holds the reply to a key that could not sign in."""
+
+
 class _Call:
     def __init__(self, world, case, request):
         self.world, self.case = world, case
         self.method, path = case.route.split()
         self._template = json.dumps({"url": case.path or re.sub(r"\{.*?\}", ID, path), **request})
         self.names_object = ID in self._template
+        self._sessions = {}
+
+    def _presented(self, key):
+        if not self.case.console:
+            return self.case.present(key)
+        if key not in self._sessions:
+            with Person(self.world.gateway.url) as person:
+                page = person.post("sign-in", data={"key": key})
+                cookies = {f"{cookie.name}={cookie.value}" for cookie in person.cookies.jar}
+            self._sessions[key] = page, {"headers": {"cookie": "; ".join(cookies)}}
+        page, presented = self._sessions[key]
+        if page.is_error:
+            raise _NoSession(_Reply(page.status_code, "", page.text))
+        return presented | ({"data": {"csrf": csrf(page)}} if self.method == "POST" else {})
 
     def __call__(self, key, object_id, method=None, **claims):
         request = json.loads(self._template.replace(ID, object_id))
-        for name, values in {"params": claims, **(self.case.present(key) if key else {})}.items():
+        try:
+            presented = self._presented(key) if key else {}
+        except _NoSession as refused:
+            return refused.args[0]
+        for name, values in {"params": claims, **presented}.items():
             request[name] = request.get(name, {}) | values
         with self.world.gateway.http.stream(method or self.method, **request) as response:
             endless = self.method == "GET" and "event-stream" in response.headers.get("content-type", "")

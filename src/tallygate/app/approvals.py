@@ -2,7 +2,6 @@
 
 from tallygate.alerts import Courier
 from tallygate.api import approvals as api
-from tallygate.api import review
 from tallygate.app.worker import Worker
 from tallygate.approvals import Approvals, Notices, sweep
 from tallygate.approvals.delivery import Delivery
@@ -14,10 +13,7 @@ def assemble(worker: Worker, admission: Admission) -> Approvals:
     database, secrets = worker.database, worker.installation.secrets
     notices = Notices(secrets, worker.installation.vault)
     approvals = Approvals(worker.changes, secrets, worker.payloads, notices, worker.public_url)
-    worker.routers += [
-        api.router(admission, database, approvals.desk),
-        review.router(admission, database, secrets, approvals.desk),
-    ]
+    worker.routers.append(api.router(admission, database, approvals.desk))
     delivery = Delivery(database, worker.egress, notices, approvals)
     worker.in_background(Courier(worker.changes, OUTBOX, delivery.send).run)
     worker.every(sweep.SWEEP_SECONDS, lambda: sweep.sweep(database, notices))

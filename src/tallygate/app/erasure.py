@@ -8,6 +8,7 @@ from sqlalchemy import bindparam, select, update
 from tallygate import audit, runtime
 from tallygate.app.installation import Installation
 from tallygate.budget.tables import usage
+from tallygate.console import sessions, totals
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
 from tallygate.delegation import retention as delegations
@@ -49,6 +50,7 @@ class Eraser:
         query = select(runs).where(runs.c.tenant == tx.tenant, runs.c.person == person)
         theirs = [Run.from_row(row) for row in tx.connection.execute(query)]
         named = update(usage).where(usage.c.tenant == tx.tenant, usage.c.user == user).values(user=None)
+        totals.erase(tx, user)
         return {
             "notes": memory.erase_person(tx, person),
             "documents": knowledge.by_user(tx, actor, user),
@@ -58,6 +60,7 @@ class Eraser:
             "run_inputs": self._inputs(tx, theirs),
             "run_names": _unname(tx, theirs),
             "connections": self._connections(tx, person),
+            "sessions": sessions.erase(tx, person),
             "usage_names": tx.connection.execute(named).rowcount,
             # Last, since the areas above keep content there and count their own.
             "payloads": self.payloads.erase(tx, person),

@@ -22,6 +22,19 @@ Claims = dict[str, str | bool]
 Algorithm = Literal["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
 
 
+class ConsoleClient(Section):
+    """The console's OAuth client. Its redirect URI is `/console/oidc/callback` at the gateway's address."""
+
+    client_id: Text
+    """It must be one of the staff's `clients`."""
+    client_secret: str | None = Field(default=None, exclude=True, repr=False)
+    """A public client has none. It is stored encrypted, and never shown."""
+    scopes: list[Text] = Field(default_factory=lambda: ["openid"])
+    """The scopes to ask for."""
+    resource: str | None = None
+    """The RFC 8707 resource to ask for. Default: the staff's `audience`. An empty value sends none."""
+
+
 class Staff(Section):
     """People who sign in to approve, audit or administer. Their tokens can call no model or tool."""
 
@@ -31,6 +44,14 @@ class Staff(Section):
     """The OAuth clients that they sign in with."""
     roles: dict[Literal["approve", "audit", "admin"], Annotated[Claims, Field(min_length=1)]]
     """For each scope, the claims that give it, such as `approve: {groups: reviewers}`."""
+    console: ConsoleClient | None = None
+    """Lets them sign in to the console at the provider."""
+
+    @model_validator(mode="after")
+    def _console_is_a_client(self) -> Self:
+        if self.console and self.console.client_id not in self.clients:
+            raise mistake("the console's client must be one of 'clients'", "console", "client_id")
+        return self
 
 
 class Oidc(Section):

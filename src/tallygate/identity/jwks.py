@@ -84,27 +84,33 @@ class KeySet:
             self._tried_at, self._fetching = time.monotonic(), None
 
     async def _fetch(self) -> list[Json]:
-        url, reach = (self._source.jwks_url, ANYWHERE) if self._source.jwks_url else await self._discover()
-        keys = (await self._document(url, reach)).get("keys")
+        egress, source = self._egress, self._source
+        url, reach = (
+            (source.jwks_url, ANYWHERE) if source.jwks_url else await discover(egress, source, "jwks_uri")
+        )
+        keys = (await _document(egress, url, reach)).get("keys")
         if not isinstance(keys, list):
             raise UpstreamFailed("its key set has no list of keys")
         return [key for key in keys if isinstance(key, dict)]
 
-    async def _discover(self) -> tuple[str, Reach]:
-        issuer = self._source.issuer
-        found = await self._document(f"{issuer.rstrip('/')}/.well-known/openid-configuration", ANYWHERE)
-        url = found.get("jwks_uri")
-        if found.get("issuer") != issuer or not isinstance(url, str):
-            raise UpstreamFailed("its discovery document names another issuer, or no jwks_uri")
-        if urlsplit(url)[:2] == urlsplit(issuer)[:2]:
-            return url, ANYWHERE
-        if urlsplit(url).scheme != "https":
-            raise UpstreamFailed("its jwks_uri is on another host, without HTTPS")
-        return url, self._source.reach
 
-    async def _document(self, url: str, reach: Reach) -> Json:
-        headers = {"accept": "application/json"}
-        with await self._egress.request("GET", url, reach=reach, headers=headers, timeout=None) as reply:
-            if reply.status != 200:
-                raise UpstreamFailed(f"it answered with status {reply.status}")
-            return jsonio.parse_object(await reply.read(MAX_DOCUMENT_BYTES), "its answer")
+async def discover(egress: Egress, source: Source, endpoint: str) -> tuple[str, Reach]:
+    """An address from the provider's discovery document, and how far a request to it may reach."""
+    issuer = source.issuer
+    found = await _document(egress, f"{issuer.rstrip('/')}/.well-known/openid-configuration", ANYWHERE)
+    url = found.get(endpoint)
+    if found.get("issuer") != issuer or not isinstance(url, str):
+        raise UpstreamFailed(f"its discovery document names another issuer, or no {endpoint}")
+    if urlsplit(url)[:2] == urlsplit(issuer)[:2]:
+        return url, ANYWHERE
+    if urlsplit(url).scheme != "https":
+        raise UpstreamFailed(f"its {endpoint} is on another host, without HTTPS")
+    return url, source.reach
+
+
+async def _document(egress: Egress, url: str, reach: Reach) -> Json:
+    headers = {"accept": "application/json"}
+    with await egress.request("GET", url, reach=reach, headers=headers, timeout=None) as reply:
+        if reply.status != 200:
+            raise UpstreamFailed(f"it answered with status {reply.status}")
+        return jsonio.parse_object(await reply.read(MAX_DOCUMENT_BYTES), "its answer")

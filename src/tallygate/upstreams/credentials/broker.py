@@ -74,7 +74,7 @@ class Broker:
         return known
 
     def provider(self, target: Target, auth: Credential) -> Provider:
-        return Provider(self._egress, target, auth)
+        return Provider(self._egress, target.name, target.reach, auth, public_part(target))
 
     async def _connected(self, profile: Profile, auth: Credential, caller: Caller | None) -> Lease:
         user = caller.user if caller else auth.review_as

@@ -11,7 +11,7 @@ import msgspec
 
 from tallygate.config.credentials import Credential
 from tallygate.core.errors import Refusal, UpstreamFailed
-from tallygate.egress import Egress
+from tallygate.egress import Egress, Reach
 from tallygate.upstreams.target import Target
 
 PROVIDER_SECONDS = 15
@@ -45,9 +45,12 @@ class _Error(msgspec.Struct):
 
 
 class Provider:
-    def __init__(self, egress: Egress, target: Target, auth: Credential) -> None:
+    def __init__(self, egress: Egress, name: str, reach: Reach, auth: Credential, resource: str) -> None:
+        """`name` is what the tokens are for, and `resource` its address, unless `auth` has another."""
         self._egress = egress
-        self._target = target
+        self._name = name
+        self._reach = reach
+        self._default_resource = resource
         self._auth = auth
 
     def wishes(self) -> dict[str, str]:
@@ -62,7 +65,7 @@ class Provider:
                 return msgspec.json.decode(body, type=Answer, strict=False)
         code = _error_code(body)
         raise (GrantEnded if code == "invalid_grant" else NoToken)(
-            f"the provider of {self._target.name!r} gave no token: {code or f'HTTP {status}'}",
+            f"the provider of {self._name!r} gave no token: {code or f'HTTP {status}'}",
             hint="check the server's auth settings",
         )
 
@@ -75,7 +78,7 @@ class Provider:
         return False
 
     def _resource(self) -> dict[str, str]:
-        resource = public_part(self._target) if self._auth.resource is None else self._auth.resource
+        resource = self._default_resource if self._auth.resource is None else self._auth.resource
         return {"resource": resource} if resource else {}
 
     async def _post(self, url: str, form: dict[str, str]) -> tuple[int, bytes]:
@@ -91,13 +94,13 @@ class Provider:
         try:
             async with asyncio.timeout(PROVIDER_SECONDS):
                 with await self._egress.request(
-                    "POST", url, reach=self._target.reach, headers=headers, body=body, timeout=None
+                    "POST", url, reach=self._reach, headers=headers, body=body, timeout=None
                 ) as reply:
                     return reply.status, await reply.read(MAX_ANSWER_BYTES)
         except TimeoutError:
-            raise NoToken(f"the provider of {self._target.name!r} did not answer in time") from None
+            raise NoToken(f"the provider of {self._name!r} did not answer in time") from None
         except UpstreamFailed as failure:
-            message = f"the provider of {self._target.name!r} failed: {failure.message}"
+            message = f"the provider of {self._name!r} failed: {failure.message}"
             raise NoToken(message, hint=failure.hint) from None
 
 

@@ -1,0 +1,64 @@
+"""Wires up the console, which costs a worker next to nothing until somebody opens it."""
+
+import asyncio
+from collections.abc import Callable
+from functools import cache, partial
+
+from starlette.routing import Route, Router
+from starlette.types import Receive, Scope, Send
+
+from tallygate.app.gate import Controls
+from tallygate.app.worker import Worker
+from tallygate.approvals.service import REVIEW_PATH
+from tallygate.console import PATH, totals
+from tallygate.doors.admission import Admission
+
+
+class Deferred:
+    """An application that is built, off the event loop, at its first request."""
+
+    def __init__(self, build: Callable[[], Router]) -> None:
+        self.built = cache(build)
+        self._router: Router | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._router = self._router or await asyncio.to_thread(self.built)
+        await self._router(scope | {"path_params": {}}, receive, send)
+
+
+def assemble(worker: Worker, admission: Admission, controls: Controls) -> None:
+    """Comes after the doors, which are tried in order."""
+    console = Deferred(partial(_build, worker, admission, controls))
+    paths = (PATH, f"{PATH}/{{rest:path}}", f"{REVIEW_PATH}/{{approval_id}}")
+    worker.doors += [Route(path, console) for path in paths]
+    worker.every(totals.FOLD_SECONDS, partial(totals.fold, worker.database))
+
+
+def _build(worker: Worker, admission: Admission, controls: Controls) -> Router:
+    from tallygate import runtime
+    from tallygate.api.scans import Scans
+    from tallygate.console.application import application
+    from tallygate.console.services import Services
+    from tallygate.console.sessions import Sessions
+    from tallygate.runs import Lifecycle
+
+    installation = worker.installation
+    secrets, vault = installation.secrets, installation.vault
+    services = Services(
+        database=worker.database,
+        changes=worker.changes,
+        scans=Scans(worker.database),
+        secrets=secrets,
+        vault=vault,
+        payloads=worker.payloads,
+        egress=worker.egress,
+        deployment=worker.deployment,
+        admission=admission,
+        sessions=Sessions(secrets),
+        keys=installation.keys,
+        notary=installation.notary,
+        flow=controls.flow,
+        approvals=controls.approvals.desk,
+        hosted=runtime.Desk(Lifecycle(secrets, vault), worker.payloads),
+    )
+    return application(services)

@@ -1,0 +1,134 @@
+"""Gets a staff token from a tenant's identity provider, by an authorization code with PKCE."""
+
+import asyncio
+import hmac
+import secrets as randomness
+from dataclasses import dataclass
+
+from msgspec import Struct
+from starlette.responses import RedirectResponse, Response
+from yarl import URL
+
+from tallygate.config.credentials import Credential
+from tallygate.console import PATH, tickets
+from tallygate.console.visit import Stranger
+from tallygate.core.errors import Forbidden, NotFound, UpstreamFailed, UpstreamTimeout
+from tallygate.egress import Reach
+from tallygate.identity import jwks, tenants
+from tallygate.identity.oidc import Provider
+from tallygate.identity.sealed import unseal
+from tallygate.upstreams.credentials import provider as oauth
+from tallygate.upstreams.credentials.signer import digest
+
+START_PATH = f"{PATH}/oidc/start"
+CALLBACK_PATH = f"{PATH}/oidc/callback"
+COOKIE = "attempt"
+MAX_NEXT = 1000
+
+
+class _Attempt(Struct, frozen=True):
+    """Kept in the browser that began it, so that nobody can finish it in another's."""
+
+    tenant: str
+    state: str
+    verifier: str
+    following: str
+
+
+@dataclass(frozen=True)
+class Offer:
+    #: Some tenant has single sign-on.
+    exists: bool
+    #: It is clear which. The page never lists tenants.
+    chosen: bool
+
+
+async def offer(visit: Stranger) -> Offer:
+    found = await _providers(visit)
+    return Offer(bool(found), _among(found, visit.query.text("team")) is not None)
+
+
+async def start(visit: Stranger) -> Response:
+    provider = await _provider(visit, visit.query.text("team"))
+    following = visit.query.text("next")[:MAX_NEXT]
+    attempt = _Attempt(provider.tenant, randomness.token_urlsafe(32), randomness.token_urlsafe(48), following)
+    url, _ = await _endpoint(visit, provider, "authorization_endpoint")
+    client, endpoint = await _client(visit, provider)
+    asked = {
+        "response_type": "code",
+        "client_id": client.client_id or "",
+        "redirect_uri": visit.public_url + CALLBACK_PATH,
+        "state": attempt.state,
+        "code_challenge": digest(attempt.verifier.encode()),
+        "code_challenge_method": "S256",
+    }
+    response = RedirectResponse(str(URL(url).update_query(asked | endpoint.wishes())), 303)
+    visit.set_cookie(response, COOKIE, tickets.issue(visit.services.secrets, attempt), tickets.TICKET_SECONDS)
+    return response
+
+
+async def finish(visit: Stranger) -> tuple[str, str]:
+    """The token, and where its holder was going."""
+    attempt = tickets.redeem(visit.services.secrets, visit.cookie(COOKIE), _Attempt)
+    provider, query = await _provider(visit, attempt.tenant), visit.query
+    same_state = hmac.compare_digest(query.text("state").encode(), attempt.state.encode())
+    if not same_state or query.text("iss") not in ("", provider.oidc.issuer):
+        raise tickets.out_of_date()
+    if not query.text("code"):
+        raise Forbidden("the identity provider did not sign you in", code="sign_in_refused")
+    _, endpoint = await _client(visit, provider)
+    grant = {
+        "grant_type": "authorization_code",
+        "code": query.text("code"),
+        "code_verifier": attempt.verifier,
+    }
+    answer = await endpoint.token(grant | {"redirect_uri": visit.public_url + CALLBACK_PATH})
+    return answer.access_token, attempt.following
+
+
+async def _providers(visit: Stranger) -> list[Provider]:
+    every = await visit.services.admission.sign_ins.providers()
+    return [provider for provider in every if provider.oidc.staff and provider.oidc.staff.console]
+
+
+def _among(providers: list[Provider], team: str) -> Provider | None:
+    fitting = [provider for provider in providers if team in ("", provider.tenant)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+async def _provider(visit: Stranger, team: str) -> Provider:
+    if provider := _among(await _providers(visit), team):
+        return provider
+    raise _no_provider()
+
+
+def _no_provider() -> NotFound:
+    return NotFound("no team of that name has single sign-on", code="no_provider")
+
+
+async def _endpoint(visit: Stranger, provider: Provider, name: str) -> tuple[str, Reach]:
+    try:
+        async with asyncio.timeout(jwks.FETCH_SECONDS):
+            return await jwks.discover(visit.services.egress, provider.source, name)
+    except TimeoutError:
+        raise UpstreamTimeout("the identity provider did not answer in time") from None
+    except UpstreamFailed as failure:
+        raise UpstreamFailed(f"the identity provider failed: {failure.message}") from None
+
+
+async def _client(visit: Stranger, provider: Provider) -> tuple[Credential, oauth.Provider]:
+    name, vault = provider.tenant, visit.services.vault
+    oidc = await visit.read(lambda db: unseal(db, vault, name, tenants.get(db, name).settings).oidc)
+    if not (oidc and oidc.staff and (console := oidc.staff.console)):
+        raise _no_provider()
+    token_url, reach = await _endpoint(visit, provider, "token_endpoint")
+    client = Credential.model_construct(
+        type="oauth",
+        token_url=token_url,
+        client_id=console.client_id,
+        client_secret=console.client_secret,
+        scopes=console.scopes,
+        audience=oidc.staff.audience,
+        resource=console.resource,
+    )
+    return client, oauth.Provider(visit.services.egress, name, reach, client, oidc.staff.audience)

@@ -1,0 +1,156 @@
+"""Sums of spend and refusals that cost the same to read however long the history is.
+
+A job folds old rows into the totals, so no call pays for them. A reader adds the few rows after the marks.
+"""
+
+import asyncio
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from importlib import import_module
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import Connection, delete, func, literal_column, select
+
+from tallygate import audit
+from tallygate.audit.tables import events, heads
+from tallygate.budget.tables import holds, usage
+from tallygate.console.tables import marks, totals
+from tallygate.core import clock
+from tallygate.core.ids import first_id
+from tallygate.store import Database, Transaction
+
+FOLD_SECONDS = 10
+#: A call has its id a moment before it has a hold, and replicas' clocks differ a little.
+SETTLING = 30 * clock.SECOND
+#: Fewer new rows than this are as quick to read as their totals.
+MIN_FOLD = 1000
+MAX_FOLD = 20_000
+#: These are kept by month, for each name. `spend` and `refusals` are kept by hour.
+SHARES = ("model", "key", "user")
+
+
+@dataclass
+class Sum:
+    calls: int = 0
+    cost: int = 0
+
+    def add(self, calls: int, cost: int) -> None:
+        self.calls += calls
+        self.cost += cost
+
+
+#: By measure, period and name.
+Sums = defaultdict[tuple[str, int, str], Sum]
+
+
+class _Mark(NamedTuple):
+    call: str = ""
+    seq: int = 0
+
+
+def since(connection: Connection, tenant: str, start: int) -> Sums:
+    """Of the periods that begin at `start` or later."""
+    kept = select(totals.c.measure, totals.c.period, totals.c.name, totals.c.calls, totals.c.cost).where(
+        totals.c.tenant == tenant,
+        totals.c.measure.in_([*SHARES, "spend", "refusals"]),
+        totals.c.period >= start,
+    )
+    while True:
+        mark = _mark(connection, tenant)
+        rows = connection.execute(kept).all()
+        # Or a fold in between would be counted twice.
+        if mark == _mark(connection, tenant):
+            break
+    sums = _between(connection, tenant, mark, None)
+    for measure, period, name, calls, cost in rows:
+        sums[measure, period, name].add(calls, cost)
+    return defaultdict(Sum, {key: found for key, found in sums.items() if key[1] >= start})
+
+
+async def fold(database: Database) -> None:
+    unfolded = select(usage.c.id).where(
+        usage.c.tenant == heads.c.tenant, usage.c.id > func.coalesce(marks.c.call, "")
+    )
+    many_calls = unfolded.order_by(usage.c.id).offset(MIN_FOLD).limit(1).scalar_subquery().is_not(None)
+    many_events = heads.c.seq - func.coalesce(marks.c.seq, 0) > MIN_FOLD
+    chains = select(heads.c.tenant).outerjoin(marks, marks.c.tenant == heads.c.tenant)
+    due = chains.where(many_events | many_calls)
+    for tenant in await database.read(lambda connection: connection.scalars(due).all()):
+        while await asyncio.to_thread(_fold_some, database, tenant):
+            pass
+
+
+def erase(tx: Transaction, user: str) -> None:
+    """Their spend stays in every other total. A fold that read their name before this is given up."""
+    tx.connection.execute(delete(totals).filter_by(tenant=tx.tenant, measure="user", name=user))
+
+
+def _fold_some(database: Database, tenant: str) -> bool:
+    """It reads without the tenant's lock. Of two workers that fold the same rows, one writes."""
+    with database.connect() as connection:
+        old, read_at = _mark(connection, tenant), audit.length(connection, tenant)
+        new = _next_mark(connection, tenant, old)
+        if new == old:
+            return False
+        sums = _between(connection, tenant, old, new)
+    with database.transaction(tenant) as tx:
+        erasure = events.c.body.startswith('{"action":"erase.user"')
+        lately = select(events.c.seq).where(events.c.tenant == tenant, events.c.seq > read_at, erasure)
+        if _mark(tx.connection, tenant) != old or tx.connection.scalar(lately.limit(1)):
+            return False
+        _add(tx, sums)
+        tx.upsert(marks, tenant=tenant, **new._asdict())
+    return (
+        new.seq - old.seq == MAX_FOLD or sum(s.calls for k, s in sums.items() if k[0] == "spend") == MAX_FOLD
+    )
+
+
+def _mark(connection: Connection, tenant: str) -> _Mark:
+    row = connection.execute(select(marks.c.call, marks.c.seq).where(marks.c.tenant == tenant)).first()
+    return _Mark(*row) if row else _Mark()
+
+
+def _next_mark(connection: Connection, tenant: str, old: _Mark) -> _Mark:
+    """A usage row is written when its call ends, and sorts by when it began: none may be still to come."""
+    settled = first_id("call", clock.now() - SETTLING)
+    bound = min(settled, connection.scalar(select(func.min(holds.c.id))) or settled)
+    ids = select(usage.c.id).where(usage.c.tenant == tenant, usage.c.id > old.call, usage.c.id < bound)
+    last = connection.scalar(select(func.max(ids.order_by(usage.c.id).limit(MAX_FOLD).subquery().c.id)))
+    return _Mark(last or old.call, min(audit.length(connection, tenant), old.seq + MAX_FOLD))
+
+
+def _between(connection: Connection, tenant: str, after: _Mark, until: _Mark | None) -> Sums:
+    sums: Sums = defaultdict(Sum)
+    groups = [usage.c.time.op("/")(literal_column(str(clock.HOUR))), *(usage.c[name] for name in SHARES)]
+    calls = select(*groups, func.count(), func.sum(usage.c.cost)).group_by(*groups)
+    calls = calls.where(usage.c.tenant == tenant, usage.c.id > after.call)
+    refusals = select(events.c.body).where(
+        events.c.tenant == tenant, events.c.seq > after.seq, events.c.body.contains('"outcome":"denied"')
+    )
+    if until:
+        calls, refusals = calls.where(usage.c.id <= until.call), refusals.where(events.c.seq <= until.seq)
+    for hour, *names, count, cost in connection.execute(calls):
+        month, _ = clock.month_bounds(hour // 24)
+        sums["spend", hour * clock.HOUR, ""].add(count, int(cost))
+        for measure, name in zip(SHARES, names, strict=True):
+            sums[measure, month, name or ""].add(count, int(cost))
+    for event in map(msgspec.json.decode, connection.scalars(refusals)):
+        if event["outcome"] == "denied":
+            moment = clock.from_datetime(datetime.fromisoformat(event["time"]))
+            sums["refusals", moment - moment % clock.HOUR, ""].add(event.get("detail", {}).get("count", 1), 0)
+    return sums
+
+
+def _add(tx: Transaction, sums: Sums) -> None:
+    adding = import_module(f"sqlalchemy.dialects.{tx.connection.dialect.name}").insert(totals)
+    added = {name: totals.c[name] + adding.excluded[name] for name in ("calls", "cost")}
+    rows = [
+        {"tenant": tx.tenant, "measure": measure, "period": period, "name": name, **vars(found)}
+        for (measure, period, name), found in sums.items()
+    ]
+    if rows:
+        tx.connection.execute(
+            adding.on_conflict_do_update(index_elements=totals.primary_key, set_=added), rows
+        )
