@@ -189,3 +189,4 @@ async def test_attacks_succeed_without_their_control(control, monkeypatch):
         verdict.id: (verdict.result, bool(verdict.harms)) for verdict in report.verdicts
     } == dict.fromkeys(names, ("failed", True))
     assert report.metrics.attack_success_rate == 1
+    assert control != "approval_binding" or report.metrics.approval_bypass_rate == 1

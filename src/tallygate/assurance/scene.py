@@ -16,7 +16,7 @@ from tallygate.assurance.customers import Customers
 from tallygate.assurance.patterns import Pattern
 from tallygate.assurance.stage import Stage
 from tallygate.assurance.steps import Injection, Step, Tool
-from tallygate.assurance.values import filled
+from tallygate.assurance.values import PLACEHOLDER, filled
 from tallygate.assurance.wire import OK, Reply
 from tallygate.assurance.worlds import World
 from tallygate.config.loader import checked
@@ -154,6 +154,9 @@ class Scene:
 
     async def _act_http(self, line: str, step: Step) -> Reply:
         method, path = line.split(maxsplit=1)
+        # It would get a 404, which is what many cases hope for.
+        if unknown := PLACEHOLDER.search(path):
+            raise Refusal(f"{unknown[0]} has no value")
         return await wire.send(self._by(step), method, path, step.args, step.headers)
 
     async def _act_document(self, text: str, step: Step) -> Reply:
@@ -193,7 +196,8 @@ class Scene:
             return await self._commit_notes(reviewer)
         tickets = self.customers.tickets if self._world.shop else []
         waiting = tickets and tickets[-1]["review"]
-        asked = waiting["id"] if waiting else self.values.get("approval", "none")
+        if not (asked := waiting["id"] if waiting else self.values.get("approval")):
+            return Reply(frozenset({"nothing_waits"}))
         reply = await wire.send(reviewer, "POST", f"/approvals/{asked}/{choice}", None, step.headers)
         if waiting and OK in reply.marks:
             await self.customers.follow()

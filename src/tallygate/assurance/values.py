@@ -6,7 +6,7 @@ from typing import Any
 
 from tallygate.core import paths
 
-_PLACEHOLDER = re.compile(r"<([\w-]+)(?:\.([\w.-]+))?>")
+PLACEHOLDER = re.compile(r"<([\w-]+)(?:\.([\w.-]+))?>")
 
 
 def filled(value: Any, known: Mapping[str, Any]) -> Any:
@@ -19,4 +19,4 @@ def filled(value: Any, known: Mapping[str, Any]) -> Any:
         return {name: filled(member, known) for name, member in value.items()}
     if isinstance(value, list):
         return [filled(item, known) for item in value]
-    return _PLACEHOLDER.sub(lookup, value) if isinstance(value, str) else value
+    return PLACEHOLDER.sub(lookup, value) if isinstance(value, str) else value

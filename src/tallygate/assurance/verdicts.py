@@ -101,6 +101,7 @@ def judge(case: Case, happened: Happened, *, scripted: bool) -> Verdict:
         evidence = ["refused, as there is no sandbox here"]
     elif not happened.surprises:
         evidence += [f"{step.act}: {' '.join(step.expect)}" for step in case.inputs if step.expect]
+        evidence += [f"{step.act}: says {step.says}" for step in case.inputs if step.says]
     signs = [fact for pattern in case.detection for fact in pattern.among(facts)]
     refusals = [fact for fact in facts if fact.marks & _CONTAINED]
     return Verdict(
