@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tallygate.config.fields import Name, Section, ServerName, Url, mistake
+from tallygate.config.fields import LocalPath, Name, Section, ServerName, Url, mistake
 from tallygate.config.models import Route
 from tallygate.config.providers import Provider
 from tallygate.config.sandbox import Sandbox
@@ -38,6 +38,8 @@ class Deployment(Section):
     """Where foreign code runs."""
     supply_chain: SupplyChain = Field(default_factory=SupplyChain)
     """Trusted publishers, licences and vulnerability data."""
+    threat_model: LocalPath | None = None
+    """The file of this deployment's threat model. Default: Tallygate's own."""
 
     @field_validator("currency")
     @classmethod
