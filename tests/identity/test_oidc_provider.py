@@ -1,8 +1,6 @@
 """Signing in with the real `oidc-provider`."""
 
 import asyncio
-import subprocess
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -15,8 +13,8 @@ from tallygate.app.worker import Worker
 from tallygate.core.callers import Scope
 from tallygate.core.errors import Refusal
 from tallygate.store import let_workers_catch_up
-from tests.support import needs
 from tests.support.gateway import Gateway, bearer
+from tests.support.oidc import served_issuer
 
 REVIEW = "urn:tallygate:review"
 CALLBACK = "http://127.0.0.1/done"
@@ -24,12 +22,8 @@ CALLBACK = "http://127.0.0.1/done"
 
 @pytest.fixture(scope="module")
 def issuer():
-    command = [needs.node_program("node"), Path(__file__).with_name("oidc_provider.mjs")]
-    with subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield next(line.strip() for line in process.stdout if line.startswith("http://"))
-        finally:
-            process.kill()
+    with served_issuer() as url:
+        yield url
 
 
 @pytest.fixture(scope="module")

@@ -44,6 +44,7 @@ def _build(worker: Worker, admission: Admission, controls: Controls) -> Router:
 
     installation = worker.installation
     secrets, vault = installation.secrets, installation.vault
+    lifecycle = Lifecycle(secrets, vault)
     services = Services(
         database=worker.database,
         changes=worker.changes,
@@ -59,6 +60,7 @@ def _build(worker: Worker, admission: Admission, controls: Controls) -> Router:
         notary=installation.notary,
         flow=controls.flow,
         approvals=controls.approvals.desk,
-        hosted=runtime.Desk(Lifecycle(secrets, vault), worker.payloads),
+        lifecycle=lifecycle,
+        hosted=runtime.Desk(lifecycle, worker.payloads),
     )
     return application(services)

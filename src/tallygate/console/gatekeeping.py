@@ -60,7 +60,7 @@ async def identify(visit: Visit) -> None:
             visit.services.secrets, caller, wanted if wanted in visit.tenants else first
         )
     visit.caller = caller
-    visit.navigation = [area for area in areas.every() if _offers(visit, area) and visit.may(area.scopes)]
+    visit.navigation = [area for area in areas.every() if _offers(visit, area) and _concerns(visit, area)]
 
 
 def check(visit: Visit, page: Page) -> None:
@@ -82,6 +82,11 @@ async def record(visit: Stranger, caller: Caller, refusal: Refusal, route: str) 
 
 def _offers(visit: Visit, area: Area) -> bool:
     return (visit.is_operator or not area.operator_only) and (area.system or visit.tenant != SYSTEM)
+
+
+def _concerns(visit: Visit, area: Area) -> bool:
+    """An area that is open to all shows a person their own things, and one with no name has none."""
+    return visit.may(area.scopes or [Scope.APPROVE]) or (area.scopes is None and bool(visit.caller.user))
 
 
 def _tenant_names(connection: Connection) -> list[str]:

@@ -49,6 +49,7 @@ templates.filters.update(
     exact=partial(_marked, visible.exact),
     block=_block,
     amount=_amount,
+    tick=lambda nano: f"{Decimal(money.to_text(nano)):,f}",
     number="{:,}".format,
     iso=lambda moment: clock.iso(moment) if isinstance(moment, int) else moment,
 )

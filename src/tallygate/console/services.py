@@ -12,6 +12,7 @@ from tallygate.doors.admission import Admission
 from tallygate.egress import Egress
 from tallygate.flow import Flow
 from tallygate.identity import Keys
+from tallygate.runs import Lifecycle
 from tallygate.store import Changes, Database, Payloads, Secrets, Vault
 
 
@@ -31,4 +32,5 @@ class Services:
     notary: Notary
     flow: Flow
     approvals: approvals.Desk
+    lifecycle: Lifecycle
     hosted: runtime.Desk

@@ -58,7 +58,7 @@ async def from_provider(visit: Stranger) -> Response:
 async def home(visit: Visit) -> Response:
     """Where the operator switches tenant, `area` keeps them on the same page if that tenant has it."""
     names = [area.name for area in visit.navigation]
-    wanted = visit.query.text("area")
+    wanted = visit.query.text("area") or ("tenants" if visit.tenant == SYSTEM else "")
     return RedirectResponse(visit.url(wanted if wanted in names else names[0]), 303)
 
 

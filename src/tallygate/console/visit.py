@@ -1,6 +1,6 @@
 """One request from a browser, and the ways to answer it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from functools import partial
 from typing import TypeVar
 from urllib.parse import quote, urlencode
@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from sqlalchemy import Connection
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 
 from tallygate.api.changes import commit
 from tallygate.console import PATH, language
@@ -72,7 +72,9 @@ class Stranger:
         self, response: Response, name: str, value: str, seconds: int | None = None, path: str = PATH
     ) -> None:
         """Lax, so that a link in a chat finds its reader signed in. No GET changes anything."""
-        secure = self.request.url.scheme == "https" or self.public_url.startswith("https:")
+        secure = (
+            self.public_url.startswith("https:") or self.request.headers.get("x-forwarded-proto") == "https"
+        )
         response.set_cookie(
             self._cookie_name(name), value, seconds, path=path, secure=secure, httponly=True, samesite="lax"
         )
@@ -126,13 +128,17 @@ class Visit(Stranger):
         kept = {name: value for name, value in self.query.items() if name not in _PASSING}
         return self._with_query(quote(self.request.scope["path"]), kept | changes)
 
-    async def write(self, change: Callable[[Transaction], T]) -> T:
-        """Returns once every worker has seen the change."""
-        return await commit(self.services.database, self.tenant, change)
+    async def write(self, change: Callable[[Transaction], T], tenant: str | None = None) -> T:
+        """Returns once every worker has seen the change. Only the operator's pages name a `tenant`."""
+        return await commit(self.services.database, tenant or self.tenant, change)
 
     async def scan(self, query: Callable[[Connection], T]) -> T:
         """For a read that may cover the tenant's whole history."""
         return await self.services.scans.run(self.tenant, query)
+
+    def download(self, name: str, media_type: str, content: AsyncIterator[bytes]) -> Response:
+        disposition = f'attachment; filename="{quote(f"{self.tenant}-{name}")}"'
+        return StreamingResponse(content, media_type=media_type, headers={"content-disposition": disposition})
 
     def done(self, message: str, *segments: object, **query: object) -> Response:
         """Goes to `url(*segments, **query)`, which says `message`, a key such as `keys.done.revoked`."""

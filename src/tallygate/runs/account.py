@@ -95,7 +95,7 @@ def _add_model_calls(told: Account, past: Past, events: list[Json]) -> None:
         told.model_calls.append(
             _stamp(event)
             | {"route": event.get("resource"), "outcome": event["outcome"], "tools": shown[tools]}
-            | {name: detail.get(name) for name in ("provider", "model", "policy")}
+            | {name: detail.get(name) for name in ("provider", "model", "policy", "cost_nano")}
         )
         if provider := detail.get("provider"):
             told.data_sent.append(_stamp(event) | {"to": f"{provider}/{detail['model']}", "targets": []})

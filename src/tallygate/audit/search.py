@@ -1,0 +1,73 @@
+"""Finds events, newest first. An index would slow every call, so a search reads on for a while and stops."""
+
+import time
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, select
+
+from tallygate.audit.chain import length
+from tallygate.audit.tables import events
+from tallygate.core import clock, jsonio
+from tallygate.core.jsonio import Json
+
+SEARCH_SECONDS = 0.1
+_STRIDE = 10_000
+
+
+@dataclass(frozen=True)
+class Wanted:
+    #: Anywhere in the event.
+    text: str = ""
+    #: The start of its action.
+    action: str = ""
+    outcome: str = ""
+    run: str = ""
+    until: int | None = None
+
+
+class Found(NamedTuple):
+    events: list[Json]
+    #: The `before` to go on with, or None if the search reached the first event.
+    following: int | None
+
+
+def search(connection: Connection, tenant: str, wanted: Wanted, before: int | None, limit: int) -> Found:
+    top = length(connection, tenant)
+    if wanted.until is not None:
+        top = bisect_right(range(1, top + 1), clock.iso(wanted.until), key=lambda n: _time(connection, tenant, n))
+    top = top if before is None else min(top, before - 1)
+    query = select(events.c.body).where(events.c.tenant == tenant, *_conditions(wanted))
+    found: list[Json] = []
+    deadline = time.monotonic() + SEARCH_SECONDS
+    while top > 0:
+        bottom = 0 if wanted.run else max(top - _STRIDE, 0)
+        stride = query.where(events.c.seq > bottom, events.c.seq <= top).order_by(events.c.seq.desc())
+        found += map(msgspec.json.decode, connection.scalars(stride.limit(limit - len(found))))
+        top = found[-1]["seq"] - 1 if len(found) == limit else bottom
+        if len(found) == limit or time.monotonic() > deadline:
+            break
+    return Found(found, top + 1 if top > 0 else None)
+
+
+def _conditions(wanted: Wanted) -> list[ColumnElement[bool]]:
+    """An event's members are sorted, so its action comes first."""
+    body = events.c.body
+    by_value = [
+        (wanted.run, events.c.run == wanted.run),
+        (wanted.action, body.startswith(f'{{"action":"{_as_stored(wanted.action)}', autoescape=True)),
+        (wanted.outcome, body.contains(f'"outcome":"{_as_stored(wanted.outcome)}"', autoescape=True)),
+        (wanted.text, body.contains(_as_stored(wanted.text), autoescape=True)),
+    ]
+    return [condition for value, condition in by_value if value]
+
+
+def _as_stored(text: str) -> str:
+    return jsonio.encode(text).decode()[1:-1]
+
+
+def _time(connection: Connection, tenant: str, seq: int) -> str:
+    body = connection.scalar(select(events.c.body).where(events.c.tenant == tenant, events.c.seq == seq))
+    return str(msgspec.json.decode(body)["time"]) if body else ""

@@ -1,0 +1,157 @@
+"""Each main job, in Chromium, on what the demo leaves behind."""
+
+import json
+import re
+
+import httpx2
+import pytest
+
+from tests.console.browser import SIZES
+from tests.isolation.cases.operations import a_lost_write
+from tests.support.gateway import PLAIN_HTTP, bearer
+
+pytestmark = pytest.mark.long
+
+
+def file_a_ticket(demo):
+    with httpx2.Client(headers=bearer(demo.customer_token), timeout=30, **PLAIN_HTTP) as customer:
+        text = f"{demo.order_id} never arrived."
+        ticket = next(iter(customer.post(f"{demo.shop_url}/tickets", json={"text": text}).json().values()))
+        customer.post(f"{demo.shop_url}/tickets/{ticket}/run").raise_for_status()
+
+
+def test_a_lead_reads_the_overview_in_both_languages(demo, tab):
+    lead = tab(demo.link())
+    lead.says("scripted")
+    lead.inspect("overview")
+    lead.locator("summary", has_text="Usage as CSV").click()
+    with lead.expect_download() as download:
+        lead.follow("This month")
+    assert '"scripted"' in download.value.path().read_text()
+    lead.press("Acknowledge")
+    lead.says("The alert is acknowledged.")
+    lead.follow("All alerts")
+    lead.inspect("alerts")
+    lead.open("Overview")
+    lead.locator(".tenant summary").click()
+    lead.get_by_role("link", name="简体中文").click()
+    lead.says("按模型")
+    lead.inspect("overview-chinese")
+
+
+def test_an_engineer_sees_why_a_call_stopped_and_takes_over(demo, tab):
+    engineer = tab(demo.link("shop", "admin", "approver", "auditor"))
+    engineer.open("Runs")
+    engineer.inspect("runs")
+    engineer.keyboard.press("j")
+    engineer.keyboard.press("Enter")
+    engineer.says("How a call came to be stopped")
+    picture = engineer.locator(".path").first.inner_text()
+    assert re.search("a request from the public.*billing/create_refund.*Needs a reviewer", picture, re.DOTALL)
+    engineer.inspect("run")
+    engineer.press("Pause")
+    engineer.says("The agent stops before its next move.")
+    engineer.press("Take over")
+    engineer.get_by_label("Your reply").fill("I will look into it myself.")
+    engineer.press("Send")
+    engineer.says("A person replied")
+
+
+def test_a_reviewer_approves_on_a_phone(demo, tab):
+    stranger = tab(demo.review_url)
+    stranger.inspect("review-sign-in")
+    stranger.get_by_label("Key or staff token").fill(demo.reviewer_key)
+    stranger.press("Show the request")
+    stranger.says("What will happen")
+    stranger.inspect("review")
+
+    reviewer = tab(demo.link("shop", "approver", user="kim"))
+    reviewer.says("Calls that wait for a person")
+    reviewer.inspect("inbox")
+    reviewer.goto(demo.review_url)
+    reviewer.inspect("approval")
+    reviewer.set_viewport_size(SIZES["phone"])
+    approve, reject = (reviewer.get_by_role("button", name=name) for name in ("Approve", "Reject"))
+    assert reviewer.locator("h1").inner_text() in approve.inner_text()
+    for side in ("width", "height"):
+        assert approve.bounding_box()[side] == reject.bounding_box()[side]
+    approve.click()
+    reviewer.says("Your approval is recorded.")
+
+
+def test_a_confirmation_reaches_its_users_open_inbox(demo, tab):
+    customer = tab(demo.link("shop", "user", user=demo.customer))
+    customer.says("Nothing is waiting")
+    file_a_ticket(demo)
+    customer.follow(demo.order_id)
+    customer.press("Reject")
+    customer.says("Rejected. The call does not run.")
+    assert customer.faults == []
+
+
+def test_a_reviewer_resolves_an_unknown_outcome_without_any_script(gateway, link, tab):
+    class Owner:
+        name = gateway.tenant()
+
+    Owner.gateway = gateway
+    a_lost_write(Owner)
+    looking = tab(link(Owner.name, "approver"))
+    looking.follow("Writes whose outcome is unknown: 1")
+    looking.inspect("unknown")
+    reviewer = tab(link(Owner.name, "approver"), java_script_enabled=False)
+    reviewer.follow("Unknown outcomes")
+    reviewer.press("It happened")
+    reviewer.says("Every write is accounted for")
+    assert gateway.events(Owner.name, "operation.resolve")[0]["outcome"] == "succeeded"
+
+
+def test_an_auditor_searches_verifies_and_exports(demo, tab):
+    auditor = tab(demo.link("shop", "auditor"))
+    auditor.press("Verify the chain")
+    auditor.says("The chain is sound.")
+    auditor.keyboard.press("/")
+    auditor.keyboard.type("create_refund\n")
+    auditor.says("resource_not_owned")
+    auditor.inspect("audit")
+    with auditor.expect_download() as download:
+        auditor.follow("Export")
+    assert json.loads(download.value.path().read_text().splitlines()[-1])["action"] == "audit.export"
+    auditor.follow("tool.call")
+    auditor.inspect("event")
+    auditor.open("Audit")
+    auditor.press("Sign a checkpoint")
+    auditor.says("signature")
+    auditor.inspect("checkpoint")
+
+
+def test_the_operator_sets_a_team_up(demo, tab):
+    operator = tab(demo.link())
+    operator.open("Tenants")
+    operator.get_by_label("Name").fill("support")
+    operator.press("Create the tenant")
+    operator.says("Connect a client")
+    operator.inspect("overview-empty")
+    operator.open("Budgets")
+    operator.get_by_label("Monthly budget").and_(operator.locator("input")).fill("1200")
+    operator.press("Save")
+    operator.says("1,200.00")
+    operator.inspect("budgets")
+    operator.open("Keys")
+    operator.follow("New key")
+    operator.inspect("key-new")
+    operator.get_by_label("Name", exact=False).first.fill("Ticket triage")
+    operator.press("Create the key")
+    operator.says(re.compile("ak_[0-9a-f]{48}"))
+    operator.follow("I have stored it")
+    operator.inspect("key")
+    operator.locator("summary", has_text="Revoke").click()
+    operator.press("Yes, do it")
+    operator.says("The key is revoked.")
+    operator.inspect("keys")
+    for area in ("Tenants", "Sessions"):
+        operator.open(area)
+        operator.inspect(area.lower())
+    operator.locator(".tenant summary").click()
+    operator.press("Sign out")
+    operator.says("Sign in with the key")
+    operator.inspect("sign-in")

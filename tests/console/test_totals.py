@@ -1,0 +1,87 @@
+import pytest
+
+from tallygate import audit
+from tallygate.app.installation import Installation
+from tallygate.budget import Call, Outcome, settlement
+from tallygate.config.tenants import TenantSettings
+from tallygate.console import totals
+from tallygate.core import clock
+from tallygate.core.callers import GATEWAY
+from tallygate.core.ids import new_id
+from tallygate.identity import tenants
+from tallygate.store import Home
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
+def database_kind(request):
+    return request.param
+
+
+@pytest.fixture
+def database(tmp_path, new_database, monkeypatch):
+    monkeypatch.setattr(totals, "MIN_FOLD", 0)
+    monkeypatch.setattr(totals, "MAX_FOLD", 4)
+    installation = Installation(Home(tmp_path), new_database() or f"sqlite:///{tmp_path}/db")
+    with installation.database.transaction("acme") as tx:
+        tenants.save(tx, installation.vault, GATEWAY, TenantSettings())
+    yield installation.database
+    installation.database.close()
+
+
+def begin(database, minutes_ago, user="ann"):
+    started = clock.now() - minutes_ago * clock.MINUTE
+    where = {"api": "chat", "route": "fast", "provider": "main", "model": "fast"}
+    call = Call(
+        id=new_id("call", started),
+        tenant="acme",
+        started=started,
+        actor=GATEWAY,
+        payers=[],
+        user=user,
+        **where,
+    )
+    with database.transaction("acme") as tx:
+        settlement.open_hold(tx, "test", call, 10)
+    return call
+
+
+def end(database, call):
+    with database.transaction("acme") as tx:
+        settlement.settle(tx, call, 10, Outcome("ok", cost=10))
+        audit.record(tx, GATEWAY, "tool.call", "denied", detail={"count": 2})
+
+
+def sums(database):
+    with database.connect() as connection:
+        return totals.since(connection, "acme", 0)
+
+
+def total(database, measure, name=""):
+    found = [part for key, part in sums(database).items() if (key[0], key[2]) == (measure, name)]
+    return sum(part.calls for part in found), sum(part.cost for part in found)
+
+
+async def test_folding_changes_no_total_and_waits_for_a_long_call(database):
+    slow = begin(database, 100)
+    for minutes_ago in range(0, 300, 30):
+        end(database, begin(database, minutes_ago))
+    before = sums(database)
+    await totals.fold(database)
+    assert sums(database) == before
+    end(database, slow)
+    await totals.fold(database)
+    assert [total(database, *which) for which in (["spend"], ["user", "ann"], ["refusals"])] == [
+        (11, 110),
+        (11, 110),
+        (22, 0),
+    ]
+
+
+async def test_an_erased_user_leaves_the_totals_and_their_spend_stays(database):
+    end(database, begin(database, 5))
+    await totals.fold(database)
+    with database.transaction("acme") as tx:
+        totals.erase(tx, "ann")
+    assert (total(database, "user", "ann"), total(database, "model", "fast")) == ((0, 0), (1, 10))
