@@ -83,9 +83,7 @@ async def measure(gateway, models, clients):
     titles = (f"all {len(clients)} workers refuse", f"all {STREAMS} streams are cut")
     for title, times in zip(titles, map(sorted, zip(*rounds, strict=True)), strict=True):
         verdict = "met" if times[-1] <= TARGET_SECONDS else "MISSED"
-        print(
-            f"{title}: median {times[ROUNDS // 2]:.2f} s, worst {times[-1]:.2f} s; {TARGET_SECONDS} s {verdict}"
-        )
+        print(f"{title}: median {times[ROUNDS // 2]:.2f} s, worst {times[-1]:.2f} s: {verdict}")
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from tests.support.mcp_team import McpTeam
 from tests.support.provider import PRICE, Fault, Turn
 from tests.support.team import Team, request
 from tests.support.waiting import eventually
+from tests.switches.support import Board
 
 
 @pytest.fixture
@@ -149,3 +150,13 @@ def test_no_deployment_or_fallback_crosses_a_clearance(gateway, host, pair, upst
     ]
     assert statuses == [500, 403]
     assert [seen.body["model"] for seen in upstream.requests[before:]] == [f"{name}-us"]
+
+
+def test_a_stopped_provider_leaves_a_route_its_other_deployment(team, pair):
+    board, name = Board(team.gateway, team.name), f"openai-standby/{pair()}"
+    team.post("chat", name).raise_for_status()
+    board.stop("provider", team.rows()[0]["provider"])
+    team.post("chat", name).raise_for_status()
+    board.stop("provider", team.rows()[1]["provider"])
+    assert team.post("chat", name).json()["error"]["code"] == "provider_stopped"
+    assert went(team) == ["eu", "us"]

@@ -1,6 +1,9 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from aiohttp import web
 
@@ -9,6 +12,8 @@ from tests.support import needs
 from tests.support.gateway import Gateway, bearer
 from tests.support.loopback import serving
 from tests.support.mcp_team import refused, said
+from tests.support.waiting import eventually
+from tests.switches.support import Board
 
 pytestmark = pytest.mark.long
 
@@ -147,3 +152,20 @@ def test_the_command_runs_a_script_with_no_server(tmp_path):
         done = gateway.run("skill", "run", "acme/notes", "count.sh", "--input", "a.txt", "--", "a.txt")
     assert done.returncode == 3
     assert "---\ntallygate: it wrote count.txt" in done.stderr
+
+
+def test_a_switch_kills_a_script_that_is_running(world):
+    team = Team(world.gateway)
+    team.publish(files_of(more={"wait.sh": "sleep 25\n"}))
+    server = psutil.Process(world.gateway.process.pid)
+
+    def sleeping():
+        with suppress(psutil.Error):
+            return [child for child in server.children(recursive=True) if child.name() == "sleep"]
+
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(team.wire("/mcp/skills").call, "run", skill="notes", script="wait.sh")
+        [script] = eventually(sleeping)
+        Board(world.gateway, team.name).stop("skill", "notes")
+        assert refused(call.result(15)) == ("outcome_unknown", "skill_stopped")
+    eventually(lambda: not script.is_running())

@@ -49,6 +49,7 @@ def test_denials_are_counted_once_across_workers_and_trip_a_switch(bank):
     assert said(bank.call())
 
 
+@pytest.mark.long
 def test_refunds_are_summed_exactly_and_stop_their_tool(bank):
     limits = {"bank/refund": {"count": 2, "amount": "0.8"}}
     bank, board = bank(REFUND, irreversible=limits, trips=[{"alert": "irreversible.amount", "stop": "tool"}])

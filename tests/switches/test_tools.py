@@ -24,6 +24,7 @@ def bank(shared_gateway, host):
     return make
 
 
+@pytest.mark.long
 def test_a_tool_and_the_read_only_mode_leave_the_reads(bank):
     bank, board = bank()
     hub = bank.team.wire("/mcp/bank")
@@ -39,6 +40,7 @@ def test_a_tool_and_the_read_only_mode_leave_the_reads(bank):
     assert said(bank.call())["refund"] == 1
 
 
+@pytest.mark.long
 def test_a_version_is_stopped_by_number_or_digest_and_its_successor_is_not(bank):
     bank, board = bank()
     with bank.gateway.installation.database.connect() as connection:
@@ -110,6 +112,7 @@ def test_a_write_in_flight_is_cut_and_left_unknown(bank, kind):
     assert len(bank.ledger) == 1
 
 
+@pytest.mark.long
 def test_a_run_falls_with_its_children_and_an_agent_with_its_versions(bank):
     bank, board = bank()
     starter = Board(bank.gateway, bank.team.name)
@@ -128,6 +131,7 @@ def test_a_run_falls_with_its_children_and_an_agent_with_its_versions(bank):
     assert refused(read(second)) == ("denied", "agent_stopped")
 
 
+@pytest.mark.long
 def test_a_prompt_leaves_the_list(shared_gateway, host):
     async def greet(call):
         return {"messages": []}
@@ -140,6 +144,7 @@ def test_a_prompt_leaves_the_list(shared_gateway, host):
     assert hub.error("prompts/get", {"name": "greet"})["message"].startswith("this prompt is stopped")
 
 
+@pytest.mark.long
 def test_one_version_of_a_skill_is_stopped(shared_gateway):
     team = SkillTeam(shared_gateway)
     team.publish(files_of())

@@ -110,11 +110,12 @@ def _among_models(
         if tenant:
             known, names = known and tenant.may_use(target), list(filter(tenant.may_use, names))
         return known, names
-    routes = {n: r for n, r in deployment.models.items() if not tenant or "*" in n or tenant.may_use(n)}
+    usable = (name for name in deployment.models if not tenant or "*" in name or tenant.may_use(name))
+    spread = [(name, one) for name in usable for _, one in deployment.models[name].spread()]
     if kind is Kind.PROVIDER:
-        names = [route.provider for route in routes.values()] if tenant else list(deployment.providers)
+        names = [one.provider for _, one in spread] if tenant else list(deployment.providers)
         return target in names, names
-    names = [route.model or name for name, route in routes.items()]
+    names = [one.model or name for name, one in spread]
     return "*" not in target and wildcards.best_match(names, target) is not None, names
 
 

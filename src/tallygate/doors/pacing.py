@@ -1,4 +1,4 @@
-"""Slows a flood of refusals. A client that retries at once would otherwise take the worker from the others."""
+"""Slows a flood of refusals. A client that retries at once would take the worker from the others."""
 
 import asyncio
 import time

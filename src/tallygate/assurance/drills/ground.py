@@ -88,7 +88,8 @@ class Ground:
             async with asyncio.timeout(START_SECONDS):
                 if self._process.stdout and (line := await self._process.stdout.readline()):
                     self._url = jsonio.parse(line)["url"]
-                    return await self.client("").json("GET", "/readyz")
+                    await self.client("").json("GET", "/readyz")
+                    return
         raise Unavailable(f"the throw-away gateway did not start: {log.read_text()[-500:].strip()}")
 
     async def close_gateway(self) -> None:
