@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
-from tallygate import audit
+from tallygate import audit, observing
 from tallygate.actions import expected, replies
 from tallygate.actions.action import Ending, Outcome
 from tallygate.actions.asides import Asides
@@ -52,7 +52,7 @@ class Conclusion:
             # The tool has run, so this is no denial, but a result that is not on record is not released.
             if outcome.ending is not Ending.NOT_DELIVERED:
                 return replies.unknown(outage)
-        return _release(ticket, outcome, screened)
+        return observing.marked(_release(ticket, outcome, screened), proposal.policy, ticket.decision)
 
     def commit(self, ticket: Ticket, outcome: Outcome, screened: Screened | None, tx: Transaction) -> None:
         proposal, detail = ticket.proposal, {"call": ticket.id}

@@ -21,7 +21,7 @@ from tallygate.core.errors import OverLimit, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.flow import Assessment, Flow
 from tallygate.operations import Obstacle, Operation, Prior, State, records
-from tallygate.policy import Query
+from tallygate.policy import Query, waiving
 from tallygate.policy.allowance import Allowance
 from tallygate.runs import meter
 from tallygate.store import Payloads, Secrets, Transaction
@@ -133,6 +133,7 @@ class Judge:
             "payload": self.payloads.put(tx, policy.encode(query), days=days, person=caller.actor.user),
             "policy": decision.policy_version,
             "tool_version": proposal.tool.pinned.digest,
+            **waiving.detail(decision),
         }
         if proposal.action.trace:
             detail["trace"] = proposal.action.trace
@@ -154,7 +155,7 @@ class Judge:
 
     def _decide(self, tx: Transaction, rules: policy.Policy, query: Query) -> Decision:
         with self.allowance.charging(tx.tenant) if rules.rules else nullcontext():
-            return rules.decide(query, tx.now)
+            return rules.enforce(query, tx.now)
 
     def _same_operation(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Prior | None:
         awaited = records.current(tx, visit.awaited) if visit.awaited else None

@@ -181,5 +181,5 @@ def _switched_off(stopped: Stopped, server: str, name: str, tool: Pinned) -> boo
 
 def _hidden(policy: Policy, caller: Caller, server: str, name: str, tool: Pinned) -> tuple[str, ...]:
     """The reasons why, if it is."""
-    decision = policy.decide(Query.show(caller, server, name, tool.contract), clock.now())
+    decision = policy.enforce(Query.show(caller, server, name, tool.contract), clock.now())
     return decision.reasons if decision.verdict is Verdict.DENY else ()

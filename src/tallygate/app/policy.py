@@ -1,6 +1,7 @@
 """Wires up the policy."""
 
-from tallygate.api import explain
+from tallygate import observing
+from tallygate.api import explain, observe
 from tallygate.api import policy as api
 from tallygate.api.scans import Scans
 from tallygate.app.worker import Worker
@@ -13,5 +14,6 @@ def assemble(worker: Worker, admission: Admission) -> Policies:
     worker.routers += [
         api.router(admission, worker.database, scans, worker.payloads),
         explain.router(admission, scans, worker.payloads),
+        observe.router(admission, worker.database),
     ]
-    return Policies(worker.changes)
+    return Policies(worker.changes, observing.until)

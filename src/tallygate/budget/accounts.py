@@ -10,6 +10,7 @@ from tallygate.config.switches import Kind
 from tallygate.core import clock
 from tallygate.core.callers import Caller, Caps
 from tallygate.identity import Tenant
+from tallygate.store import Transaction
 from tallygate.store.documents import Documents
 
 TENANT = "tenant"
@@ -88,6 +89,12 @@ class Accounts(Documents[Account]):
 
     def opened(self, document: Account) -> None:
         document.advance(self.tx.now)
+
+
+def carry_over(tx: Transaction, subject: str, amount: int) -> None:
+    """Counts what was spent elsewhere this month, unless the account has been used here."""
+    account = tx.part(Accounts)[subject]
+    account.month = account.month or amount
 
 
 def read(connection: Connection, tenant: str, subject: str = TENANT) -> Account:

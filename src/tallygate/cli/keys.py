@@ -34,6 +34,9 @@ def create(
     tool: Annotated[
         list[str] | None, typer.Option(help="Only this SERVER or SERVER/TOOL. Repeatable.")
     ] = None,
+    model: Annotated[
+        list[str] | None, typer.Option(help="Only this model; * is a wildcard. Repeatable.")
+    ] = None,
     expires: Annotated[str | None, typer.Option(help="Like 90d, or 2030-01-31. Default: never.")] = None,
     monthly_budget: Annotated[str | None, typer.Option(metavar="AMOUNT", help="A cap of its own.")] = None,
     hourly_budget: Annotated[str | None, typer.Option(metavar="AMOUNT", help="For any 60 minutes.")] = None,
@@ -55,6 +58,7 @@ def create(
             "users": user,
             "agents": agent,
             "tools": tool or None,
+            "models": model or None,
             "monthly_budget": monthly_budget,
             "hourly_budget": hourly_budget,
             "requests_per_minute": requests_per_minute,

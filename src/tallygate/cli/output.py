@@ -40,6 +40,13 @@ def print_fields(fields: Mapping[str, object]) -> None:
         typer.echo(f"{name:<{width}}  {visible('-' if value is None else str(value))}")
 
 
+def print_sections(sections: Mapping[str, Sequence[str]], *, err: bool) -> None:
+    """Each heading that has lines, with those indented under it."""
+    for heading, lines in sections.items():
+        if lines:
+            typer.echo("\n  ".join(map(visible, (heading, *lines))) + "\n", err=err)
+
+
 def visible(text: str) -> str:
     """Spells out control and invisible characters, so that outside text cannot drive the terminal."""
     return "".join(c.encode("unicode_escape").decode() if is_invisible(c) else c for c in text)

@@ -36,10 +36,17 @@ def is_toml(path: Path) -> bool:
 
 
 def parse(path: Path, text: str) -> Json:
+    value = value_of(path, text)
+    if not isinstance(value, dict):
+        raise Refusal(f"{path} does not hold a JSON object", code="invalid_file")
+    return value
+
+
+def value_of(path: Path, text: str) -> object:
     """TOML, or JSON with comments and trailing commas. No message quotes the file, which holds secrets."""
     text = text.removeprefix(_BOM)
     try:
-        value = tomllib.loads(text) if is_toml(path) else _parse_json(text)
+        return tomllib.loads(text) if is_toml(path) else _parse_json(text)
     except (ValueError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
         kind = "TOML" if is_toml(path) else "JSON"
@@ -47,9 +54,6 @@ def parse(path: Path, text: str) -> Json:
             f"{path} is not valid {kind}: {cause.replace('<string>:', 'line ')}",
             code="invalid_file",
         ) from None
-    if not isinstance(value, dict):
-        raise Refusal(f"{path} does not hold a JSON object", code="invalid_file")
-    return value
 
 
 def _parse_json(text: str) -> object:

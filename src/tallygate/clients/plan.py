@@ -41,7 +41,7 @@ def make(source: Path, config: Edit, tenant: str) -> Plan:
     found = entries.read(source)
     # A variable that the file has already may hold another tenant's secret.
     taken = referenced(config.text + json.dumps([entry.settings for entry in found], default=str))
-    present = _servers_of(config.text, tenant)
+    present = servers_of(config.text, tenant)
     plan = Plan()
     for name, entry in _named(found).items():
         if name in present:
@@ -63,7 +63,7 @@ def make(source: Path, config: Edit, tenant: str) -> Plan:
     return plan
 
 
-def _servers_of(text: str, tenant: str) -> set[str]:
+def servers_of(text: str, tenant: str) -> set[str]:
     shared = yaml_edit.section(text, "shared_servers")
     return {
         *yaml_edit.section(text, "tenants", tenant, "servers"),
@@ -75,17 +75,19 @@ def _servers_of(text: str, tenant: str) -> set[str]:
     }
 
 
+def respelled(name: str, otherwise: str) -> str:
+    """As a valid name for a server or a tenant."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", plain).lstrip("-_.").rstrip("-")[:_NAME_LENGTH] or otherwise
+
+
 def _named(found: list[Entry]) -> dict[str, Entry]:
     """Valid and distinct names. An entry that several projects repeat is taken once."""
     named: dict[str, Entry] = {}
     for entry in found:
         if any((other.name, other.settings) == (entry.name, entry.settings) for other in named.values()):
             continue
-        plain = unicodedata.normalize("NFKD", entry.name)
-        plain = "".join(character for character in plain if not unicodedata.combining(character))
-        name = base = (
-            re.sub(r"[^A-Za-z0-9_.-]+", "-", plain).lstrip("-_.").rstrip("-")[:_NAME_LENGTH] or "server"
-        )
+        name = base = respelled(entry.name, "server")
         number = 1
         while name in named or name == LOCAL:
             number += 1

@@ -19,6 +19,7 @@ _CHECK = "see: tallygate config check"
 
 def render(settings: Json) -> str:
     yaml = YAML()
+    yaml.representer.ignore_aliases = lambda *_: True
     yaml.width = 2**20
     yaml.indent(mapping=2, sequence=4, offset=2)
     output = io.StringIO()
@@ -45,6 +46,15 @@ def add(text: str, path: Sequence[str], members: Json) -> str:
         f"{'.'.join(path)} cannot be added to without changing something else",
         hint="write that section out in full, with no YAML alias or merge key",
     )
+
+
+def merge(text: str, path: Sequence[str], members: Json) -> str:
+    """Like `add`, but a member that is there already has its own members added to."""
+    present = section(text, *path)
+    for name in filter(present.__contains__, members):
+        text = merge(text, (*path, name), members[name])
+    new = {name: value for name, value in members.items() if name not in present}
+    return add(text, path, new) if new else text
 
 
 def _with(value: Any, path: Sequence[str], members: Json) -> Json:

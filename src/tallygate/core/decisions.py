@@ -34,6 +34,8 @@ class Decision(Struct, frozen=True):
     #: The time after which it must be made again.
     expires_at: int
     obligations: tuple[Obligation, ...] = ()
+    #: What it would have been, where observe mode has made it milder.
+    waived: "Decision | None" = None
 
 
 class Resource(Struct, frozen=True, omit_defaults=True):

@@ -23,13 +23,15 @@ class ClientLeft(Exception):
 
 
 class Exchange:
-    __slots__ = ("_receive", "_send", "headers", "scope", "started")
+    __slots__ = ("_receive", "_send", "headers", "marks", "scope", "started")
 
     def __init__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self.scope = scope
         self.headers: dict[bytes, bytes] = dict(scope["headers"])
         #: The status line has gone out, so a failure can only be reported inside the stream.
         self.started = False
+        #: Headers that the response gets, whatever it turns out to be.
+        self.marks: Headers = ()
         self._receive = receive
         self._send = send
 
@@ -54,6 +56,7 @@ class Exchange:
 
     async def start(self, status: int, headers: Headers) -> None:
         self.started = True
+        headers = [*headers, *self.marks] if self.marks else headers
         await self._send({"type": "http.response.start", "status": status, "headers": headers})
 
     async def write(self, data: bytes) -> None:

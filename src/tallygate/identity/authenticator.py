@@ -66,6 +66,7 @@ class Authenticator:
             may_name_user=bool(grant.users),
             key_caps=grant.caps(),
             tools=None if grant.tools is None else frozenset(grant.tools),
+            models=None if grant.models is None else frozenset(grant.models),
             expires_at=min((end for end in ends if end is not None), default=None),
         )
         return Known(key, acting(self._secrets, caller, only(grant.users), only(grant.agents)))

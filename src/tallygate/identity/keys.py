@@ -1,5 +1,6 @@
 """API keys. Only a hash, peppered with a secret that the database does not have, is stored."""
 
+import hashlib
 import secrets as randomness
 from dataclasses import dataclass
 from datetime import datetime
@@ -19,6 +20,8 @@ from tallygate.identity.tables import keys
 from tallygate.store import Secrets, Transaction
 
 PREFIX = "ak_"
+#: Of the keys that LiteLLM issued.
+IMPORTED_PREFIX = b"sk-"
 TOPIC = "keys"
 MAX_LIFE_YEARS = 100
 
@@ -38,6 +41,8 @@ class Grant(Limits):
     """Agents that it may name, in the same way."""
     tools: list[Label] | None = Field(default=None, max_length=5000)
     """`SERVER` or `SERVER/TOOL` entries that it is limited to. Default: all of the tenant's."""
+    models: list[Label] | None = Field(default=None, max_length=5000)
+    """Model names that it is limited to, with `*` as a wildcard. Default: all of the tenant's."""
 
 
 class KeyInfo(Grant):
@@ -95,7 +100,24 @@ class Keys:
         self._secrets = secrets
 
     def hash(self, key: bytes) -> bytes:
+        if key.startswith(IMPORTED_PREFIX):
+            return self._rekeyed(hashlib.sha256(key).hexdigest())
         return self._secrets.digest("pepper", key)
+
+    def imported_id(self, sha256: str) -> str:
+        """It outlasts rotation and revocation, so a second import cannot bring an old secret back."""
+        return f"key_{self._secrets.digest('imported key ids', sha256.encode()).hex()[:29]}"
+
+    def adopt(self, tx: Transaction, actor: Actor, sha256: str, grant: Grant, expires_at: int | None) -> str:
+        """Takes in a key that is known only by its plain hash, and returns its id."""
+        key_id = self.imported_id(sha256)
+        _insert(tx, actor, "key.import", key_id, self._rekeyed(sha256), grant, expires_at)
+        tx.changed(TOPIC)
+        return key_id
+
+    def _rekeyed(self, sha256: str) -> bytes:
+        """With a pepper of its own, or the exported hash would itself work as a key."""
+        return self._secrets.digest("imported pepper", sha256.encode())
 
     def create(self, tx: Transaction, actor: Actor, grant: Grant, expires_at: int | None = None) -> NewKey:
         """A key of `SYSTEM` is an operator's: it manages tenants, and can call no model or tool."""
@@ -106,18 +128,7 @@ class Keys:
         if expires_at is not None and not 0 < expires_at - tx.now <= MAX_LIFE_YEARS * 366 * clock.DAY:
             raise Refusal(f"the expiry must be in the future, and within {MAX_LIFE_YEARS} years")
         new = NewKey(new_id("key"), _new_key())
-        tx.connection.execute(
-            insert(keys).values(
-                id=new.id,
-                tenant=tx.tenant,
-                grant=grant.model_dump_json(include=set(Grant.model_fields), exclude_defaults=True),
-                hash=self.hash(new.key.encode()),
-                created_at=tx.now,
-                expires_at=expires_at,
-            )
-        )
-        detail = {"scopes": sorted(grant.scopes), "expires": expires_at and clock.iso(expires_at)}
-        audit.record(tx, actor, "key.create", resource=new.id, detail=detail)
+        _insert(tx, actor, "key.create", new.id, self.hash(new.key.encode()), grant, expires_at)
         return new
 
     def rotate(self, tx: Transaction, actor: Actor, key_id: str, grace: int = 0) -> NewKey:
@@ -176,8 +187,35 @@ def page(connection: Connection, tenant: str, *, after: str = "", limit: int | N
     return [Key.from_row(row) for row in connection.execute(query)]
 
 
+def exists(connection: Connection, key_id: str) -> bool:
+    return connection.scalar(select(keys.c.id).where(keys.c.id == key_id)) is not None
+
+
+def _insert(
+    tx: Transaction,
+    actor: Actor,
+    action: str,
+    key_id: str,
+    digest: bytes,
+    grant: Grant,
+    expires_at: int | None,
+) -> None:
+    tx.connection.execute(
+        insert(keys).values(
+            id=key_id,
+            tenant=tx.tenant,
+            grant=grant.model_dump_json(include=set(Grant.model_fields), exclude_defaults=True),
+            hash=digest,
+            created_at=tx.now,
+            expires_at=expires_at,
+        )
+    )
+    detail = {"scopes": sorted(grant.scopes), "expires": expires_at and clock.iso(expires_at)}
+    audit.record(tx, actor, action, resource=key_id, detail=detail)
+
+
 def _missing(key_id: str) -> NotFound:
-    if PREFIX in key_id:
+    if PREFIX in key_id or key_id.startswith(IMPORTED_PREFIX.decode()):
         return NotFound("a key's secret was given in place of its id", hint="an id starts with key_")
     return NotFound(f"there is no key {quoted(key_id)}")
 

@@ -58,7 +58,7 @@ class ModelCalls:
         if watch.caller is not caller:
             (await self.switches.of(caller.tenant)).check_caller(watch.caller)
         try:
-            routes = planner.permitted(named, dialect, watch.decide)
+            routes = watch.choose(partial(planner.permitted, named, dialect))
         except Denied as denied:
             await self._record(watch, named[0], denied)
             raise

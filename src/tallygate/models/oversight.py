@@ -1,6 +1,8 @@
 """Puts a model call under policy, flow, the guard and its run's limits."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from tallygate.budget import Outcome
 from tallygate.core import clock, jsonio
@@ -15,7 +17,7 @@ from tallygate.models.attempt import Attempt
 from tallygate.models.dialects import Dialect
 from tallygate.models.request import Request
 from tallygate.models.routes import Route
-from tallygate.policy import Point, Policies, Policy, Query, encode
+from tallygate.policy import Point, Policies, Policy, Query, encode, waiving
 from tallygate.runs import Runs, meter
 from tallygate.store import Payloads, Transaction
 
@@ -63,6 +65,7 @@ class Watch:
         self._heard = heard
         self._had_run = caller.run is not None
         self._injection = False
+        self._waived: tuple[Query, Decision] | None = None
         self._signals = Signals(data_class=heard.data_class)
 
     async def listen(self) -> None:
@@ -71,10 +74,20 @@ class Watch:
             self.caller, self.tenant.settings, texts
         )
 
-    def decide(self, route: Route) -> Decision:
+    def choose(self, permitted: Callable[[Callable[[Route], Decision]], list[Route]]) -> list[Route]:
+        """Observe mode changes only a call that would be denied, and gives that one no fallback."""
+        try:
+            return permitted(partial(self._decide, self._policy.decide))
+        except Denied:
+            if clock.now() >= self._policy.observed_until:
+                raise
+        routes = permitted(partial(self._decide, self._policy.enforce))
+        return [route for route in routes if route.name == routes[0].name]
+
+    def _decide(self, ask: Callable[[Query, int], Decision], route: Route) -> Decision:
         """Whether this data may go to `route`, and its reply come back. Nobody can be asked in mid-call."""
-        decision = self._allowed(self._query(route), route)
-        self._allowed(Query(Point.OUTPUT, self.caller, self._signals), route)
+        decision = self._allowed(ask, self._query(route), route)
+        self._allowed(ask, Query(Point.OUTPUT, self.caller, self._signals), route)
         return decision
 
     async def screen(self) -> Screen | None:
@@ -105,7 +118,9 @@ class Watch:
             detail["trace"] = self.request.trace
         if attempt.findings:
             oversight.guard.note(tx, caller, route.pattern, attempt.findings)
-        if self._policy.rules or caller.run:
+        if self._waived:
+            detail |= self.evidence(tx, *self._waived)
+        elif self._policy.rules or caller.run:
             query = self._query(route)
             detail |= self.evidence(tx, query, self._policy.decide(query, tx.now))
         if caller.run is None:
@@ -126,11 +141,14 @@ class Watch:
             "decision": decision.verdict.value,
             "policy": decision.policy_version,
             "payload": self._keep(tx, encode(query)),
+            **waiving.detail(decision),
         }
         return detail | ({"risk": "high"} if any(o.kind == "high_risk" for o in decision.obligations) else {})
 
-    def _allowed(self, query: Query, route: Route) -> Decision:
-        decision = self._policy.decide(query, clock.now())
+    def _allowed(self, ask: Callable[[Query, int], Decision], query: Query, route: Route) -> Decision:
+        decision = ask(query, clock.now())
+        if decision.waived and not self._waived:
+            self._waived = query, decision
         if decision.verdict is not Verdict.ALLOW:
             reasons = ", ".join(decision.reasons)
             raise Denied(

@@ -2,13 +2,19 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
+from copy import copy
 from functools import cache
 from importlib.resources import files
+from typing import Self
+
+from msgspec.structs import replace
 
 from tallygate.core import clock
 from tallygate.core.decisions import Decision, Verdict
 from tallygate.core.errors import Refusal
-from tallygate.policy import recording, rules, verdicts
+from tallygate.policy import recording, rules, verdicts, waiving
+from tallygate.policy.annotations import Meaning
 from tallygate.policy.query import Query
 from tallygate.policy.rulebook import NOTHING, Findings, Rulebook
 from tallygate.policy.vocabulary import BASE_WORDS, WORDS, Situation
@@ -35,9 +41,28 @@ class Policy:
         self.rules = rules.read(text, file, WORDS)
         self._base = _base()
         self._own = Rulebook(self.rules, WORDS)
+        #: When observe mode ends, or ended.
+        self.observed_until = 0
+
+    def observed(self, until: int) -> Self:
+        """A copy, since tenants with the same text share one policy."""
+        own = copy(self)
+        own.observed_until = until
+        return own
+
+    def enforce(self, query: Query, now: int) -> Decision:
+        """`decide`, less what observe mode waives. Whoever acts on it records `waiving.detail`."""
+        decision = self.decide(query, now)
+        if now >= self.observed_until or decision.verdict is Verdict.ALLOW or not waiving.applies(query):
+            return decision
+        milder = self._decide(query, now, waiving.kept)
+        return decision if milder.verdict is decision.verdict else replace(milder, waived=decision)
 
     def decide(self, query: Query, now: int) -> Decision:
         """Never raises. Its obligations are already settled, as far as `settle` can."""
+        return self._decide(query, now, lambda rule: rule.meaning)
+
+    def _decide(self, query: Query, now: int, meaning_of: Callable[[rules.Rule], Meaning]) -> Decision:
         allowed = Decision(Verdict.ALLOW, (), self.version, now + DECISION_LIFETIME)
         try:
             findings = self.consult(query, now)
@@ -45,7 +70,7 @@ class Policy:
                 return verdicts.deny(allowed, ["policy_error"])
             if not findings.matched:
                 return allowed
-            matched = [rule.meaning for rule in findings.matched]
+            matched = [meaning_of(rule) for rule in findings.matched]
             return verdicts.settle(verdicts.conclude(allowed, query, matched), query)
         except Refusal as refusal:
             return verdicts.deny(allowed, [refusal.code])

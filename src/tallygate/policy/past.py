@@ -58,9 +58,12 @@ class Past:
                 event = concluded(intent, event)
         return next(self.with_queries([event]))
 
-    def calls(self, limit: int) -> Iterator[Decided]:
+    def calls(self, limit: int, *, before: int | None = None) -> Iterator[Decided]:
         """The latest model and tool calls whose input to the policy was recorded, newest first."""
-        return self.with_queries(islice(self._decisions(), limit))
+        found = self._decisions()
+        if before is not None:
+            found = (event for event in found if Decided(event, None).time < before)
+        return self.with_queries(islice(found, limit))
 
     def with_queries(self, found: Iterable[Json]) -> Iterator[Decided]:
         remaining = iter(found)

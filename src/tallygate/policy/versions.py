@@ -1,5 +1,6 @@
 """Each tenant's policies over time. A rollback is a new revision with an old text."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -45,8 +46,11 @@ _NONE = Draft(file="")
 
 
 class Policies:
-    def __init__(self, changes: Changes) -> None:
-        self._cache: Cached[str, Policy] = Cached(changes, lambda c, name: current(c, name).policy(), TOPIC)
+    def __init__(self, changes: Changes, observed_until: Callable[[Connection, str], int]) -> None:
+        def load(connection: Connection, tenant: str) -> Policy:
+            return current(connection, tenant).policy().observed(observed_until(connection, tenant))
+
+        self._cache: Cached[str, Policy] = Cached(changes, load, TOPIC)
 
     async def of(self, tenant: str) -> Policy:
         try:

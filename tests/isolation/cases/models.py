@@ -11,6 +11,9 @@ BODIES = {
     "/v1/embeddings": INPUT,
     "/v1/responses": INPUT,
     "/v1/responses/input_tokens": INPUT,
+    "/chat/completions": CHAT,
+    "/embeddings": INPUT,
+    "/responses": INPUT,
 }
 IN_RUN = {"x-tallygate-run": ID}
 
@@ -38,5 +41,6 @@ CASES = [
     Case("GET /v1/responses/{response_id}/input_items", "gateway", a_response),
     Case("POST /v1/responses/{response_id}/cancel", "gateway", a_response),
     Case("GET /v1/models", "gateway"),
+    Case("GET /models", "gateway"),
     Case("GET /v1/models/{model:path}", "gateway", a_run, {"headers": IN_RUN}, "/v1/models/openai/m"),
 ]

@@ -16,6 +16,7 @@ CHECKS: dict[str, Check] = {
     "home": installation.home,
     "database": installation.database,
     "keys": installation.credentials,
+    "enforcement": installation.enforcement,
     "checkpoint": installation.checkpoint,
 }
 

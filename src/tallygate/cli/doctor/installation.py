@@ -2,7 +2,7 @@
 
 import stat
 
-from tallygate import audit
+from tallygate import audit, observing
 from tallygate.cli.doctor.checks import NOT_INSTALLED, Report, Site, Status
 from tallygate.core import clock
 from tallygate.core.callers import SYSTEM
@@ -49,6 +49,17 @@ def credentials(site: Site) -> Report:
         message = f"these keys expire within {EXPIRY_NOTICE_DAYS} days: {_some(ending)}"
         return Report(Status.WARN, message, "replace them with `tallygate key create`")
     return Report(Status.OK, f"{len(active)} active, and none expires within {EXPIRY_NOTICE_DAYS} days")
+
+
+def enforcement(site: Site) -> Report:
+    if site.installation is None:
+        return NOT_INSTALLED
+    with site.installation.database.connect() as connection:
+        found = [observing.status(connection, one.name) for one in tenants.every(connection) if one.active]
+    if observed := [f"{state.tenant} until {state.until}" for state in found if state.observing]:
+        message = f"in observe mode, where flow and policy stop nothing: {_some(observed)}"
+        return Report(Status.WARN, message, "end it sooner with `tallygate observe stop TENANT`")
+    return Report(Status.OK, "flow and policy are enforced for every tenant")
 
 
 def checkpoint(site: Site) -> Report:

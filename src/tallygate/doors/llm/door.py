@@ -5,6 +5,7 @@ from functools import partial
 
 from starlette.routing import Route
 
+from tallygate import observing
 from tallygate.audit import Refusals
 from tallygate.core import jsonio
 from tallygate.core.callers import Caller
@@ -34,9 +35,11 @@ class ModelDoor:
     translator: Translator
 
     def routes(self) -> list[Route]:
-        def route(methods: str, path: str, dialect: Dialect | None, handler: Handler) -> Route:
+        def route(
+            methods: str, path: str, dialect: Dialect | None, handler: Handler, base: str = "/v1"
+        ) -> Route:
             endpoint = Endpoint(self.admission, self.refusals, dialect, handler)
-            made = Route(f"/v1{path}", endpoint)
+            made = Route(base + path, endpoint)
             made.methods = set(methods.split())
             return made
 
@@ -53,10 +56,14 @@ class ModelDoor:
             route("POST", f"{stored}/cancel", RESPONSES, partial(self._stored, "/cancel")),
             route("GET", "/models", None, self._list),
             route("GET", "/models/{model:path}", None, self._describe),
+            # LiteLLM's clients are often given its address with no /v1.
+            *(route("POST", d.path, d, partial(self._call, d), "") for d in (CHAT, RESPONSES, EMBEDDINGS)),
+            route("GET", "/models", None, self._list, ""),
         ]
 
     async def _call(self, dialect: Dialect, exchange: Exchange, caller: Caller) -> Answer:
         request = Request(await exchange.body(), exchange.headers)
+        exchange.marks = observing.headers(await self.calls.oversight.policies.of(caller.tenant))
         if dialect is RESPONSES:
             await self.withheld.answer_calls(caller, request)
         try:

@@ -1,0 +1,110 @@
+"""`tallygate observe`."""
+
+from typing import Annotated
+
+import typer
+
+from tallygate import observing
+from tallygate.cli.output import AsJson, Limit, note, print_json, print_table, visible
+from tallygate.cli.store import changing, open_for
+from tallygate.clients import yaml_edit
+from tallygate.core.callers import COMMAND_LINE, SYSTEM
+from tallygate.core.errors import Refusal
+from tallygate.identity import keys, tenants
+from tallygate.observing.report import report as report_on
+from tallygate.policy.past import MAX_CALLS, Past
+from tallygate.store import Payloads
+
+group = typer.Typer()
+
+Tenant = Annotated[str, typer.Argument(help="The tenant's name.")]
+
+
+@group.command()
+def start(
+    tenant: Tenant,
+    until: Annotated[
+        str,
+        typer.Option(help=f"When enforcement returns: like 7d, or a date. At most {observing.MAX_DAYS}d."),
+    ],
+    reason: Annotated[str, typer.Option(help="For the audit record.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Let through what flow and policy would hold or deny, and record it.
+
+    An attack gets through too. Isolation, caps, pins, switches and at-most-once stay enforced.
+    """
+    if tenant == SYSTEM:
+        raise Refusal("observe mode is chosen for one tenant at a time")
+    end = keys.expiry(until) or 0
+    with changing(open_for(tenant), tenant) as tx:
+        state = observing.start(tx, COMMAND_LINE, end, reason)
+    _print(state, as_json)
+
+
+@group.command()
+def stop(tenant: Tenant, as_json: AsJson = False) -> None:
+    """Enforce again, now."""
+    with changing(open_for(tenant), tenant) as tx:
+        state = observing.stop(tx, COMMAND_LINE)
+    _print(state, as_json)
+
+
+@group.command()
+def status(
+    tenant: Annotated[str | None, typer.Argument(help="Default: every tenant.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show who is only observed, and until when."""
+    with open_for(SYSTEM if tenant is None else tenant).database.connect() as connection:
+        if tenant:
+            return _print(observing.status(connection, tenant), as_json)
+        found = [observing.status(connection, one.name) for one in tenants.every(connection) if one.active]
+    if as_json:
+        return print_json({"items": found})
+    rows = (
+        (s.tenant, "OBSERVING", s.until, s.reason) if s.observing else (s.tenant, "enforcing", "", "")
+        for s in found
+    )
+    return print_table(("tenant", "mode", "until", "reason"), rows, empty="No tenants.")
+
+
+@group.command()
+def report(tenant: Tenant, limit: Limit = MAX_CALLS, as_json: AsJson = False) -> None:
+    """Show what the latest window would have stopped, and draft contracts from its calls."""
+    installation = open_for(tenant)
+    with installation.database.connect() as connection:
+        past = Past(connection, Payloads(installation.database, installation.vault), tenant)
+        found = report_on(past, installation.vault, limit)
+    if as_json:
+        return print_json(found)
+    _print(found.status, as_json=False)
+    rows = (
+        (
+            f.name,
+            f.calls,
+            f.would_hold,
+            f.would_deny,
+            ", ".join(f"{r} {n}" for r, n in f.reasons.most_common()),
+        )
+        for f in found.items
+    )
+    print_table(("tool or model", "calls", "would hold", "would deny", "reasons"), rows, empty="No calls.")
+    if found.cut_short:
+        note(f"Only the newest {limit:,} calls were read.")
+    if found.contracts:
+        typer.echo(
+            "\n# Drafts. An attacker's call may be among those seen: check each effect and each 'allow'."
+        )
+        for line in yaml_edit.render({"tenants": {tenant: found.contracts}}).splitlines():
+            typer.echo(visible(line))
+    return None
+
+
+def _print(state: observing.Status, as_json: bool) -> None:
+    if as_json:
+        print_json(state)
+    elif state.observing:
+        typer.echo(f"{state.tenant}: OBSERVING until {state.until}. Flow and policy stop nothing until then.")
+    else:
+        typer.echo(f"{state.tenant}: enforcing.")
