@@ -4,8 +4,8 @@ Each tenant has one *chain* of *events*; an event's hash covers it and the hash 
 is a signed statement of one event's hash. Kept elsewhere, it shows a chain that was cut or rewritten.
 """
 
-from tallygate.audit.chain import export, length, open_chain, record
-from tallygate.audit.checkpoints import Checkpoint, Notary
+from tallygate.audit.chain import export, length, lines, open_chain, record
+from tallygate.audit.checkpoints import Checkpoint, Notary, is_endorsed
 from tallygate.audit.refusals import Refusals
 from tallygate.audit.verify import Anchor, Verdict, verify_export, verify_store
 
@@ -16,7 +16,9 @@ __all__ = [
     "Refusals",
     "Verdict",
     "export",
+    "is_endorsed",
     "length",
+    "lines",
     "open_chain",
     "record",
     "verify_export",

@@ -1,6 +1,6 @@
 """Writes events to a tenant's chain and reads them back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
 from sqlalchemy import Connection, bindparam, insert, select, update
@@ -91,3 +91,12 @@ def export(
         query = query.where(events.c.run == run)
     rows = connection.execute(query.order_by(events.c.seq).limit(limit))
     return [(seq, f'{body[:-1]},"hash":"{digest.hex()}"}}') for seq, body, digest in rows]
+
+
+def lines(
+    connection: Connection, tenant: str, *, after: int = 0, run: str | None = None
+) -> Iterator[tuple[int, str]]:
+    """Every page of `export`."""
+    while page := export(connection, tenant, after=after, run=run):
+        yield from page
+        after = page[-1][0]

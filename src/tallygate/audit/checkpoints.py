@@ -19,6 +19,19 @@ from tallygate.store import Home, Secrets
 from tallygate.store.home import write_private
 
 
+def is_endorsed(pinned_key: str, signature: str, data: bytes) -> bool:
+    """A signature has one spelling, so that no byte of it can change unseen."""
+    try:
+        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(pinned_key))
+    except ValueError:
+        raise Refusal(f"{quoted(pinned_key)} is not a public key", hint="it has 64 hex digits") from None
+    try:
+        key.verify(bytes.fromhex(signature), data)
+    except (InvalidSignature, ValueError):
+        return False
+    return bytes.fromhex(signature).hex() == signature
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     tenant: str
@@ -43,14 +56,8 @@ class Checkpoint:
         """What this checkpoint vouches for, if `pinned_key` signed it, and for `tenant` if one is given."""
         if tenant not in (None, self.tenant):
             raise Refusal(f"the checkpoint is of {quoted(self.tenant)}, not of {tenant!r}")
-        try:
-            key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(pinned_key))
-        except ValueError:
-            raise Refusal(f"{quoted(pinned_key)} is not a public key", hint="it has 64 hex digits") from None
-        try:
-            key.verify(bytes.fromhex(self.signature), self.signed_bytes())
-        except (InvalidSignature, ValueError):
-            raise Refusal("the checkpoint was not signed by the pinned key", code="bad_signature") from None
+        if not is_endorsed(pinned_key, self.signature, self.signed_bytes()):
+            raise Refusal("the checkpoint was not signed by the pinned key", code="bad_signature")
         return Anchor(self.tenant, self.seq, self.hash)
 
 
@@ -62,6 +69,10 @@ class Notary:
         self._home = home
         self._key = Ed25519PrivateKey.from_private_bytes(secrets.key("checkpoints"))
         self.public_key = self._key.public_key().public_bytes_raw().hex()
+
+    def endorse(self, data: bytes) -> str:
+        """`data` must begin with a line that says what it is, so that it cannot pass for a checkpoint."""
+        return self._key.sign(data).hex()
 
     def last(self, tenant: str) -> list[Anchor]:
         path = self._folder / f"{tenant}.json"
@@ -90,6 +101,6 @@ class Notary:
                     code="chain_broken",
                 )
             draft = Checkpoint(tenant, verdict.events, verdict.head, clock.iso(clock.now()), self.public_key)
-            checkpoint = replace(draft, signature=self._key.sign(draft.signed_bytes()).hex())
+            checkpoint = replace(draft, signature=self.endorse(draft.signed_bytes()))
             write_private(folder / f"{tenant}.json", jsonio.encode(checkpoint))
         return checkpoint

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, and_, select
 
 from tallygate.audit.chain import length
 from tallygate.audit.tables import events
@@ -37,14 +37,16 @@ class Found(NamedTuple):
 def search(connection: Connection, tenant: str, wanted: Wanted, before: int | None, limit: int) -> Found:
     top = length(connection, tenant)
     if wanted.until is not None:
-        top = bisect_right(range(1, top + 1), clock.iso(wanted.until), key=lambda n: _time(connection, tenant, n))
+        top = bisect_right(
+            range(1, top + 1), clock.iso(wanted.until), key=lambda n: _time(connection, tenant, n)
+        )
     top = top if before is None else min(top, before - 1)
-    query = select(events.c.body).where(events.c.tenant == tenant, *_conditions(wanted))
+    query = select(events.c.body).where(*_conditions(wanted)).order_by(events.c.seq.desc())
     found: list[Json] = []
     deadline = time.monotonic() + SEARCH_SECONDS
     while top > 0:
         bottom = 0 if wanted.run else max(top - _STRIDE, 0)
-        stride = query.where(events.c.seq > bottom, events.c.seq <= top).order_by(events.c.seq.desc())
+        stride = query.where(_among(tenant, wanted.run or None, events.c.seq > bottom, events.c.seq <= top))
         found += map(msgspec.json.decode, connection.scalars(stride.limit(limit - len(found))))
         top = found[-1]["seq"] - 1 if len(found) == limit else bottom
         if len(found) == limit or time.monotonic() > deadline:
@@ -52,11 +54,20 @@ def search(connection: Connection, tenant: str, wanted: Wanted, before: int | No
     return Found(found, top + 1 if top > 0 else None)
 
 
+def _among(tenant: str, run: str | None, *places: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Asked for a run's rows directly, SQLite reads the whole chain and leaves the index unused."""
+    own = events.c.tenant == tenant
+    if run is None:
+        return and_(own, *places)
+    return own & events.c.seq.in_(
+        select(events.c.seq).where(own, events.c.run == run, *places).correlate(None)
+    )
+
+
 def _conditions(wanted: Wanted) -> list[ColumnElement[bool]]:
     """An event's members are sorted, so its action comes first."""
     body = events.c.body
     by_value = [
-        (wanted.run, events.c.run == wanted.run),
         (wanted.action, body.startswith(f'{{"action":"{_as_stored(wanted.action)}', autoescape=True)),
         (wanted.outcome, body.contains(f'"outcome":"{_as_stored(wanted.outcome)}"', autoescape=True)),
         (wanted.text, body.contains(_as_stored(wanted.text), autoescape=True)),

@@ -1,6 +1,6 @@
 """Deletes documents with all their versions, from the index, every snapshot and every run, in one commit."""
 
-from sqlalchemy import ColumnElement, delete, func, select
+from sqlalchemy import ColumnElement, Connection, delete, func, select
 
 from tallygate import audit
 from tallygate.core import wildcards
@@ -21,12 +21,18 @@ def document(tx: Transaction, actor: Actor, document_id: str) -> None:
 
 def by_source(tx: Transaction, actor: Actor, pattern: str) -> int:
     """`pattern` is a source, or has one `*`. Returns how many documents there were."""
-    start = pattern.partition("*")[0]
-    rows = _rows(tx, func.substr(documents.c.source, 1, len(start)) == start)
-    doomed = [row.id for row in rows if wildcards.match(pattern, row.source) is not None]
+    doomed = from_source(tx.connection, tx.tenant, pattern)
     for document_id in doomed:
         _delete(tx, actor, document_id)
     return len(doomed)
+
+
+def from_source(connection: Connection, tenant: str, pattern: str) -> list[str]:
+    start = pattern.partition("*")[0]
+    query = select(documents.c.id, documents.c.source).where(
+        documents.c.tenant == tenant, func.substr(documents.c.source, 1, len(start)) == start
+    )
+    return [row.id for row in connection.execute(query) if wildcards.match(pattern, row.source) is not None]
 
 
 def by_user(tx: Transaction, actor: Actor, user: str) -> int:

@@ -1,0 +1,200 @@
+"""Finds the runs, keys, versions and tenants that an incident touched."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from sqlalchemy import Connection
+
+from tallygate.core import wildcards
+from tallygate.core.errors import TooLarge
+from tallygate.core.jsonio import Json
+from tallygate.flow import tasks
+from tallygate.identity import tenants
+from tallygate.incident import history, subjects
+from tallygate.incident.records import Incident
+from tallygate.incident.subjects import Subject
+from tallygate.registry import Artifact, Version, items
+from tallygate.runs import records as runs
+
+MAX_EVENTS = 200_000
+
+_CALLS = ("tool.", "model.call", "resource.", "prompt.", "lookup.", "run.start")
+
+Test = Callable[[Json], bool]
+
+
+@dataclass(frozen=True)
+class Affected:
+    #: The times of the first and the last event.
+    first: str | None
+    last: str | None
+    runs: list[str]
+    #: The credentials that made calls.
+    keys: list[str]
+    #: How many users were acted for.
+    users: int
+    #: By `agents`, `models`, `policies` and `tools`: each version, and how many events name it.
+    versions: dict[str, dict[str, int]]
+    events: int
+
+
+@dataclass(frozen=True)
+class Impact:
+    incident: Incident
+    #: In order: those that fit the subject, and all others of the same runs.
+    events: list[Json]
+
+    @property
+    def runs(self) -> list[str]:
+        return list(dict.fromkeys(event["run"] for event in self.events if "run" in event))
+
+    def summary(self) -> Affected:
+        return _summary(self.events)
+
+
+def assess(connection: Connection, incident: Incident) -> Impact:
+    """It reads the whole window, so hold no transaction meanwhile."""
+    version = _version(connection, incident)
+    return Impact(incident, _events(connection, incident.tenant, incident.subject, version))
+
+
+def other_tenants(connection: Connection, incident: Incident) -> dict[str, Affected]:
+    """For the operator alone. A run or a key is one tenant's, and a version is known by its content."""
+    subject, version, found = incident.subject, _version(connection, incident), {}
+    for tenant in () if subject.run or subject.key else tenants.every(connection):
+        theirs = _same_version(connection, tenant.name, subject, version) if version else None
+        if tenant.name != incident.tenant and (theirs or not version):
+            found[tenant.name] = _summary(_events(connection, tenant.name, subject, theirs))
+    return {name: affected for name, affected in found.items() if affected.events}
+
+
+def _version(connection: Connection, incident: Incident) -> Version | None:
+    artifact = incident.subject.artifact
+    return subjects.version_of(connection, incident.tenant, artifact) if artifact else None
+
+
+def _same_version(connection: Connection, tenant: str, subject: Subject, version: Version) -> Version | None:
+    kind, name, _ = subjects.parts(subject.artifact or "")
+    known = Artifact(tenant, subjects.KINDS[kind], name).history(connection, MAX_EVENTS, None)
+    # Each tenant has its own contracts and address for a server.
+    same = (
+        v
+        for v in reversed(known)
+        if v.content.get("items", v.digest) == version.content.get("items", version.digest)
+    )
+    return next(same, None)
+
+
+def _events(connection: Connection, tenant: str, subject: Subject, version: Version | None) -> list[Json]:
+    tests = list(_tests(connection, tenant, subject, version))
+    found: dict[int, Json] = {}
+    seen: set[str] = set()
+    for event in history.between(connection, tenant, subject.since or "", subject.until):
+        run = event.get("run")
+        if run in seen or event["action"].startswith("incident.") or not all(test(event) for test in tests):
+            continue
+        # What one run of a task has read, all of them may have acted on.
+        for member in _family(connection, tenant, run) if run else ():
+            seen.add(member)
+            found |= {its["seq"]: its for its in history.of_run(connection, tenant, member)}
+        found[event["seq"]] = event
+        if len(found) > MAX_EVENTS:
+            hint = "narrow it with `tallygate incident scope`"
+            raise TooLarge(f"the incident covers more than {MAX_EVENTS:,} events", hint=hint)
+    return [found[seq] for seq in sorted(found)]
+
+
+def _family(connection: Connection, tenant: str, run: str) -> list[str]:
+    family = [run]
+    for parent in family:
+        family += runs.children(connection, tenant, parent)
+    return family
+
+
+def _tests(connection: Connection, tenant: str, subject: Subject, version: Version | None) -> Iterator[Test]:
+    if subject.run:
+        family = set(_family(connection, tenant, subject.run))
+        yield lambda event: event.get("run") in family
+    if subject.key:
+        yield lambda event: event["actor"]["id"] == subject.key
+    if subject.tool:
+        tool, _, digest = subject.tool.partition("@")
+        yield lambda event: event.get("resource") == tool and _tool_version(event).startswith(digest)
+    if subject.artifact:
+        yield _uses(subject.artifact, version)
+    if subject.source:
+        yield _has_read(connection, tenant, subject.source)
+
+
+def _uses(artifact: str, version: Version | None) -> Test:
+    """Where an event names no version, any use since that version was added counts."""
+    kind, name, _ = subjects.parts(artifact)
+    pins = set(items.digests_of(version.content.get("items", {})).values()) if version else set()
+
+    def fits(event: Json) -> bool:
+        resource = event.get("resource", "")
+        if kind == "agent":
+            agent, _, number = event["actor"].get("agent", "").partition("@")
+            return agent == name and (version is None or number == str(version.number))
+        if version and subjects.moment(event["time"]) < version.time:
+            return False
+        if kind == "server":
+            used = _tool_version(event)
+            return resource.startswith(f"{name}/") and (not (version and used) or used in pins)
+        if kind == "skill":
+            digest = event.get("detail", {}).get("digest")
+            is_use = event["action"].startswith("skill.") and event["actor"]["type"] != "operator"
+            return is_use and resource == name and (not (version and digest) or digest == version.digest)
+        return bool(resource == (name if kind == subjects.ROUTE else f"remote/{name}"))
+
+    return fits
+
+
+def _has_read(connection: Connection, tenant: str, source: str) -> Test:
+    def is_it(name: str) -> bool:
+        return source == name.partition("/")[0] or wildcards.match(source, name) is not None
+
+    @cache
+    def labelled(run: str) -> bool:
+        labels = tasks.read(connection, tenant, run)
+        return labels is not None and any(is_it(label.source) for label in labels.entries)
+
+    def fits(event: Json) -> bool:
+        actor = event["actor"]
+        writer = f"agent:{actor['agent'].partition('@')[0]}" if "agent" in actor else actor["id"]
+        wrote = event["action"].startswith("memory.") and writer == source
+        return wrote or is_it(event.get("resource", "")) or ("run" in event and labelled(event["run"]))
+
+    return fits
+
+
+def _tool_version(event: Json) -> str:
+    return str(event.get("detail", {}).get("tool_version", ""))
+
+
+def _summary(events: list[Json]) -> Affected:
+    versions: dict[str, Counter[str]] = {
+        name: Counter() for name in ("agents", "models", "policies", "tools")
+    }
+    for event in events:
+        detail = event.get("detail", {})
+        named = {
+            "agents": event["actor"].get("agent"),
+            "models": "provider" in detail
+            and f"{event.get('resource')}: {detail['provider']}/{detail.get('model')}",
+            "policies": detail.get("policy"),
+            "tools": _tool_version(event) and f"{event['resource']}@{_tool_version(event)}",
+        }
+        for kind, name in named.items():
+            versions[kind].update([name] if name else [])
+    return Affected(
+        first=events[0]["time"] if events else None,
+        last=events[-1]["time"] if events else None,
+        runs=list(dict.fromkeys(event["run"] for event in events if "run" in event)),
+        keys=sorted({event["actor"]["id"] for event in events if event["action"].startswith(_CALLS)}),
+        users=len({event["actor"]["user"] for event in events if "user" in event["actor"]}),
+        versions={kind: dict(counts) for kind, counts in versions.items()},
+        events=len(events),
+    )

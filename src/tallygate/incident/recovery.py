@@ -1,0 +1,109 @@
+"""Brings back what was contained, a stage at a time, and only while the regression suite passes."""
+
+from sqlalchemy import func, select
+
+from tallygate import switches
+from tallygate.alerts.tables import alerts
+from tallygate.core.callers import Actor
+from tallygate.core.errors import Conflict
+from tallygate.incident import containment, records, subjects
+from tallygate.incident.records import Held, Incident, Stage
+from tallygate.incident.regressions import Suite
+from tallygate.store import Transaction
+from tallygate.switches import Kind
+
+_NEXT = {Stage.CONTAINED: Stage.SHADOW, Stage.SHADOW: Stage.CANARY, Stage.CANARY: Stage.FULL}
+_GUARDS = {Stage.SHADOW: Held(Kind.READ_ONLY, ""), Stage.CANARY: Held(Kind.HUMAN_ONLY, "")}
+#: These stop no more than the shadow stage would, so they stay for it in place of its own switch.
+_NARROW = (Kind.TOOL, Kind.WRITES, Kind.READ_ONLY)
+#: The response's own alerts.
+_EXPECTED = ("switch.stop", "incident.open")
+
+
+def next_stage(incident: Incident) -> Stage:
+    if incident.stage not in _NEXT:
+        hint = "contain it first" if incident.stage is Stage.OPEN else None
+        raise Conflict(f"the incident is at the stage '{incident.stage}', with nothing to recover", hint=hint)
+    return _NEXT[incident.stage]
+
+
+def advance(tx: Transaction, actor: Actor, incident_id: str, current: Suite) -> Incident:
+    """Read `current` in this transaction, so that nothing has changed since."""
+    incident = records.unclosed(tx, incident_id)
+    stage = next_stage(incident)
+    _require_green(tx, incident, current)
+    if incident.stage in _GUARDS:
+        _require_quiet(tx, incident)
+    lifted = [
+        switch
+        for switch in incident.switches
+        if not (_is_for_good(switch) or (stage is Stage.SHADOW and switch.kind in _NARROW))
+    ]
+    held = [switch for switch in incident.switches if switch not in lifted]
+    shared = {one for other in _others(tx, incident) for one in other.switches}
+    in_force = {
+        Held(one.kind, one.target)
+        for one in switches.listing(tx.connection, tx.tenant)
+        if one.tenant == tx.tenant
+    }
+    guard = _GUARDS.get(stage) if lifted else None
+    # A switch that somebody set by hand is theirs to lift.
+    if guard and guard not in held and (guard not in in_force or guard in (*shared, *lifted)):
+        containment.stop(tx, actor, incident, guard)
+        held.append(guard)
+    for switch in lifted:
+        if switch in in_force and switch not in shared and switch not in held:
+            switches.resume(tx, actor, *switch)
+    still = list(map(str, held))
+    text = f"Recovery reached {stage}. Still stopped: {', '.join(still) or 'nothing'}."
+    records.log(tx, actor, incident, stage.value, text, switches=still, suite=current.digest)
+    return records.move(tx, incident, stage, held)
+
+
+def close(tx: Transaction, actor: Actor, incident_id: str) -> Incident:
+    """It lifts nothing."""
+    incident = records.unclosed(tx, incident_id)
+    in_force = {Held(one.kind, one.target) for one in switches.listing(tx.connection, tx.tenant)}
+    waiting = [str(one) for one in incident.switches if one in in_force and not _is_for_good(one)]
+    if waiting:
+        hint = "go through `tallygate incident recover`"
+        raise Conflict(f"the incident still stops {', '.join(waiting)}", code="not_recovered", hint=hint)
+    records.log(tx, actor, incident, "close", "Closed.")
+    return records.move(tx, incident, Stage.CLOSED, incident.switches)
+
+
+def _is_for_good(switch: Held) -> bool:
+    """No replay shows that a key, a run or a bad version can be trusted again."""
+    return switch.kind in (Kind.KEY, Kind.RUN) or "@" in switch.target
+
+
+def _others(tx: Transaction, incident: Incident) -> list[Incident]:
+    found = records.page(tx.connection, tx.tenant)
+    return [other for other in found if other.id != incident.id and other.stage is not Stage.CLOSED]
+
+
+def _require_green(tx: Transaction, incident: Incident, current: Suite) -> None:
+    last, hint = (
+        records.timeline(tx.connection, incident, "replay", "contain")[-1],
+        "run `tallygate incident replay`",
+    )
+    if last.step != "replay" or last.detail["suite"] != current.digest:
+        message = "the regression suite has not been replayed since the last change"
+        raise Conflict(message, code="not_replayed", hint=hint)
+    if last.detail["failed"] or not last.detail["passed"]:
+        raise Conflict(
+            "the regression suite does not pass", code="regression_failed", hint=f"fix it, and {hint}"
+        )
+
+
+def _require_quiet(tx: Transaction, incident: Incident) -> None:
+    began = subjects.moment(records.timeline(tx.connection, incident, incident.stage)[-1].time)
+    unseen = select(func.count()).where(
+        alerts.c.tenant == tx.tenant,
+        alerts.c.time >= began,
+        alerts.c.acknowledged_at.is_(None),
+        alerts.c.kind.not_in(_EXPECTED),
+    )
+    if count := tx.connection.scalar(unseen):
+        message = f"nobody has acknowledged {count} of the alerts that were raised during {incident.stage}"
+        raise Conflict(message, code="open_alerts", hint="see `tallygate alerts`")
