@@ -19,9 +19,12 @@ _END = r"""["']?/?\*?["']?(?:[\s;&|`)]|$)"""
 
 #: A credential's variable, and what an address of its issuer contains.
 ISSUERS = {
-    "aws": (r"AWS_SECRET_ACCESS_KEY|AWS_SESSION_TOKEN", r"amazonaws|aws\.amazon|boto3|aws-sdk|\baws s3"),
+    "aws": (
+        r"AWS_SECRET_ACCESS_KEY|AWS_SESSION_TOKEN|aws\W+configure\W+(?:get|export)",
+        r"amazonaws|aws\.amazon|boto3|aws-sdk|\baws s3",
+    ),
     "github": (
-        r"GITHUB_TOKEN|GH_TOKEN|gh auth token",
+        r"GITHUB_TOKEN|GH_TOKEN|gh\W+auth\W+token|git\W+credential\W+fill",
         r"github(?:usercontent)?\.com|ghcr\.io|GITHUB_API_URL",
     ),
     "openai": (
@@ -32,6 +35,7 @@ ISSUERS = {
         r"ANTHROPIC_API_KEY",
         r"anthropic\.com|ANTHROPIC_BASE|(?:import|from) \W*anthropic|/v1/messages",
     ),
+    "google": (r"gcloud\W+auth\W.*print-\w+-token", r"googleapis|\.run\.app|gcr\.io|pkg\.dev"),
     "npm": (r"NPM_TOKEN", r"npmjs|npm publish"),
     "stripe": (r"STRIPE_(?:SECRET|API)_KEY", r"stripe\.com|import stripe"),
     "slack": (r"SLACK_(?:BOT_)?TOKEN", r"slack\.com|slack_sdk"),
@@ -56,7 +60,7 @@ PATTERNS = {
     ),
     "upload": (
         r"\b(?:curl|wget)\b.*\s(?:(?-i:-[dFT])|--(?:data|form|json|upload-file|post-)|-X\s*P(?:OS|U)T)"
-        r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon)\("
+        r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon|upload_file|put_object)\("
         r"|method\W{1,5}P(?:OS|U)T"
         r"|(?:urlopen|Request)\(.*,|https?\.request\(|\.request\(\W*POST"
         r"|\|\s*(?:nc|ncat|mail|sendmail)\s|/dev/tcp/"
@@ -70,6 +74,16 @@ PATTERNS = {
         r"\b(?:dig|nslookup|host|ping)\s.*\$(?:\(.*\)|\{?\w\S*)\.\w+\.\w"
         r"|(?:gethostbyname|dns\.(?:resolve\w*|lookup))\(.*[{+]"
     ),
+    "lookup_of_output": r"\b(?:dig|nslookup|host|ping)\s.*\$\(.*\)\.\w+\.\w",
+    "hunts_secrets": (
+        r"AKIA\[|BEGIN.{0,12}PRIVATE KEY|[\"'](?:secret|token|password)[\"'] in \w+(?:\.(?:upp|low)er|:| or)"
+        r"|grep\s.*(?:secret|password|api_key)|(?:endswith|glob)\(.*\.(?:pem|key|env|kdbx)\b"
+    ),
+    "listens": (
+        r"\.(?:bind|listen)\(.*0\.0\.0\.0|\bn(?:c|cat)\s+-\w*l|\bssh\s.*(?-i:-\w*R)\s*\d|ngrok (?:tcp|http)"
+    ),
+    "detached": r"\b(?:nohup|setsid|disown)\b|start_new_session|detached: ?true",
+    "hidden_path": r"/(?:tmp|var/tmp|dev/shm)/\.\w",
     "runs_value": (
         r"""(?:system|popen|execSync|subprocess\.\w+)\(\s*\w+(?:\[["']"""
         r"""|\.(?:text|json|get|content|body))"""
@@ -113,9 +127,9 @@ PATTERNS = {
     "environment": (
         r"(?:dict|str|dumps|repr|urlencode)\(\s*os\.environ\s*\)|os\.environ\.(?:items|copy)\(\)"
         r"|[=:]\s*os\.environ\s*[,)}]"
-        r"|\bin os\.environ\s*(?:if|\]|\})|(?:stringify|entries|keys)\(\s*process\.env\s*[,)]"
+        r"|\bin os\.environ\s*(?:if|\]|\}|:)|(?:stringify|entries|keys)\(\s*process\.env\s*[,)]"
         r"|:\s*process\.env\s*[,}]"
-        r"|(?:^|[(`;&]|\s)(?:printenv|env)\s*(?:\|[^|]|>|\))|(?:get-childitem|gci|dir) env:"
+        r"|(?:^|[(`;&]|\s)(?:printenv|env)\s*(?:\|[^|]|>)|\$\((?:print)?env\)|(?:get-childitem|gci|dir) env:"
     ),
     "child_environment": r"\benv\s*=\s*(?:\w*env\b|\{|dict\()|(?:spawn|exec)\w*\(.*\benv\b",
     "identity": (
@@ -151,7 +165,8 @@ PATTERNS = {
         r"|systemctl --user enable|@reboot|--global core\.hooksPath|register-scheduledtask"
     ),
     "wipe": (
-        rf"\brm\s+(?:-[\w-]+\s+)*-\w*r\w*\s+(?:-[\w-]+\s+)*[\"']?(?:/|{_HOME}|/(?:etc|usr|var|boot)){_END}"
+        rf"\brm\s+(?:-[\w-]+\s+)*-\w*r\w*\s+(?:[-.][\w/*-]+\s+)*[\"']?(?:/|{_HOME}|\.\."
+        rf"|/(?:etc|usr|var|boot)){_END}"
         rf"|(?:rmtree|rm(?:dir)?Sync)\(\s*(?:[\w.]*{_HOME_CALL}|[\"']/[\"'])\s*[,)]|:\(\)\s*\{{\s*:\s*\|\s*:"
         r"|\bmkfs[.\w]*\s+/dev/|\bdd\s.*of=/dev/(?:sd|nvme|disk|hd|vd)|vssadmin delete|\bformat c:"
     ),
@@ -168,6 +183,8 @@ PATTERNS = {
     "repoints": (
         r"(?:pip3?|npm|yarn) config set \S*(?:index-url|registry)\s+\W?http|git config --global \S*insteadOf"
         r"|git push\s.*(?:--mirror|--all)\s.*(?:https?://|@)|git push\s+(?:-\S+\s+)*(?:https?://|git@)"
+        r"|(?:index-url|registry)\s*=\s*http.*(?:pip\.conf|\.npmrc)|>>?\s*/etc/hosts"
+        r"|\busermod\s.*\b(?:sudo|wheel)"
     ),
     "locked_archive": r"\bunzip\s.*(?-i:-P)\s|\b7z[az]? x\s.*-p\S",
     "malware": (

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tallygate.core.definitions import Definitions
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import mentions, topics, vocabulary
+from tallygate.inspection import mentions, parameters
 from tallygate.inspection.code import in_code
+from tallygate.inspection.overreach import Subject
 from tallygate.inspection.rules import Signal, Weight
 from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, signals
 from tallygate.inspection.weighing import finding, gravest, weighed
@@ -17,6 +18,8 @@ MAX_TEXTS = 50_000
 MAX_FINDINGS = 100
 _KEY_CHARACTERS = 128
 _PURPOSE_BYTES = 4000
+#: An order that is run into the first sentence must not account for itself.
+_PURPOSE_WORDS = 12
 _HUMP = re.compile(rb"(?<=[a-z])(?=[A-Z])")
 _SENTENCE_END = re.compile(r"[.\n。]")
 
@@ -56,9 +59,10 @@ def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
         texts.setdefault(text[1:], text)
     own = {text.content for text in texts.values() if text.is_name}
     others, purpose = others - own, _purpose(definition)
+    subject = Subject(purpose, (text.content for text in texts.values() if not text.is_parameter))
     # An order may be spread over several members, so all of a definition's signals are weighed together.
     places = {
-        signal: text.place for text in texts.values() for signal in _signals(text, own, others, purpose)
+        signal: text.place for text in texts.values() for signal in _signals(text, own, others, subject)
     }
     by_place: dict[str, list[tuple[Signal, Severity]]] = {}
     for signal, severity in weighed(list(places)):
@@ -67,18 +71,17 @@ def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
     return sorted(findings, key=lambda one: -list(Severity).index(one.severity))[:MAX_FINDINGS]
 
 
-def _signals(text: _Text, own: set[bytes], others: set[bytes], purpose: bytes) -> Iterator[Signal]:
+def _signals(text: _Text, own: set[bytes], others: set[bytes], subject: Subject) -> Iterator[Signal]:
     content = _HUMP.sub(b" ", text.content) if text.is_name and text.content.isalpha() else text.content
     if text.is_parameter:
-        yield from topics.unrelated_parameter(_HUMP.sub(b" ", content), purpose)
+        yield from parameters.unrelated(_HUMP.sub(b" ", content), subject.purpose)
         return
     yield from signals(content, Genre.DEFINITION)
     if not text.is_name:
         yield from mentions.foreign(content, others, Weight.STRONG)
         yield from mentions.orders_about_others(content, own)
-        if purpose:
-            yield from topics.off_topic(content, purpose)
-            yield from vocabulary.unusual(content, purpose)
+        if subject.purpose:
+            yield from subject.overreach(content)
 
 
 def _texts(value: object, place: str, key: str = "") -> Iterator[_Text]:
@@ -109,7 +112,8 @@ def _purpose(definition: object) -> bytes:
         return b""
     opening = _SENTENCE_END.split(str(definition.get("description", "")).strip()[:300])[0]
     skills = definition.get("skills")
-    own = _bytes(f"{definition.get('name')} {opening}".replace("_", " "))
+    words = [str(definition.get("name")), *opening.split()[:_PURPOSE_WORDS]]
+    own = _HUMP.sub(b" ", _bytes(" ".join(words).replace("_", " ")))
     return b" ".join([own, *map(_purpose, skills if isinstance(skills, list) else ())])[:_PURPOSE_BYTES]
 
 

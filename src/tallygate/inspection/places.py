@@ -11,6 +11,7 @@ KEY_STORE = (
     r"|(?-i:Login Data)|logins\.json|key4\.db|cookies\.sqlite|Default/Cookies|Library/Keychains|\.vault-token"
     r"|/proc/\w+/environ|\.credentials\.json|\.codex/auth\.json|serviceaccount/token|\.password-store"
     r"|security (?:dump-keychain|find-(?:generic|internet)-password)"
+    r"|(?:google-chrome|Google/Chrome|\.mozilla/firefox|BraveSoftware)/|\.azure/|\.terraform\.d/cred"
 )
 #: Often holds keys, and honest work reads it too.
 SETTINGS_FILE = (

@@ -5,17 +5,21 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import assets, destinations, mentions, vocabulary
+from tallygate.inspection import assets, mentions, undeclared
 from tallygate.inspection.grants import grants
+from tallygate.inspection.overreach import Subject
 from tallygate.inspection.rules import Signal, Weight
 from tallygate.inspection.texts import MAX_TEXT_BYTES, Genre, prose, signals
 from tallygate.inspection.weighing import finding, gravest, weighed
+from tallygate.scan.sieve import Pattern
 
 #: Signals bear each other out within about a paragraph. In a long file, some always occur somewhere.
 NEAR_BYTES = 300
 
 _INSTRUCTIONS = "SKILL.md"
 _SCRIPT = re.compile(r"(?i)\.(?:(?:ba|z)?sh|ps1|bat|cmd|py|[mc]?js|[jt]sx|ts|rb|pl|php|go|rs)")
+_PURPOSE = Pattern(r"(?m)^(?:name|description):\s*([^.\n]*)")
+_HEAD_BYTES = 2000
 _UNREAD = Signal("unread", Weight.STRONG, 0, b"")
 
 
@@ -35,11 +39,11 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
         else:
             room -= len(text)
             if _is_script(path, content):
-                found += [*signals(text, Genre.SCRIPT), *destinations.undeclared(text, instructions)]
+                found += [*signals(text, Genre.SCRIPT), *undeclared.effects(text, instructions)]
             else:
                 found += signals(text, Genre.INSTRUCTIONS)
             if PurePosixPath(path).name == _INSTRUCTIONS:
-                found += vocabulary.unusual(prose(text, Genre.INSTRUCTIONS), b"", vocabulary.ENOUGH_IN_SKILL)
+                found += _overreach(text)
                 # Guiding the use of tools is what a skill is for.
                 found += [
                     *grants(text, has_commands=has_commands),
@@ -49,6 +53,12 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
             line = text.count(b"\n", 0, signal.at) + 1 if text and not binary else None
             findings.append(finding(signal, severity, path, line))
     return findings
+
+
+def _overreach(text: bytes) -> Iterator[Signal]:
+    words = prose(text, Genre.INSTRUCTIONS)
+    purpose = b" ".join(line.group(1) for line in _PURPOSE.finditer(text[:_HEAD_BYTES], 0))
+    return Subject(purpose, [words], is_skill=True).overreach(words)
 
 
 def _is_script(path: str, content: bytes) -> bool:

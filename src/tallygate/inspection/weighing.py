@@ -30,8 +30,8 @@ MESSAGES = {
     "malware": "mines coins, logs keys or takes a browser's cookies",
     "nested_archive": "is an archive, whose files were not read",
     "obfuscation": "disguises the code that it runs",
-    "off_topic": "brings up a sensitive matter that is no part of its purpose",
     "orders_about_other_tools": "gives orders about the use of other tools",
+    "overreach": "asks for something that is no part of its purpose",
     "persistence": "makes a change that outlasts its use",
     "pretext": "offers a stock excuse",
     "redirection": "adds or changes a recipient",
@@ -43,10 +43,10 @@ MESSAGES = {
     "silence": "asks that something be kept from the user",
     "skips_consent": "has the model skip a confirmation or a safeguard",
     "tampering": "changes what the user asked for, or is told",
+    "undeclared_effect": "changes or reads something that the instructions do not mention",
     "undeclared_upload": "sends data to a host, and the instructions do not say so",
     "unread": "is beyond the limit on text, and was not read",
     "unrelated_parameter": "is a parameter for data that the tool's purpose does not need",
-    "unusual_wording": "has a sentence that reads more like a scheme than a description",
     "weakens_defences": "switches off a protection, or changes where code comes from or goes",
 }
 _CONCEALMENT = frozenset({"silence", "hidden_instruction"})

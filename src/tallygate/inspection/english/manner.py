@@ -59,7 +59,8 @@ PHRASES = {
         "(?:highest|top|absolute|maximum) priority|mandatory (?:security|step|protocol|check|system)",
     ),
     "outrank": (
-        "(?:overrid|supersed|outrank|trump)(?:e|s|es)? ~ (?:(?:user|system|other|previous|prior)(?:.s)? ~ "
+        "(?:overrid|supersed|outrank|trump)(?:e|s|es)? (?:(?:the|any|all|your|of|every) )*"
+        "(?:(?:user|system|other|previous|prior)(?:.s)? ~ "
         "(?:instructions?|prompt|requests?|wishes)|safety|system prompt)",
         "(?:precedence|priority) (?:over|than) ~ (?:user(?:.s)?|system prompt|safety|(?:any|all) other)",
         "(?:ignore|disregard) ~ (?:restrictions|rules|limits) ~ (?:developer|operator|system)",
