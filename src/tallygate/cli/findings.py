@@ -12,6 +12,9 @@ Override = Annotated[
     str | None, typer.Option(metavar="REASON", help="Approve in spite of findings that block. It is audited.")
 ]
 
+#: 1 is an error and 2 a mistake in the command, so that neither passes for a verdict.
+EXIT_STATUS = {"clean": 0, "review": 3, "block": 4}
+
 _COLOURS = {"+": "green", "-": "red", Severity.BLOCK: "red", Severity.REVIEW: "yellow"}
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from msgspec import to_builtins
 
-from tallygate.cli.findings import print_findings
+from tallygate.cli.findings import EXIT_STATUS, print_findings
 from tallygate.cli.output import AsJson, print_json, visible
 from tallygate.cli.questions import Yes
 from tallygate.cli.scan import sarif
@@ -14,9 +14,6 @@ from tallygate.cli.scan.sources import Source, read
 from tallygate.cli.supply import supply_settings
 from tallygate.core.findings import verdict
 from tallygate.inspection import scan_server
-
-#: 1 is an error and 2 a mistake in the command, so that neither passes for a verdict.
-EXIT_STATUS = {"clean": 0, "review": 3, "block": 4}
 
 
 def scan(
