@@ -8,6 +8,9 @@ from tests.support.mcp_http import hosting
 from tests.support.postgres import Postgres
 from tests.support.provider import provider
 
+# An installed package has it as an entry point, under the same name.
+pytest_plugins = ["tallygate.testing.plugin"]
+
 collect_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")

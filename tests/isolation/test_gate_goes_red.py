@@ -11,8 +11,9 @@ from starlette.routing import Mount, Route
 
 import tallygate
 from tallygate.app.asgi import build
-from tests.isolation import gate
+from tallygate.testing import check, gaps
 from tests.isolation.cases import every_case
+from tests.isolation.gate import Gate, routes_of
 from tests.isolation.world import served_world
 
 #: In a copy of the source: a file, a safeguard in it, and what takes its place.
@@ -50,12 +51,12 @@ def leaky(tmp_path_factory):
 )
 def test_a_removed_safeguard_is_found(leaky, route, finding):
     with pytest.raises(AssertionError, match=finding):
-        gate.check(leaky, next(case for case in every_case() if case.route == route))
+        check(Gate(leaky), next(case for case in every_case() if case.route == route))
 
 
 def test_an_uncovered_route_is_found(leaky):
     _, app = build(leaky.gateway.installation, leaky.gateway.url)
-    before = set(gate.gaps(app, every_case()))
+    before = set(gaps(routes_of(app), every_case(), {}))
 
     hidden = APIRouter(prefix="/debug", include_in_schema=False)
     hidden.add_api_route("/dump", lambda: None)
@@ -63,13 +64,12 @@ def test_an_uncovered_route_is_found(leaky):
     app.app.default.add_api_route("/keys", lambda: None, methods=["PUT"])
     app.app.routes += [Route("/side", Response(), methods=["POST"]), Mount("/files", Response())]
 
-    found = set(gate.gaps(app, every_case())) - before
+    found = set(gaps(routes_of(app), every_case(), {})) - before
     assert found >= {
         f"no case for {route}" for route in ("GET /debug/dump", "PUT /keys", "POST /side", "GET /files")
     }
 
 
 def test_an_untried_query_parameter_is_found(leaky):
-    _, app = build(leaky.gateway.installation, leaky.gateway.url)
     cases = [replace(case, request={}) if case.route == "GET /usage/calls" else case for case in every_case()]
-    assert "no case for ?run of GET /usage/calls" in gate.gaps(app, cases)
+    assert "no case for ?run of GET /usage/calls" in gaps(Gate(leaky).routes(), cases, {})

@@ -1,8 +1,7 @@
 import pytest
 
-from tallygate.app.asgi import build
-from tests.isolation import gate
 from tests.isolation.cases import every_case
+from tests.isolation.gate import Gate
 from tests.isolation.world import served_world
 
 
@@ -10,11 +9,6 @@ from tests.isolation.world import served_world
 def world(tmp_path_factory, new_database):
     with served_world(tmp_path_factory.mktemp("isolation"), database_url=new_database()) as world:
         yield world
-
-
-def test_every_route_has_a_case(world):
-    _, app = build(world.gateway.installation, world.gateway.url)
-    assert gate.gaps(app, every_case()) == []
 
 
 def test_openapi_gives_the_scope_that_each_route_enforces(world):
@@ -25,6 +19,6 @@ def test_openapi_gives_the_scope_that_each_route_enforces(world):
             assert operation.get("security") == (scope and [{"key": [scope]}]), path
 
 
-@pytest.mark.parametrize("case", every_case(), ids=lambda case: case.route)
-def test_only_the_owner_gets_through(world, case):
-    gate.check(world, case)
+@pytest.mark.isolation_gate(every_case())
+def test_only_the_owner_gets_through(world, isolation_gate):
+    isolation_gate(Gate(world))

@@ -24,7 +24,9 @@ class Party(Api):
         self.name = self.gateway.tenant(allow_networks=["127.0.0.1/32"], knowledge={})
         #: What a case's `make` leaves for its `request`.
         self.notes = {}
-        super().__init__(self.gateway, self.gateway.key(self.name, *Scope, users=[self.user]))
+        made = self.gateway.new_key(self.name, *Scope, users=[self.user])
+        self.key_id = made.id
+        super().__init__(self.gateway, made.key)
 
 
 @dataclass

@@ -14,9 +14,8 @@ def a_skill(owner):
 
 
 CASES = [
-    # The gate sends and reads only text, so these two stop just short of an archive.
-    Case("POST /skills", "admin", request={"content": "text"}, status=400, shows="invalid_archive"),
-    Case("GET /skills/{name}/archive", "admin", a_skill, {"params": {"version": 9}}, status=404),
+    Case("POST /skills", "admin", request={"content": zipped(files_of("notes"))}),
+    Case("GET /skills/{name}/archive", "admin", a_skill, plain=("version",)),
     Case("GET /skills/{name}", "admin", a_skill, plain=("version",)),
     Case("DELETE /skills/{name}", "admin", a_skill),
     Case("POST /mcp", "mcp", a_skill, rpc("skills/list")),
