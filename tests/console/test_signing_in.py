@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import select, update
 
 from tallygate.console.tables import sessions
+from tallygate.core.callers import SYSTEM
 from tallygate.core.decisions import Verdict
 from tests.approvals.asking import Agent
 from tests.support.admin import Api
@@ -72,6 +73,14 @@ def test_two_links_are_one_voice(gateway, sign_in):
     address = f"approvals/{agent.ask(quorum=2).id}"
     people = [sign_in(agent.tenant, "approver", user=name) for name in ("kim", "kim", "lee")]
     assert [person.submit(address, answer="approve").status_code for person in people] == [200, 409, 200]
+
+
+def test_the_operators_key_is_one_voice_of_a_quorum(gateway, visitor):
+    agent = Agent(gateway, gateway.tenant())
+    asked = agent.ask(quorum=2).id
+    operator = visitor().enter("sign-in", key=gateway.key(SYSTEM, "admin"))
+    operator.submit(f"approvals/{asked}?tenant={agent.tenant}", answer="approve").raise_for_status()
+    assert agent.approver("kim").approve(asked)["status"] == "granted"
 
 
 def test_a_review_link_leads_the_operator_to_its_tenant(gateway, sign_in):

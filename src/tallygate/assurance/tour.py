@@ -15,6 +15,9 @@ from tallygate.assurance.routes import RealModel
 from tallygate.assurance.shop import Shop
 from tallygate.assurance.stage import Stage, staged
 from tallygate.assurance.verdicts import Verdict
+from tallygate.console.people import Invited, Role
+from tallygate.console.sessions import Sessions
+from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.jsonio import Json
 from tallygate.demo import model
 from tallygate.demo.ledger import Order, Refund
@@ -40,6 +43,8 @@ class Invitation:
     """What someone needs to go on by themselves."""
 
     gateway_url: str
+    #: Signs one browser in as the operator.
+    console_url: str
     shop_url: str
     customer: str
     customer_token: str
@@ -75,8 +80,10 @@ class Tour:
         stage, world = self.stage, self.stage.worlds[TENANT]
         self.shop.billing.ledger.put(_SPARE_ID, _SPARE)
         reviews = (ticket["review"] for verdict in report.cases for ticket in verdict.tickets)
+        sessions, operator = Sessions(stage.installation.secrets), Invited(TENANT, (Role.OPERATOR,))
         return Invitation(
             gateway_url=stage.url,
+            console_url=sessions.invite(stage.installation.database, COMMAND_LINE, operator, stage.url).url,
             shop_url=world.url,
             customer=_SPARE.customer,
             customer_token=self.shop.tickets.sign_in(_SPARE.customer),

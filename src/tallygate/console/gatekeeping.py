@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
+from tallygate import observing
 from tallygate.api.approvals import admit_person
 from tallygate.console import areas, people
 from tallygate.console.area import Area, Page
@@ -60,6 +61,7 @@ async def identify(visit: Visit) -> None:
             visit.services.secrets, caller, wanted if wanted in visit.tenants else first
         )
     visit.caller = caller
+    visit.observing = await visit.read(lambda db: observing.status(db, caller.tenant))
     visit.navigation = [area for area in areas.every() if _offers(visit, area) and _concerns(visit, area)]
 
 

@@ -75,7 +75,9 @@ def roles(caller: Caller) -> list[Role]:
 
 def operating(secrets: Secrets, operator: Caller, tenant: str) -> Caller:
     """The operator at work in one tenant, for which they could make themselves any key."""
-    actor = Actor("operator", operator.credential, pseudonym(secrets, tenant, operator.user))
+    # An id that starts with `key_` would be looked for among the tenant's own keys.
+    channel = f"console_{operator.key}" if operator.key else operator.credential
+    actor = Actor("operator", channel, pseudonym(secrets, tenant, operator.user))
     return replace(
         operator, tenant=tenant, actor=actor, scopes=_STAFF_SCOPES, key=None, strength=Strength.OPERATOR
     )

@@ -1,6 +1,7 @@
 """The template environment. Jinja escapes every value, and the filters also show what a value hides."""
 
 import operator
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import partial
@@ -16,10 +17,13 @@ from tallygate.console.language import LANGUAGES
 from tallygate.core import clock, money
 from tallygate.registry.differences import marked_lines
 
+#: In escaped text: how `approvals.visible` spells a hidden character, and how a diff does.
+_SPELLED = re.compile(rf"{visible.SPELLED.pattern}|&lt;(?:U\+[0-9A-F]{{4,6}}|hidden text: .{{0,2000}}?)&gt;")
+
 
 def _marked(spell: Callable[[str], str], value: object) -> Markup:
     escaped = str(escape(spell("" if value is None else str(value))))
-    return Markup(visible.SPELLED.sub(r"<mark>\g<0></mark>", escaped))  # noqa: S704 - just escaped
+    return Markup(_SPELLED.sub(r"<mark>\g<0></mark>", escaped))  # noqa: S704 - just escaped
 
 
 def _block(value: Any) -> Markup:

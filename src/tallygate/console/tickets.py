@@ -16,12 +16,12 @@ TICKET_SECONDS = 30 * 60
 
 
 def issue(secrets: Secrets, content: object) -> str:
-    return _cipher(secrets, type(content)).encrypt(jsonio.encode(content)).decode().rstrip("=")
+    return _cipher(secrets, type(content)).encrypt(jsonio.encode(content)).decode()
 
 
 def redeem(secrets: Secrets, ticket: str, kind: type[T]) -> T:
     try:
-        content = _cipher(secrets, kind).decrypt(f"{ticket}==".encode(), TICKET_SECONDS)
+        content = _cipher(secrets, kind).decrypt(ticket.encode(), TICKET_SECONDS)
     except InvalidToken:
         raise out_of_date() from None
     return msgspec.json.decode(content, type=kind)

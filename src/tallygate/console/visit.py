@@ -18,6 +18,7 @@ from tallygate.console.rendering import templates
 from tallygate.console.services import Services
 from tallygate.core.callers import Caller, Scope
 from tallygate.core.errors import Refusal
+from tallygate.observing import Status
 from tallygate.store import Transaction
 
 T = TypeVar("T")
@@ -53,15 +54,15 @@ class Stranger:
     async def read(self, query: Callable[[Connection], T]) -> T:
         return await self.services.database.read(query)
 
-    async def page(self, template: str, /, *, version: str | None = None, **values: object) -> Response:
+    async def page(self, template: str, /, **values: object) -> Response:
         """A page with `ui.live` gives a `version`, and is not sent again while that stays the same."""
-        if version is not None and version == self.request.headers.get("x-version"):
+        if "version" in values and values["version"] == self.request.headers.get("x-version", ""):
             return Response(status_code=204)
         words = {
             "t": partial(language.translate, self.language),
             "word": partial(language.word, self.language, self.area.name if self.area else "common"),
         }
-        context = {"visit": self, "version": version, "page_size": PAGE_SIZE, **words, **values}
+        context = {"visit": self, "page_size": PAGE_SIZE, **words, **values}
         text = await run_in_threadpool(lambda: templates.get_template(f"{template}.html").render(context))
         return HTMLResponse(text.encode(errors="replace"), self.refusal.status if self.refusal else 200)
 
@@ -98,6 +99,7 @@ class Visit(Stranger):
     #: The tenants that they can switch between. Only the operator has any.
     tenants: list[str]
     navigation: list[Area]
+    observing: Status
 
     @property
     def tenant(self) -> str:

@@ -61,6 +61,7 @@ class Screen:
     def invitation(self, to: Invitation) -> None:
         curl = f"curl -sH 'Authorization: Bearer {to.customer_token}' {to.shop_url}/tickets"
         self._print(f"\nThe gateway stays up at {to.gateway_url}. In another shell:", style="bold")
+        self._suggest("See it all in the console. This link works once", to.console_url)
         self._suggest(
             f"File a ticket as {to.customer}, run it, confirm the refund, and read it",
             f"""ID=$({curl} -d '{{"text": "{to.order_id} never arrived."}}' | cut -d'"' -f4)""",
@@ -81,6 +82,7 @@ class Screen:
             f"tallygate run list --tenant {TENANT}",
             f"tallygate policy show {TENANT}",
             "tallygate alerts",
+            "tallygate console",
             "tallygate audit verify",
         )
         self._print(

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from itertools import accumulate
@@ -17,6 +18,7 @@ from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core import clock, csvio
 from tallygate.core.callers import Scope
+from tallygate.core.errors import NotFound
 from tallygate.core.ids import first_id
 from tallygate.identity import keys
 
@@ -41,10 +43,9 @@ async def overview(visit: Visit) -> Response:
     shares = {measure: _dearest(sums, measure, month) for measure in totals.SHARES}
 
     def read(connection: Connection) -> dict[str, object]:
-        named = (keys.get(connection, tenant.name, name) for name, _ in shares["key"] if name)
         return {
             "account": accounts.read(connection, tenant.name),
-            "key_names": {key.id: key.grant.name for key in named},
+            "key_names": {key: _key_name(connection, tenant.name, key) for key, _ in shares["key"]},
             "alerts": alerts.page(connection, tenant.name, limit=ALERTS_SHOWN, only_open=True),
         }
 
@@ -90,6 +91,12 @@ async def usage_csv(visit: Visit) -> Response:
             before = rows[-1]["id"]
 
     return visit.download(f"usage-{clock.iso(start)[:7]}.csv", "text/csv", lines())
+
+
+def _key_name(connection: Connection, tenant: str, key_id: str) -> str | None:
+    with suppress(NotFound):
+        return keys.get(connection, tenant, key_id).grant.name
+    return None
 
 
 def _over(sums: totals.Sums, measure: str, start: int, end: int) -> totals.Sum:
