@@ -63,6 +63,7 @@ def test_everything_else_is_listed(imported):
     assert {remark["setting"] for remark in imported[1]["skipped"]} == {
         "model_list[0] 'gpt-4o'.litellm_params.temperature",
         "model_list[0] 'gpt-4o'.litellm_params.rpm",
+        "model_list[0] 'gpt-4o'.model_info.access_groups",
         "model_list[1] 'gpt-4o'.litellm_params.rpm",
         "model_list[2] 'gpt-4o'",
         "model_list[7] 'command'",
