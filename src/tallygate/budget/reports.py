@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from tallygate.budget import accounts
 from tallygate.budget.tables import usage
@@ -49,12 +49,16 @@ def calls(
 ) -> list[dict[str, Any]]:
     """Usage rows, newest first."""
     query = select(usage).where(usage.c.tenant == tenant).order_by(usage.c.id.desc()).limit(limit)
-    if before is not None:
-        query = query.where(usage.c.id < before)
-    if run is not None:
-        query = query.where(usage.c.run == run)
+    earlier = [] if before is None else [usage.c.id < before]
+    query = query.where(*earlier) if run is None else query.where(of_run(tenant, run, *earlier))
     rows = connection.execute(query).mappings()
     return [{**row, "time": clock.iso(row["time"]), "cost": to_text(row["cost"])} for row in rows]
+
+
+def of_run(tenant: str, run: str, *places: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Asked for a run's rows directly, SQLite reads all of the tenant's and leaves the index unused."""
+    ids = select(usage.c.id).where(usage.c.tenant == tenant, usage.c.run == run, *places)
+    return usage.c.id.in_(ids.correlate(None))
 
 
 def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:

@@ -81,7 +81,9 @@ def summary(run: Run) -> Summary:
 
 def report(connection: Connection, run: Run, currency: str) -> Report:
     totals = select(func.count(), func.sum(usage.c.cost))
-    count, cost = connection.execute(totals.where(usage.c.tenant == run.tenant, usage.c.run == run.id)).one()
+    count, cost = connection.execute(
+        totals.where(usage.c.tenant == run.tenant, spending.of_run(run.tenant, run.id))
+    ).one()
     lines = audit.export(connection, run.tenant, run=run.id, limit=MAX_EVENTS_READ)
     events = (msgspec.json.decode(line) for _, line in lines)
     tool_calls = [event for event in events if event["action"] == _TOOL_CALL]
