@@ -2,7 +2,7 @@
 
 import hashlib
 import mimetypes
-from importlib.metadata import distribution
+from importlib.metadata import files
 from pathlib import Path
 
 from starlette.requests import Request
@@ -10,8 +10,8 @@ from starlette.responses import Response
 
 from tallygate.console import PATH
 
-#: The package is only where htmx comes from. Nothing of it is imported.
-_HTMX = Path(str(distribution("django-htmx").locate_file("django_htmx/static/django_htmx/htmx-2.min.js")))
+#: The build puts it there.
+_HTMX = next(Path(file.locate()) for file in files("tallygate") or () if file.name == "htmx-2.min.js")
 _FILES = {path.name: path.read_bytes() for path in [*Path(__file__).with_name("static").iterdir(), _HTMX]}
 _VERSIONS = {name: hashlib.sha256(content).hexdigest()[:12] for name, content in _FILES.items()}
 
