@@ -41,6 +41,7 @@ COMMANDS = {
     "knowledge": ("knowledge:group", "Add, publish, search and delete documents."),
     "memory": ("memory:group", "List, review and delete what agents remember."),
     "erase": ("erase:erase", "Delete what is kept about a user, a source or a run."),
+    "database": ("database:group", "Migrate, back up, restore, move and prune the database."),
     "secret": ("secrets:group", "Manage stored secrets and the master key."),
     "stop": ("switches:stop", "Set a kill switch."),
     "resume": ("switches:resume", "Lift a kill switch."),
