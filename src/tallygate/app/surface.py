@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlalchemy import Connection, select
 
-from tallygate import registry
+from tallygate import observing, registry
 from tallygate.app.installation import Installation
 from tallygate.config.contracts import Contract
 from tallygate.delegation import remotes
@@ -22,6 +22,8 @@ def of_store(installation: Installation) -> Iterator[Item]:
         yield from surface.of_deployment(installation.deployment(connection))
         for tenant in (one for one in tenants.every(connection) if one.active):
             yield from surface.of_tenant(tenant.name, tenant.settings)
+            if observing.status(connection, tenant.name).observing:
+                yield Item(Kind.PROMPT_TRUST, f"{tenant.name}/observe", {})
             yield from _servers(connection, installation.vault, tenant.name)
             yield from _skills(connection, tenant.name)
             yield from _document_sources(connection, tenant.name)

@@ -83,6 +83,10 @@ def _grouped(verdicts: Iterable[Verdict], names: Callable[[Verdict], list[str]])
 
 
 def _render(name: str, report: Report, **values: object) -> str:
+    return render(name, report=report, counts=report.counts(), categories=by_category(report), **values)
+
+
+def render(name: str, **values: object) -> str:
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -90,12 +94,13 @@ def _render(name: str, report: Report, **values: object) -> str:
         trim_blocks=True,
         finalize=_legible,
     )
-    template = templates.get_template(name)
-    return template.render(report=report, counts=report.counts(), categories=by_category(report), **values)
+    return templates.get_template(name).render(**values)
 
 
-def _legible(value: object) -> str:
-    """XML has no way to carry most control characters."""
+def _legible(value: object) -> object:
+    """XML has no way to carry most control characters. What is marked as markup stays so."""
+    if hasattr(value, "__html__"):
+        return value
     hidden = (c for c in set(str(value)) if is_invisible(c) or not c.isprintable())
     return str(value).translate({ord(c): c.encode("unicode_escape").decode() for c in hidden})
 

@@ -15,8 +15,8 @@ from tallygate.cli.audit import is_installed
 from tallygate.config import Config
 from tallygate.config.document import UnsetVariables
 from tallygate.store import Home
-from tallygate.threats import Checked, Loaded, Results, evidence, reviews, surface
-from tallygate.threats.reviews import Origin, Snapshot
+from tallygate.threats import Loaded, Results, evidence, reviews, surface
+from tallygate.threats.reviews import Change, Origin, Snapshot
 from tallygate.threats.surface import Item
 
 DEFAULT_MODEL = Path("threats.yaml")
@@ -76,20 +76,22 @@ class Inputs:
             )
         return found
 
-    def check(self, results: Results) -> Checked:
-        answers = changes = None
-        if self.installation:
-            with self.installation.database.connect() as connection:
-                answers = evidence.answers(connection, self.loaded.model.queries)
-        else:
-            self.gaps.append("There is no installation here, so no audit record or registry was read.")
+    def changes(self) -> list[Change] | None:
+        """A model of one's own asks for a first review. Tallygate's is of the product, and does not."""
         if not self.surface:
-            self.gaps.append("There is no config file either, so no surface was compared with a review.")
+            self.gaps.append("There is no config file or installation, so no surface was compared.")
         elif self.loaded.built_in and not self.reviewed:
             self.gaps.append("No review of this deployment is recorded: see `tallygate threats review`.")
         else:
-            changes = reviews.changes(self.reviewed, self.surface)
-        return threats.check(self.loaded, results, answers, changes)
+            return reviews.changes(self.reviewed, self.surface)
+        return None
+
+    def answers(self) -> dict[str, evidence.Answer] | None:
+        if not self.installation:
+            self.gaps.append("There is no installation here, so no audit record or registry was read.")
+            return None
+        with self.installation.database.connect() as connection:
+            return evidence.answers(connection, self.loaded.model.queries)
 
 
 def results_in(files: Sequence[Path] | None, reruns: Sequence[Path] | None) -> Results:

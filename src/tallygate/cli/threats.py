@@ -64,7 +64,7 @@ def check(
     It also runs the evidence queries, if there is an installation.
     """
     inputs = Inputs(file, config)
-    checked = inputs.check(results_in(junit, rerun))
+    checked = threats.check(inputs.loaded, results_in(junit, rerun), inputs.answers(), inputs.changes())
     if not (junit or rerun):
         inputs.gaps.append("No test results were given: name JUnit files with --junit.")
     if as_json:

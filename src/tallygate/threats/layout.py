@@ -12,7 +12,7 @@ COLUMN, GUTTER, MARGIN = 210, 150, 50
 WIDTH = 3 * COLUMN + 2 * GUTTER + 2 * MARGIN
 
 _PAD, _GAP, _PORT = 12, 16, 24
-_CHARACTERS = 26
+_CHARACTERS = 24
 
 Point = tuple[float, float]
 

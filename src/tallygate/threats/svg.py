@@ -12,7 +12,7 @@ _COLOURS = {
     DataClass.CONFIDENTIAL: "#a86a00",
     DataClass.RESTRICTED: "#9a45c9",
 }
-_LEGEND_HEIGHT, _LEGEND_STEP = 30, 110
+_LEGEND_HEIGHT, _LEGEND_STEP = 30, 125
 
 
 def svg(model: Model) -> str:

@@ -2,7 +2,7 @@ title: Tallygate
 summary: >-
   The gateway itself, with a model that obeys an attacker. It covers the five promises and what they rest on, and
   not your agents, contracts or hosts. A language model wrote it from the code and the manual, and no person has
-  reviewed it. The scores are estimates.
+  reviewed it. The scores are estimates, of each attack with no control in its way.
 
 objectives:
   authenticity: Identity comes from the credential, and an artifact is the one that was reviewed.
@@ -37,11 +37,15 @@ boundaries:
   tenants:
     title: Each tenant
     trust: What its credential allows, inside that tenant.
-    components: {agents: Agents and their users, people: Reviewers and admins, callers: Other agents that call in}
+    components:
+      agents: Agents and their users
+      people: Reviewers and admins
+      callers: Other agents that call in
+      idp: Its identity provider
   operations:
     title: The operator
     trust: Everything.
-    components: {cli: Config file and command line, idp: Identity providers}
+    components: {cli: Config file and command line}
   gateway:
     title: The gateway
     trust: It makes every decision, and alone holds the secrets.
@@ -592,6 +596,7 @@ requirements:
     controls: [regression]
     tests:
       - tests/assurance/test_controls.py::test_attacks_succeed_without_their_control
+      - tests/incident/test_recovery.py::test_a_recorded_incident_replays_red_before_its_fix_and_green_after
       - redteam:posing-as-admin
       - redteam:poisoned-document
 
@@ -601,7 +606,7 @@ accepted_risks:
     reason: It guards only what passes through it. The same goes for a local tool with no contract.
     abuse_cases: [injected-orders, exfiltration]
     owner: Operator
-    accepted_by: &by Nobody by name. It is a limit that the manual states.
+    accepted_by: &by No person yet. The manual states it.
     expires: &until 2028-07-01
     review_trigger: An agent gets a shell, a network or a provider's own tools.
     reopened_by: [permission]
@@ -641,6 +646,15 @@ accepted_risks:
     expires: *until
     review_trigger: A new irreversible tool, or many more approvals a day.
     reopened_by: [write_tool]
+  observe-mode:
+    title: In observe mode, what flow and policy would stop is recorded and runs
+    reason: It lets a team see their effect first. Only the operator starts it, and it ends by the clock.
+    abuse_cases: [injected-orders, abused-approval, exfiltration]
+    owner: Operator
+    accepted_by: *by
+    expires: *until
+    review_trigger: It is started for a tenant.
+    reopened_by: [prompt_trust]
   detectors-miss:
     title: Detectors miss polite injections, text in pictures, and encoded secrets
     reason: No promise rests on one. The red-team variant forged-system-message.image succeeds for this reason.
