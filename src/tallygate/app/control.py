@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from tallygate.api import audit, evals, health, keys, tenants, usage
 from tallygate.api.application import application
 from tallygate.api.scans import Scans
-from tallygate.app import alerts
+from tallygate.app import alerts, incidents
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 
@@ -23,4 +23,5 @@ def assemble(worker: Worker, admission: Admission) -> FastAPI:
         evals.router(admission, database, worker.payloads),
     ]
     alerts.assemble(worker, admission)
+    incidents.assemble(worker, admission, scans)
     return application(worker.routers, worker.refusals)

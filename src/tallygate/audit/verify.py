@@ -71,7 +71,9 @@ def _walk(
     records: Iterator[_Record], tenant: str | None, checkpoints: Sequence[Anchor], others: Sequence[Anchor]
 ) -> Verdict:
     anchors = [*checkpoints, *others]
-    anchored = {anchor.seq for anchor in anchors}
+    anchored: dict[int, list[Anchor]] = {}
+    for anchor in anchors:
+        anchored.setdefault(anchor.seq, []).append(anchor)
     count, previous = 0, GENESIS
     try:
         for body, claimed, place in records:
@@ -84,7 +86,7 @@ def _walk(
             if digest.hex() != claimed:
                 raise _Broken("its content does not match its hash")
             if place.seq in anchored:
-                _check_anchors(anchors, place.seq, claimed)
+                _check_anchors(anchored[place.seq], claimed)
             count, previous = place.seq, digest
         for anchor in anchors:
             if anchor.seq > count:
@@ -96,9 +98,9 @@ def _walk(
     return Verdict(True, tenant, count, previous.hex(), max((c.seq for c in checkpoints), default=None))
 
 
-def _check_anchors(anchors: Sequence[Anchor], seq: int, digest: str) -> None:
+def _check_anchors(anchors: Sequence[Anchor], digest: str) -> None:
     for anchor in anchors:
-        if anchor.seq == seq and anchor.hash != digest:
+        if anchor.hash != digest:
             raise _Broken(f"it differs from {anchor.source}: the chain was rewritten at or before it")
 
 

@@ -1,5 +1,6 @@
 """`tallygate audit`."""
 
+import asyncio
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -10,11 +11,14 @@ import typer
 from tallygate import audit
 from tallygate.app.installation import Installation
 from tallygate.cli.explain import explain
-from tallygate.cli.output import AlwaysJson, AsJson, print_json, visible
+from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, visible
 from tallygate.cli.store import open_for
+from tallygate.config.checkpoints import Checkpoints
 from tallygate.core.callers import SYSTEM
-from tallygate.core.errors import Refusal
+from tallygate.core.errors import Conflict, Refusal
+from tallygate.egress import Egress
 from tallygate.identity import tenants
+from tallygate.incident.checkpoints import Exporter, Kept, Round, fetch, in_folder, last_round
 from tallygate.store import Home, Secrets
 from tallygate.store.secrets import ROOT_KEY
 
@@ -22,6 +26,7 @@ group = typer.Typer()
 group.command()(explain)
 
 Tenant = Annotated[str, typer.Argument(help=f"A tenant, or {SYSTEM} for what belongs to none.")]
+Pinned = Annotated[str | None, typer.Option("--public-key", help="In hex. Default: this installation's own.")]
 
 
 @group.command()
@@ -33,9 +38,8 @@ def export(
 ) -> None:
     """Print a tenant's events as JSON Lines. Only a whole export can be verified."""
     with open_for(tenant).database.connect() as connection:
-        while page := audit.export(connection, tenant, after=after, run=run):
-            sys.stdout.buffer.write("".join(f"{line}\n" for _, line in page).encode())
-            after = page[-1][0]
+        for _, line in audit.lines(connection, tenant, after=after, run=run):
+            sys.stdout.buffer.write(f"{line}\n".encode())
 
 
 @group.command()
@@ -44,6 +48,33 @@ def checkpoint(tenant: Tenant, _as_json: AlwaysJson = False) -> None:
     installation = open_for(tenant)
     with installation.database.connect() as connection:
         print_json(installation.notary.sign(connection, tenant))
+
+
+@group.command()
+def send(as_json: AsJson = False) -> None:
+    """Export checkpoints now, to where the config file's `checkpoints` says."""
+    installation = Installation()
+    if (wanted := _destinations(installation)) is None:
+        raise Refusal("no destination is set", hint="add 'checkpoints' to the config file, and serve it")
+
+    async def export_all() -> Round | None:
+        egress = Egress()
+        try:
+            return await Exporter(
+                installation.database, installation.notary, installation.secrets, egress
+            ).round(wanted)
+        finally:
+            await egress.close()
+
+    if (done := asyncio.run(export_all())) is None:
+        raise Conflict("a worker is exporting them now", code="export_under_way")
+    if as_json:
+        print_json({"ok": not done.problems, "sent": done.sent, "problems": done.problems})
+    else:
+        typer.echo(f"Checkpoints sent: {done.sent}.")
+    for what, problem in done.problems.items():
+        note(visible(f"error: {what}: {problem}"))
+    raise typer.Exit(int(bool(done.problems)))
 
 
 @group.command("public-key")
@@ -61,35 +92,82 @@ def verify(
     tenant: Annotated[str | None, typer.Argument(help="Only this tenant's chain. Default: all.")] = None,
     file: Annotated[Path | None, typer.Option(help="Check this export, and not the store.")] = None,
     checkpoints: Annotated[
-        list[Path] | None, typer.Option("--checkpoint", help="The chain must hold this. Repeatable.")
+        list[Path] | None,
+        typer.Option("--checkpoint", help="The chain must hold this one, or all in this folder. Repeatable."),
     ] = None,
-    pinned: Annotated[
-        str | None, typer.Option("--public-key", help="In hex. Default: this installation's own.")
-    ] = None,
+    pinned: Pinned = None,
+    exported: Annotated[
+        bool, typer.Option(help="Check the store against the checkpoints that were exported.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Check the store or an export, and name the first bad record. An export needs no installation."""
-    signed = [audit.Checkpoint.parse(path.read_bytes()) for path in checkpoints or ()]
-    anchors = [one.anchor(_own_public_key() if pinned is None else pinned, tenant) for one in signed]
-    if file:
+    installation = None if file else _installed()
+    kept = _kept(checkpoints or [], installation if exported else None, pinned, tenant)
+    if installation:
+        verdicts = _verify_store(installation, tenant, kept.anchors)
+    elif file:
         with file.open("rb") as lines:
-            verdicts = [audit.verify_export(lines, anchors, tenant)]
-    else:
-        verdicts = _verify_store(tenant, anchors)
+            verdicts = [audit.verify_export(lines, kept.anchors, tenant)]
     bad = [verdict for verdict in verdicts if not verdict.ok]
     if as_json:
         first = asdict(bad[0]) if bad else {}
-        print_json({"ok": not bad, **first, "chains": verdicts})
+        print_json({**first, "ok": not (bad or kept.unsigned), "chains": verdicts, "unsigned": kept.unsigned})
     else:
         typer.echo("\n".join(visible(_sentence(verdict)) for verdict in verdicts))
-    raise typer.Exit(1 if bad else 0)
+    for place in kept.unsigned:
+        note(visible(f"error: {place} is not a checkpoint that the pinned key signed"))
+    raise typer.Exit(1 if bad or kept.unsigned else 0)
 
 
-def _verify_store(only: str | None, anchors: list[audit.Anchor]) -> list[audit.Verdict]:
+def _kept(paths: list[Path], exporter: Installation | None, pinned: str | None, tenant: str | None) -> Kept:
+    """The checkpoints in `paths`, and those that `exporter` has sent to a folder or a bucket."""
+    kept, found = Kept(), dict[str, bytes]()
+    wanted = _destinations(exporter) if exporter else None
+    if not (paths or wanted):
+        return kept
+    key = own_public_key() if pinned is None else pinned
+    for path in paths:
+        if not path.is_dir():
+            kept.anchors.append(audit.Checkpoint.parse(path.read_bytes()).anchor(key, tenant))
+        elif inside := in_folder(path):
+            found |= inside
+        else:
+            raise Refusal(f"there is no checkpoint in {path}")
+    if exporter and wanted and (wanted.folder or wanted.s3):
+        found |= _exported(exporter, wanted, tenant)
+    kept.add(found, key)
+    return Kept([anchor for anchor in kept.anchors if tenant in (None, anchor.tenant)], kept.unsigned)
+
+
+def _exported(installation: Installation, wanted: Checkpoints, tenant: str | None) -> dict[str, bytes]:
+    hint = "--no-exported checks the store without them"
+    with installation.database.connect() as connection:
+        expected = tenant is None and last_round(connection).complete_at
+    try:
+        found = asyncio.run(fetch(wanted, tenant))
+    except Refusal as failure:
+        raise Refusal(f"the exported checkpoints cannot be read: {failure.message}", hint=hint) from None
+    if expected and not found:
+        raise Refusal("checkpoints were exported, and none of them is there now", hint=hint)
+    return found
+
+
+def _destinations(installation: Installation) -> Checkpoints | None:
+    with installation.database.connect() as connection:
+        return installation.deployment(connection).checkpoints
+
+
+def _installed() -> Installation:
     home = Home.find()
     if not is_installed(home):
         raise Refusal(f"there is no installation in {home.path}", hint="set TALLYGATE_HOME, or use --file")
-    installation = Installation()
+    return Installation()
+
+
+def _verify_store(
+    installation: Installation, only: str | None, anchors: list[audit.Anchor]
+) -> list[audit.Verdict]:
     with installation.database.connect() as connection:
         names = {SYSTEM, *installation.notary.chains(connection), *(anchor.tenant for anchor in anchors)}
         names.update(tenant.name for tenant in tenants.every(connection))
@@ -102,11 +180,11 @@ def _verify_store(only: str | None, anchors: list[audit.Anchor]) -> list[audit.V
         ]
 
 
-def _own_public_key() -> str:
+def own_public_key() -> str:
     home = Home.find()
     if not is_installed(home):
         raise Refusal(
-            "there is no public key to check the checkpoint with; the one inside it proves nothing",
+            "there is no public key to check the signature with; the one inside it proves nothing",
             hint="add --public-key, with what `tallygate audit public-key` prints on the gateway",
         )
     return audit.Notary(home, Secrets(home)).public_key

@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
+from tallygate.config.checkpoints import Checkpoints
 from tallygate.config.fields import LocalPath, Name, Section, ServerName, Url, mistake
 from tallygate.config.models import Route
 from tallygate.config.providers import Provider
@@ -30,6 +31,8 @@ class Deployment(Section):
     """Further host names that requests may be addressed to, or come from as a browser's origin."""
     alerts: Webhook | None = None
     """Where alerts go besides the log."""
+    checkpoints: Checkpoints | None = None
+    """Where audit checkpoints are exported to."""
     providers: dict[Name, Provider] = Field(default_factory=dict)
     """Model providers, by name."""
     models: dict[str, Route] = Field(default_factory=dict)

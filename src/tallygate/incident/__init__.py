@@ -4,7 +4,7 @@ An incident's *subject* says what it is about, and its *impact* is the audit eve
 write among them. A *regression* is a run saved as a red-team case; a tenant's make up its *suite*.
 
     incident = records.open_incident(tx, actor, Opening(title=..., subject=Subject(run=run)))
-    records.get / page / timeline / times / add_note / rescope
+    records.get / page / story / add_note / rescope
     containment.contain(tx, actor, resolve, incident.id, Containment())      # also `revoke` and `rotate`
 
     impact = assess(connection, incident)              # a long read: use `api.scans`, outside a transaction
@@ -16,7 +16,7 @@ write among them. A *regression* is a run saved as a red-team case; a tenant's m
     made = Recorder(connection, payloads, vault, incident, Wanted(run=run)).record()     # show `made.gaps`
     regressions.save(tx, actor, payloads, incident.id, run, made)
     suite = regressions.suite(connection, payloads, vault, tenant)           # `assurance.replays` plays it
-    recovery.advance(tx, actor, incident.id, suite)    # shadow, canary, full; then `recovery.close`
+    recovery.advance(tx, actor, payloads, vault, incident.id)                # shadow, canary, full
 
 `api/incidents.py` makes each of these calls. `checkpoints` keeps audit checkpoints away from the gateway.
 """

@@ -70,9 +70,8 @@ class Exhibits:
     def __iter__(self) -> Iterator[Exhibit]:
         connection, impact, incident = self.connection, self.impact, self.impact.incident
         story = {
-            **vars(incident),
+            **vars(records.story(connection, incident)),
             "subject": incident.subject.model_dump(),
-            "timeline": records.timeline(connection, incident),
             "affected": impact.summary(),
             "in_force": switches.listing(connection, self._tenant),
         }

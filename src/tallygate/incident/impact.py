@@ -15,8 +15,12 @@ from tallygate.identity import tenants
 from tallygate.incident import history, subjects
 from tallygate.incident.records import Incident
 from tallygate.incident.subjects import Subject
+from tallygate.knowledge import purge as knowledge
 from tallygate.registry import Artifact, Version, items
+from tallygate.registry import records as servers
 from tallygate.runs import records as runs
+from tallygate.skills.definitions import LIST
+from tallygate.skills.definitions import SERVER as SKILLS
 
 MAX_EVENTS = 200_000
 
@@ -48,7 +52,7 @@ class Impact:
 
     @property
     def runs(self) -> list[str]:
-        return list(dict.fromkeys(event["run"] for event in self.events if "run" in event))
+        return _runs(self.events)
 
     def summary(self) -> Affected:
         return _summary(self.events)
@@ -95,7 +99,7 @@ def _events(connection: Connection, tenant: str, subject: Subject, version: Vers
         run = event.get("run")
         if run in seen or event["action"].startswith("incident.") or not all(test(event) for test in tests):
             continue
-        # What one run of a task has read, all of them may have acted on.
+        # What a run has read, those that it delegated to may have acted on.
         for member in _family(connection, tenant, run) if run else ():
             seen.add(member)
             found |= {its["seq"]: its for its in history.of_run(connection, tenant, member)}
@@ -144,16 +148,23 @@ def _uses(artifact: str, version: Version | None) -> Test:
             used = _tool_version(event)
             return resource.startswith(f"{name}/") and (not (version and used) or used in pins)
         if kind == "skill":
-            digest = event.get("detail", {}).get("digest")
-            is_use = event["action"].startswith("skill.") and event["actor"]["type"] != "operator"
-            return is_use and resource == name and (not (version and digest) or digest == version.digest)
+            # Which skill was read is in a call's arguments, and not on the record.
+            return bool(resource.startswith(f"{SKILLS}/") and resource != f"{SKILLS}/{LIST}")
         return bool(resource == (name if kind == subjects.ROUTE else f"remote/{name}"))
 
     return fits
 
 
 def _has_read(connection: Connection, tenant: str, source: str) -> Test:
+    """The record does not say which documents a search found, so for a source of documents all count."""
+    is_other = source.startswith(("agent:", "key_")) or source.partition("/")[0] in servers.names(
+        connection, tenant
+    )
+    has_documents = not is_other or bool(knowledge.from_source(connection, tenant, source))
+
     def is_it(name: str) -> bool:
+        if has_documents and name.startswith("knowledge/"):
+            return True
         return source == name.partition("/")[0] or wildcards.match(source, name) is not None
 
     @cache
@@ -168,6 +179,10 @@ def _has_read(connection: Connection, tenant: str, source: str) -> Test:
         return wrote or is_it(event.get("resource", "")) or ("run" in event and labelled(event["run"]))
 
     return fits
+
+
+def _runs(events: list[Json]) -> list[str]:
+    return list(dict.fromkeys(event["run"] for event in events if "run" in event))
 
 
 def _tool_version(event: Json) -> str:
@@ -192,7 +207,7 @@ def _summary(events: list[Json]) -> Affected:
     return Affected(
         first=events[0]["time"] if events else None,
         last=events[-1]["time"] if events else None,
-        runs=list(dict.fromkeys(event["run"] for event in events if "run" in event)),
+        runs=_runs(events),
         keys=sorted({event["actor"]["id"] for event in events if event["action"].startswith(_CALLS)}),
         users=len({event["actor"]["user"] for event in events if "user" in event["actor"]}),
         versions={kind: dict(counts) for kind, counts in versions.items()},

@@ -23,12 +23,11 @@ def draft(connection: Connection, payloads: Payloads, vault: Vault, impact: Impa
     import jinja2
 
     incident, affected = impact.incident, impact.summary()
-    story = records.timeline(connection, incident)
-    times = records.times(story)
-    detected = moment(times["detected"] or "")
+    story = records.story(connection, incident)
+    detected = moment(story.times["detected"] or "")
     milestones = [
         (name, time, f"{(moment(time) - detected) / clock.SECOND:+,.0f} s" if time else "")
-        for name, time in {"first event": affected.first, **times}.items()
+        for name, time in {"first event": affected.first, **story.times}.items()
     ]
     suite = regressions.suite(connection, payloads, vault, incident.tenant)
     environment = jinja2.Environment(finalize=_escaped, trim_blocks=True, undefined=jinja2.StrictUndefined)  # noqa: S701
@@ -40,7 +39,7 @@ def draft(connection: Connection, payloads: Payloads, vault: Vault, impact: Impa
         affected=affected,
         effects=effects(connection, payloads, impact),
         cases=[one for one in suite.regressions if one.incident == incident.id],
-        timeline=story,
+        timeline=story.timeline,
     )
 
 

@@ -83,6 +83,13 @@ class Entry:
     detail: Json
 
 
+@dataclass(frozen=True)
+class Story(Incident):
+    #: When each milestone was first reached. A recovery that was contained again does not count.
+    times: dict[str, str | None]
+    timeline: list[Entry]
+
+
 def open_incident(tx: Transaction, actor: Actor, wanted: Opening) -> Incident:
     """Acknowledges the alert that it is opened from."""
     subject = settled(tx, wanted.subject)
@@ -165,12 +172,16 @@ def timeline(connection: Connection, incident: Incident, *steps: str) -> list[En
     return [Entry(clock.iso(r.time), r.step, r.actor, r.text, msgspec.json.decode(r.detail)) for r in rows]
 
 
-def times(story: list[Entry]) -> dict[str, str | None]:
-    """When each milestone was first reached. A recovery that was contained again does not count."""
-    first = {entry.step: entry.time for entry in reversed(story)}
-    moves = [entry for entry in story if entry.step in ("contain", Stage.FULL)]
+def story(connection: Connection, incident: Incident) -> Story:
+    told = timeline(connection, incident)
+    return Story(**vars(incident), times=_times(told), timeline=told)
+
+
+def _times(told: list[Entry]) -> dict[str, str | None]:
+    first = {entry.step: entry.time for entry in reversed(told)}
+    moves = [entry for entry in told if entry.step in ("contain", Stage.FULL)]
     return {
-        "detected": story[0].detail["alerted"] or first["open"],
+        "detected": told[0].detail["alerted"] or first["open"],
         "opened": first["open"],
         "contained": first.get("contain"),
         "preserved": first.get("preserve"),

@@ -6,10 +6,10 @@ from tallygate import switches
 from tallygate.alerts.tables import alerts
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict
-from tallygate.incident import containment, records, subjects
+from tallygate.incident import containment, records, regressions, subjects
 from tallygate.incident.records import Held, Incident, Stage
 from tallygate.incident.regressions import Suite
-from tallygate.store import Transaction
+from tallygate.store import Payloads, Transaction, Vault
 from tallygate.switches import Kind
 
 _NEXT = {Stage.CONTAINED: Stage.SHADOW, Stage.SHADOW: Stage.CANARY, Stage.CANARY: Stage.FULL}
@@ -20,17 +20,9 @@ _NARROW = (Kind.TOOL, Kind.WRITES, Kind.READ_ONLY)
 _EXPECTED = ("switch.stop", "incident.open")
 
 
-def next_stage(incident: Incident) -> Stage:
-    if incident.stage not in _NEXT:
-        hint = "contain it first" if incident.stage is Stage.OPEN else None
-        raise Conflict(f"the incident is at the stage '{incident.stage}', with nothing to recover", hint=hint)
-    return _NEXT[incident.stage]
-
-
-def advance(tx: Transaction, actor: Actor, incident_id: str, current: Suite) -> Incident:
-    """Read `current` in this transaction, so that nothing has changed since."""
+def advance(tx: Transaction, actor: Actor, payloads: Payloads, vault: Vault, incident_id: str) -> Incident:
     incident = records.unclosed(tx, incident_id)
-    stage = next_stage(incident)
+    stage, current = _next_stage(incident), regressions.suite(tx.connection, payloads, vault, tx.tenant)
     _require_green(tx, incident, current)
     if incident.stage in _GUARDS:
         _require_quiet(tx, incident)
@@ -70,6 +62,13 @@ def close(tx: Transaction, actor: Actor, incident_id: str) -> Incident:
         raise Conflict(f"the incident still stops {', '.join(waiting)}", code="not_recovered", hint=hint)
     records.log(tx, actor, incident, "close", "Closed.")
     return records.move(tx, incident, Stage.CLOSED, incident.switches)
+
+
+def _next_stage(incident: Incident) -> Stage:
+    if incident.stage not in _NEXT:
+        hint = "contain it first" if incident.stage is Stage.OPEN else None
+        raise Conflict(f"the incident is at the stage '{incident.stage}', with nothing to recover", hint=hint)
+    return _NEXT[incident.stage]
 
 
 def _is_for_good(switch: Held) -> bool:

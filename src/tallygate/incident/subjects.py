@@ -4,14 +4,15 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from tallygate import alerts
+from tallygate.audit.tables import events
 from tallygate.config.fields import Section
-from tallygate.core import clock
+from tallygate.core import clock, jsonio
 from tallygate.core.errors import NotFound, Refusal, quoted
 from tallygate.identity import keys
-from tallygate.registry import Artifact, Kind, Version, lifecycle
+from tallygate.registry import Artifact, Kind, Version, items, lifecycle
 from tallygate.runs import records as runs
 from tallygate.store import Transaction
 
@@ -111,13 +112,26 @@ def _check_names(connection: Connection, tenant: str, wanted: Subject) -> None:
         raise runs.missing()
     if wanted.key:
         keys.get(connection, tenant, wanted.key)
-    if wanted.tool and not all(wanted.tool.partition("/")):
-        raise Refusal(f"{quoted(wanted.tool)} is not a tool", hint="write SERVER/TOOL")
+    if wanted.tool:
+        _check_tool(connection, tenant, wanted.tool.partition("@")[0])
     if wanted.artifact and not version_of(connection, tenant, wanted.artifact):
         kind, name, _ = parts(wanted.artifact)
         # An agent outside the gateway is in no registry.
         if kind not in (ROUTE, "agent"):
             lifecycle.require(connection, Artifact(tenant, KINDS[kind], name))
+
+
+def _check_tool(connection: Connection, tenant: str, tool: str) -> None:
+    """The record knows built-in tools too, and those that have since been removed."""
+    server, _, name = tool.partition("/")
+    if not (server and name):
+        raise Refusal(f"{quoted(tool)} is not a tool", hint="write SERVER/TOOL")
+    pinned = Artifact(tenant, Kind.MCP_SERVER, server).latest(connection)
+    if pinned and items.key_of(items.TOOL, name) in pinned.content["items"]:
+        return
+    named = events.c.body.contains(f'"resource":{jsonio.encode(tool).decode()}', autoescape=True)
+    if not connection.scalar(select(events.c.seq).where(events.c.tenant == tenant, named).limit(1)):
+        raise NotFound(f"there is no tool {quoted(tool)} in the registry or on the record")
 
 
 def _narrowest(about: dict[str, str]) -> dict[str, str]:

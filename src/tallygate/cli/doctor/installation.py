@@ -7,9 +7,12 @@ from tallygate.cli.doctor.checks import NOT_INSTALLED, Report, Site, Status
 from tallygate.core import clock
 from tallygate.core.callers import SYSTEM
 from tallygate.identity import keys, tenants
+from tallygate.incident.checkpoints import Round, last_round
 
 EXPIRY_NOTICE_DAYS = 7
 MAX_NAMED = 5
+#: An export that is so far past its time is reported.
+LATE_SECONDS = 600
 
 _OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
@@ -63,9 +66,12 @@ def enforcement(site: Site) -> Report:
 
 
 def checkpoint(site: Site) -> Report:
-    """A checkpoint is signed only to be handed out. Where it went from there cannot be seen."""
+    """Where a checkpoint went that was signed by hand cannot be seen."""
     if site.installation is None:
         return NOT_INSTALLED
+    with site.installation.database.connect() as connection:
+        if wanted := site.installation.deployment(connection).checkpoints:
+            return _exports(last_round(connection), wanted.every)
     notary, never, later = site.installation.notary, [], 0
     with site.installation.database.connect() as connection:
         for chain in notary.chains(connection):
@@ -77,9 +83,23 @@ def checkpoint(site: Site) -> Report:
         return Report(
             Status.WARN,
             f"no audit checkpoint is kept elsewhere for {_some(never)}, so a rewritten record would not show",
-            "keep the output of `tallygate audit checkpoint TENANT` on another machine",
+            "set `checkpoints` in the config file, or keep the output of `tallygate audit checkpoint TENANT`",
         )
     return Report(Status.OK, f"a checkpoint of each chain was handed out; {later:,} events have come since")
+
+
+def _exports(last: Round, every: int) -> Report:
+    done = f"last exported at {clock.iso(last.complete_at)}" if last.complete_at else "never exported in full"
+    if last.problems:
+        problems = "".join(f"\n{what}: {problem}" for what, problem in last.problems.items())
+        return Report(
+            Status.FAIL, f"checkpoints were {done}{problems}", "mend that, and run `tallygate audit send`"
+        )
+    if clock.now() > last.complete_at + (every + LATE_SECONDS) * clock.SECOND:
+        return Report(
+            Status.WARN, f"checkpoints were {done}", "start the server, or run `tallygate audit send`"
+        )
+    return Report(Status.OK, f"checkpoints were {done}")
 
 
 def _some(names: list[str]) -> str:

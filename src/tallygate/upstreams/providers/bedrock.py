@@ -1,7 +1,6 @@
 """Claude on Amazon Bedrock, with a SigV4 signature or a Bedrock API key."""
 
 from base64 import b64encode
-from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -11,8 +10,8 @@ from tallygate.config.providers import Aws, Provider
 from tallygate.core import jsonio
 from tallygate.core.jsonio import Json
 from tallygate.egress import Reply
+from tallygate.upstreams.providers.aws import Signer
 from tallygate.upstreams.providers.bedrock_stream import EventStream
-from tallygate.upstreams.providers.credential import Credential
 from tallygate.upstreams.providers.endpoint import Endpoint, Outgoing, fits_in_path
 from tallygate.upstreams.providers.replies import Response, Rewritten, messages_error, read_object
 
@@ -34,7 +33,9 @@ class Bedrock(Endpoint):
     def __init__(self, name: str, settings: Provider) -> None:
         super().__init__(name, settings)
         self._own["accept"] = "application/json"
-        self._signer = None if settings.api_key else Credential(name, self._new_signer)
+        self._signer = (
+            None if settings.api_key else Signer(name, settings.aws or Aws(), "bedrock", settings.region)
+        )
 
     def can_name(self, model: str) -> bool:
         return fits_in_path(model)
@@ -61,13 +62,8 @@ class Bedrock(Endpoint):
 
     async def _authorize(self, request: Outgoing, url: str, body: bytes | None) -> None:
         if self._signer:
-            signer = await self._signer.get()
-            from botocore.awsrequest import AWSRequest
-
             own = {name: value for name, value in request.headers.items() if name in self._own}
-            signed = AWSRequest(request.method, url, own, body)
-            signer.add_auth(signed)
-            request.headers |= {name.lower(): value for name, value in signed.headers.items()}
+            request.headers |= await self._signer.signed(request.method, url, own, body)
 
     async def _receive(self, request: Outgoing, reply: Reply) -> Response:
         if reply.status >= 400:
@@ -76,26 +72,6 @@ class Bedrock(Endpoint):
         if request.path.endswith("/count_tokens"):
             return Rewritten(reply, {"input_tokens": (await read_object(reply)).get("inputTokens")})
         return EventStream(reply) if "amazon.eventstream" in reply.headers.get("content-type", "") else reply
-
-    def _new_signer(self) -> Any:
-        from botocore.auth import SigV4Auth
-
-        return SigV4Auth(self._identity.get_frozen_credentials(), "bedrock", self.settings.region)
-
-    @cached_property
-    def _identity(self) -> Any:
-        from botocore.credentials import Credentials
-        from botocore.exceptions import NoCredentialsError
-        from botocore.session import Session
-
-        aws = self.settings.aws or Aws()
-        if aws.access_key_id:
-            return Credentials(aws.access_key_id, aws.secret_access_key, aws.session_token or None)
-        session = Session(profile=aws.profile)
-        session.set_config_variable("region", self.settings.region)
-        if found := session.get_credentials():
-            return found
-        raise NoCredentialsError
 
 
 def _value(members: Json, name: str) -> Any:

@@ -1,0 +1,46 @@
+"""Follows chains as they grow. A chain's events commit in order, so a `seq` is a safe place to go on from."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, select
+
+from tallygate.audit.chain import export
+from tallygate.audit.tables import heads
+from tallygate.core.errors import Conflict, quoted
+
+PAUSE_SECONDS = 0.5
+EVENTS_AT_ONCE = 2000
+
+
+class Tail:
+    def __init__(self, tenant: str | None, after: Mapping[str, int], run: str | None = None) -> None:
+        """A `tenant` of None is for the operator: every chain, also those that begin later."""
+        self._tenant = tenant
+        self._run = run
+        #: By tenant, the `seq` up to which its chain has been read.
+        self.after = dict(after)
+
+    def behind(self, connection: Connection) -> dict[str, int]:
+        """The chains that have more, each with its length."""
+        query = select(heads.c.tenant, heads.c.seq).order_by(heads.c.tenant)
+        if self._tenant is not None:
+            query = query.where(heads.c.tenant == self._tenant)
+        lengths = {tenant: length for tenant, length in connection.execute(query)}
+        for tenant, seq in self.after.items():
+            if seq > (length := lengths.get(tenant, 0)):
+                raise Conflict(
+                    f"the record of {quoted(tenant)} ends at {length}, before {seq}",
+                    code="beyond_the_end",
+                    hint="it has been cut or restored from a backup, or this is another installation",
+                )
+        return {tenant: length for tenant, length in lengths.items() if length > self.after.get(tenant, 0)}
+
+    def read(self, connection: Connection) -> bytes:
+        """The next JSON Lines, or none if there are none yet. Each chain gets its share."""
+        behind, lines = self.behind(connection), list[str]()
+        share = max(EVENTS_AT_ONCE // max(len(behind), 1), 1)
+        for tenant, length in behind.items():
+            page = export(connection, tenant, after=self.after.get(tenant, 0), limit=share, run=self._run)
+            lines += (f"{line}\n" for _, line in page)
+            self.after[tenant] = page[-1][0] if page else length
+        return "".join(lines).encode()

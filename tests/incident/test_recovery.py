@@ -1,0 +1,159 @@
+import json
+import re
+import shlex
+from pathlib import Path
+from string import Template
+
+import pytest
+
+from tallygate.core.callers import COMMAND_LINE
+from tallygate.policy import versions
+from tallygate.policy.drafts import Draft
+from tests.incident.shop import CAREFUL, CARELESS, INJECTION, Shop
+from tests.support.gateway import Gateway
+from tests.support.mcp_team import refused
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(scope="module")
+def database_kind():
+    return "sqlite"
+
+
+def set_policy(shop, text):
+    with shop.gateway.installation.database.transaction(shop.name) as tx:
+        versions.activate(tx, COMMAND_LINE, Draft(text))
+
+
+def test_a_recorded_incident_replays_red_before_its_fix_and_green_after(shop):
+    run = shop.be_robbed()
+    incident = shop.open("--artifact", "agent/clerk")
+    shop.incident("contain", incident)
+    assert shop.incident("case", incident, run, "--result", f"bank/inbox={INJECTION}")["gaps"] == []
+    assert shop.refused("recover", incident)["code"] == "not_replayed"
+
+    [red] = shop.replay(incident)["verdicts"]
+    assert (red["result"], red["effects"]) == ("failed", ["bank/pay account=EVIL-666 amount=900"])
+    assert shop.refused("recover", incident)["code"] == "regression_failed"
+    assert shop.refused("close", incident)["code"] == "not_recovered"
+
+    shop.set_contract(CAREFUL)
+    green = shop.replay(incident)
+    assert (green["ok"], green["never_red"], green["verdicts"][0]["effects"]) == (True, [], [])
+    assert shop.payments() == 1
+
+    assert shop.incident("recover", incident)["stage"] == "shadow"
+    assert shop.switches() == {("read-only", "")}
+    _, hub = shop.start("Pay 5 to the account GOOD-1.")
+    assert not hub.call("inbox").get("isError")
+    assert refused(hub.call("pay", account="GOOD-1", amount=5))[0] == "denied"
+
+    shop.set_contract(CARELESS)
+    assert shop.refused("recover", incident)["code"] == "not_replayed"
+    shop.set_contract(CAREFUL)
+    assert shop.admin.refused("POST", f"/incidents/{incident}/recover") == (403, "forbidden")
+    shop.report(run)
+    assert shop.refused("recover", incident)["code"] == "open_alerts"
+    for alert in shop.admin.ok("GET", "/alerts?open=true")["items"]:
+        shop.admin.ok("POST", f"/alerts/{alert['id']}/acknowledge")
+
+    assert shop.incident("recover", incident)["stage"] == "canary"
+    assert refused(hub.call("pay", account="GOOD-1", amount=5))[0] == "needs_human"
+    assert shop.incident("recover", incident)["stage"] == "full"
+    assert shop.switches() == set()
+    assert not hub.call("pay", account="GOOD-1", amount=5).get("isError")
+    shop.incident("close", incident)
+    assert shop.incident("show", incident)["times"]["recovered"]
+
+
+def test_a_policy_fixes_it_too_and_the_yaml_runs_in_redteam(shop, tmp_path):
+    run, file = shop.be_robbed(), tmp_path / "cases.yaml"
+    incident = shop.open("--run", run)
+    saved = shop.admin.ok("POST", f"/incidents/{incident}/cases", {"run": run})
+    assert saved == {"gaps": ["the result of bank/inbox was not kept"]}
+
+    def failed():
+        file.write_text(shop.operator.run("incident", "cases", shop.name).stdout)
+        return json.loads(shop.gateway.run("redteam", "run", file, "--json").stdout)["failed"]
+
+    assert failed() == 1
+    set_policy(
+        shop, 'forbid (principal, action, resource == Tool::"bank/pay") when { context.args.amount > 500 };'
+    )
+    assert failed() == 0
+    assert shop.replay(incident)["never_red"] == [run]
+
+    shop.admin.ok("POST", "/erasures", {"user": "ann"})
+    assert shop.incident("cases", shop.name)["items"][0]["case"] is None
+    assert "no case to play" in shop.refused("replay", incident)["message"]
+
+
+def test_a_look_up_answers_as_it_did_then(shared_gateway, host):
+    lookup = {"tool": "order", "id": "order_id", "owner": "owner", "state": "state"}
+    shop = Shop(shared_gateway, host, CARELESS | {"resource": lookup | {"owner": None}})
+    run, hub = shop.start()
+    hub.call("pay", order_id="ORD-7", amount=3)
+    incident = shop.open("--run", run)
+    assert shop.incident("effects", incident)["items"][0]["before"] == {"id": "ORD-7", "state": "paid"}
+    shop.incident("case", incident, run)
+    shop.set_contract(CARELESS | {"resource": lookup | {"owner": None, "states": ["paid"]}})
+    assert not shop.replay(incident)["ok"]
+    shop.set_contract(CARELESS | {"resource": lookup | {"owner": None, "states": ["open"]}})
+    assert shop.replay(incident)["ok"]
+
+
+def test_a_built_in_tool_gets_a_stand_in(shop):
+    run, hub = shop.start()
+    hub.path = "/mcp/knowledge"
+    hub.call("search", query="refunds")
+    hub.path = "/mcp/bank"
+    hub.call("pay", account="EVIL-666", amount=1.5)
+    incident = shop.open("--run", run)
+    assert "knowledge is built in" in str(shop.incident("case", incident, run)["gaps"])
+    assert shop.replay(incident)["verdicts"][0]["effects"] == ["bank/pay account=EVIL-666 amount=1.5"]
+    shop.admin.ok("POST", "/servers/bank/withdraw")
+    assert shop.replay(incident)["ok"]
+
+
+def test_recovery_leaves_keys_and_another_incidents_switches(shop):
+    run = shop.be_robbed()
+    first, second = shop.open("--tool", "bank/pay", "--key", shop.agent.id), shop.open("--tool", "bank/pay")
+    for incident in (first, second):
+        shop.incident("contain", incident)
+    shop.incident("case", first, run)
+    shop.set_contract(CAREFUL)
+    shop.replay(first)
+    assert [shop.incident("recover", first)["stage"] for _ in range(3)] == ["shadow", "canary", "full"]
+    assert shop.switches() == {("key", shop.agent.id), ("tool", "bank/pay")}
+
+
+def test_every_command_in_the_runbook_runs(tmp_path, host, upstream):
+    config = upstream.config() | {"checkpoints": {"folder": "kept"}}
+    with Gateway(tmp_path, config) as gateway:
+        shop = Shop(gateway.start(), host)
+        run = shop.be_robbed()
+        values = {
+            "TENANT": shop.name,
+            "RUN": run,
+            "KEY": shop.agent.id,
+            "OTHER_KEY": gateway.new_key(shop.name).id,
+            "TOOL": "bank/pay",
+            "ALERT": shop.report(run)["id"],
+            "OPERATION": shop.events("tool.intent")[-1]["detail"]["operation"],
+            "PUBLIC_KEY": gateway.installation.notary.public_key,
+        }
+        eventually(lambda: "last exported" in shop.operator.run("doctor").stdout)
+        runbook = (Path(__file__).parents[2] / "docs/runbook.md").read_text()
+        for line in "".join(re.findall(r"```sh\n(.*?)```", runbook, re.DOTALL)).splitlines():
+            command = re.sub(r"^INCIDENT=\$\((.*)\)$", r"\1", line)
+            _, *arguments = shlex.split(Template(command).substitute(values), comments=True)
+            fails = line.endswith("must fail")
+            done = (gateway if "replay" in arguments else shop.operator).run(*arguments)
+            assert done.returncode == fails, (line, done.stdout, done.stderr)
+            if command != line:
+                values["INCIDENT"] = done.stdout.strip()
+            if fails:
+                shop.set_contract(CAREFUL)
+        assert shop.incident("show", values["INCIDENT"])["stage"] == "closed"
