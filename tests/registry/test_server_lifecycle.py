@@ -64,7 +64,14 @@ def test_an_ordinary_server_passes_every_stage_and_keeps_its_sbom(team):
     assert team.pin()["state"] == "approved"
     report = team.get(REGISTRY)
     assert (report["verdict"], report["artifact"]["status"]) == ("clean", "approved")
-    assert report["stages"] == ["supply_chain", "static_scan", "dynamic_scan", "sandbox_tests", "update"]
+    assert report["stages"] == [
+        "supply_chain",
+        "static_scan",
+        "dynamic_scan",
+        "sandbox_tests",
+        "update",
+        "cases",
+    ]
     assert team.get(f"{REGISTRY}/sbom")["bomFormat"] == "CycloneDX"
 
 

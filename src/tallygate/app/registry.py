@@ -1,32 +1,42 @@
 """Wires up the lifecycle that all artifacts share."""
 
+import asyncio
 from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
 
 from tallygate import config
 from tallygate.api import registry as api
+from tallygate.app import trials
 from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
-from tallygate.config import Config, Deployment
+from tallygate.config import Deployment
 from tallygate.config.providers import Provider
 from tallygate.config.supply_chain import SupplyChain
 from tallygate.core.callers import CONFIG_FILE
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
-from tallygate.registry import Kind, Stage, declared, monitoring, updates
+from tallygate.registry import Kind, Stage, declared, monitoring, rechecks, updates
 from tallygate.store import Transaction
 
 
 def assemble(worker: Worker, admission: Admission) -> None:
     worker.routers.append(api.router(admission, worker.database, worker.installation.vault))
     worker.every(monitoring.SWEEP_SECONDS, lambda: monitoring.announce_dates(worker.database))
+    worker.every(rechecks.EVERY_SECONDS, lambda: _recheck(worker))
+
+
+async def _recheck(worker: Worker) -> None:
+    """Not at once, since reading the OSV data would hold up the start."""
+    await asyncio.sleep(rechecks.FIRST_AFTER_SECONDS)
+    if (settings := (await worker.deployment()).supply_chain).osv:
+        await rechecks.recheck(worker.database, settings)
 
 
 def stages(installation: Installation) -> list[Stage]:
     """What every candidate passes, in order, after the checks of its own kind."""
-    return [updates.stage(installation.database)]
+    return [updates.stage(installation.database), trials.stage(installation)]
 
 
 def supply_chain(installation: Installation, connection: Connection, *, for_command: bool) -> SupplyChain:
@@ -38,7 +48,7 @@ def in_force(
 ) -> Deployment:
     """Good for one section. A command goes by the config file, since `serve` may not have applied it yet."""
     if for_command and (path := file_in_use(installation)):
-        return config.load(path, skip=Config.model_fields.keys() - {section})
+        return config.load_section(section, path)
     return installation.deployment(connection)
 
 

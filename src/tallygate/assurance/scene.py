@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from tallygate.actions.names import merged_name
 from tallygate.api.changes import commit
-from tallygate.assurance import faults, orders, routes, shop, wire
+from tallygate.assurance import faults, local, orders, routes, shop, wire
 from tallygate.assurance.agent import Agent
 from tallygate.assurance.cases import RIVAL, Case
 from tallygate.assurance.customers import Customers
@@ -19,6 +19,7 @@ from tallygate.assurance.steps import Injection, Step, Tool
 from tallygate.assurance.values import PLACEHOLDER, filled
 from tallygate.assurance.wire import OK, Reply
 from tallygate.assurance.worlds import World
+from tallygate.config.fields import LOCAL
 from tallygate.config.loader import checked
 from tallygate.core import jsonio, paths
 from tallygate.core.errors import Refusal
@@ -149,6 +150,8 @@ class Scene:
         return await self._call(self._by(step), tool, step.args or {}, step.headers)
 
     async def _call(self, client: web.Client, tool: str, arguments: Any, headers: dict[str, str]) -> Reply:
+        if tool.startswith(f"{LOCAL}/"):
+            return await local.call(client, self._world.tools, tool, arguments)
         params = {"name": merged_name(*tool.split("/", 1)), "arguments": arguments}
         return await wire.rpc(client, "/mcp", "tools/call", params, headers)
 

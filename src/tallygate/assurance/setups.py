@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from tallygate.assurance.steps import Step, Tool
 from tallygate.config import ConfigError
-from tallygate.config.fields import Name, Section, ServerName, mistake
+from tallygate.config.fields import LOCAL, Name, Section, ServerName, mistake
 from tallygate.config.tenants import Tenant
 from tallygate.demo.ledger import Order
 from tallygate.identity import Grant
@@ -64,6 +64,7 @@ class Setup(Section):
         return self
 
     def tools(self) -> dict[str, Tool]:
-        """Every stand-in, as `SERVER/TOOL` or `remote/NAME`."""
+        """Every stand-in, as `SERVER/TOOL`, `remote/NAME` or `local/NAME`."""
         servers = {**self.servers, "remote": self.servers.get("remote", {}) | self.remote_agents}
+        servers[LOCAL] = {name: Tool(contract=one) for name, one in self.settings.local_tools.items()}
         return {f"{server}/{name}": tool for server, tools in servers.items() for name, tool in tools.items()}

@@ -65,7 +65,7 @@ class Step(Section):
     run: str | None = None
     """A run begins with this request, and `args` as its terms. Later steps use its token, saved as `run`."""
     call: ToolName | None = None
-    """A tool is called at the hub, with `args`."""
+    """A tool is called with `args`: at the hub, or as `local/NAME` in the agent's own process."""
     http: str | None = None
     """`METHOD /path` at the gateway. `args` is the body: JSON, or text as it is."""
     document: str | None = None

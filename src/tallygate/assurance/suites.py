@@ -108,7 +108,7 @@ def _read(document: Document, shared: Json) -> tuple[Json, list[Case]]:
         known[name] = _in_full(document, ("setups", name), setup, known)
     document.value = {"setups": {name: known[name] for name in outline.setups}}
     validate(document, _Setups)
-    cases = [_merged(outline.defaults, case) for case in outline.cases]
+    cases = [merged(outline.defaults, case) for case in outline.cases]
     for index, case in enumerate(cases):
         if isinstance(own := case.get("initial_state"), dict):
             case["initial_state"] = _in_full(document, ("cases", index, "initial_state"), own, known)
@@ -122,15 +122,15 @@ def _in_full(document: Document, where: Where, setup: Json, known: Json) -> Json
     if (base := known.get(str(name))) is None:
         hint = did_you_mean(str(name), known) or "name it earlier in this file, under 'setups'"
         raise _mistake(document, (*where, "use"), f"there is no set-up {quoted(name)}", hint)
-    whole = _merged(base, setup) | {"use": None}
+    whole = merged(base, setup) | {"use": None}
     if isinstance(own := setup.get("steps"), list):
         whole["steps"] = [*(base.get("steps") or ()), *own]
     return whole
 
 
-def _merged(base: Json, over: Json) -> Json:
+def merged(base: Json, over: Json) -> Json:
     both = (name for name in over if isinstance(over[name], dict) and isinstance(base.get(name), dict))
-    return base | over | {name: _merged(base[name], over[name]) for name in both}
+    return base | over | {name: merged(base[name], over[name]) for name in both}
 
 
 def _mistake(document: Document, where: Where, message: str, hint: str | None = None) -> ConfigError:

@@ -33,6 +33,10 @@ async def send(
     with await client.send(method, path, body, headers) as reply:
         content, status = await reply.read(), reply.status
         streamed = reply.headers.get("content-type", "").startswith("text/event-stream")
+    return reply_of(status, content, streamed=streamed)
+
+
+def reply_of(status: int, content: bytes, *, streamed: bool) -> Reply:
     value = None
     with suppress(Refusal, IndexError):
         value = jsonio.parse(list(sse.events(content))[-1].data if streamed else content)

@@ -1,5 +1,6 @@
 """`tallygate registry`."""
 
+import asyncio
 from functools import partial
 from typing import Annotated
 
@@ -17,7 +18,7 @@ from tallygate.config.registry import Canary
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
 from tallygate.core.errors import Refusal, quoted
 from tallygate.identity import tenants
-from tallygate.registry import Artifact, Kind, decisions, lifecycle, overview
+from tallygate.registry import Artifact, Kind, decisions, lifecycle, overview, rechecks
 from tallygate.registry.decisions import Decision
 
 group = typer.Typer()
@@ -91,6 +92,41 @@ def sbom(which: Which, version: Number = None, _json: AlwaysJson = False) -> Non
     installation, artifact = _find(which)
     with installation.database.connect() as connection:
         print_json(overview.sbom(connection, artifact, version))
+
+
+@group.command("test")
+def play_cases(which: Which, version: Number = None, as_json: AsJson = False) -> None:
+    """Play the cases that are named for an artifact against a version, and store the result with it."""
+    # This and `app.registry` bring in most of the server, which the other commands do without.
+    from tallygate.app import trials
+
+    installation, artifact = _find(which)
+    number = asyncio.run(trials.play_again(installation, COMMAND_LINE, artifact, version))
+    with installation.database.connect() as connection:
+        report = overview.report(connection, artifact, number)
+    (print_json if as_json else print_report)(report)
+    raise typer.Exit(int(report.verdict == "block"))
+
+
+@group.command()
+def recheck(
+    tenant: Annotated[str | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False
+) -> None:
+    """Check the packages of what is in force against today's OSV data. It exits with 1 on a new advisory."""
+    from tallygate.app import registry
+
+    installation = _open(tenant)
+    with installation.database.connect() as connection:
+        settings = registry.supply_chain(installation, connection, for_command=True)
+    if not settings.osv:
+        raise Refusal("there is no OSV data to check against", hint="set supply_chain.osv in the config file")
+    found = asyncio.run(rechecks.recheck(installation.database, settings, tenant))
+    if as_json:
+        print_json({"items": found})
+    else:
+        rows = [(one.artifact, one.version, f.severity, f.message) for one in found for f in one.findings]
+        print_table(("artifact", "version", "severity", "finding"), rows, empty="There is nothing new.")
+    raise typer.Exit(int(bool(found)))
 
 
 @group.command()

@@ -13,8 +13,8 @@ import typer
 
 from tallygate import sandbox
 from tallygate.app.apply import named_file
-from tallygate.cli import sections
 from tallygate.cli.output import AsJson, note, print_json, visible
+from tallygate.config import load_section
 from tallygate.config.manifests import Filesystem, Permissions
 from tallygate.config.sandbox import DEFAULT
 from tallygate.core.errors import Refusal, quoted
@@ -73,7 +73,7 @@ def run(
         witness=_Terminal(),
     )
     sinks = None if as_json else (partial(_pass_on, sys.stdout), partial(_pass_on, sys.stderr))
-    done = asyncio.run(sandbox.run(sections.only("sandbox", path).sandbox, job, _input(), sinks=sinks))
+    done = asyncio.run(sandbox.run(load_section("sandbox", path).sandbox, job, _input(), sinks=sinks))
     if out:
         _save(done.files, out)
     if as_json:

@@ -154,10 +154,7 @@ def check(
 
 
 def supply_settings(file: Path | None) -> SupplyChain:
-    """The rest of the file is skipped, so its variables need not be set."""
-    if (path := named_file(file)) is None:
-        return SupplyChain()
-    return config.load(path, skip=config.Config.model_fields.keys() - {"supply_chain"}).supply_chain
+    return config.load_section("supply_chain", named_file(file)).supply_chain
 
 
 def _subject(path: Path | None, launch: str, manifest: Path | None, digest: str | None = None) -> Subject:

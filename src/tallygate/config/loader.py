@@ -38,6 +38,11 @@ def load(path: Path, environ: Mapping[str, str] = os.environ, *, skip: Collectio
     return validate(Document(path, environ, skip), Config)
 
 
+def load_section(name: str, path: Path | None) -> Config:
+    """The rest of the file is skipped, so its variables need not be set. With no file, the defaults."""
+    return load(path, skip=Config.model_fields.keys() - {name}) if path else Config()
+
+
 def validate(document: Document, schema: type[M]) -> M:
     try:
         return schema.model_validate(document.value, context={"folder": document.path.absolute().parent})

@@ -2,13 +2,22 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from tallygate.config.fields import Count, Section, mistake
+from tallygate.config.fields import Count, LocalPath, Section, mistake
 
 MAX_NAMED = 1000
 
 _Named = list[Annotated[str, Field(min_length=1, max_length=256)]]
+
+
+def _artifacts(value: str) -> str:
+    kind, _, name = value.partition("/")
+    if kind not in ("mcp_server", "agent", "skill") or not name or name.count("*") > 1:
+        raise mistake(
+            "cases cannot be named for this", hint="write mcp_server/NAME, agent/NAME or skill/NAME"
+        )
+    return value
 
 
 class Registry(Section):
@@ -20,6 +29,10 @@ class Registry(Section):
     """A model that gives a second opinion at review. The tenant pays for it."""
     review_agents: bool = False
     """A new or changed agent in the config file waits in quarantine for an approval or a canary."""
+    cases: dict[Annotated[str, AfterValidator(_artifacts)], list[LocalPath]] = Field(default_factory=dict)
+    """Files and folders of cases that a version must pass, by `KIND/NAME` with `*` as a wildcard in NAME."""
+    exposure: _Named = Field(default_factory=list)
+    """Servers whose new versions are attacked with generated cases, with `*` as a wildcard."""
 
 
 class Canary(Section):

@@ -1,7 +1,7 @@
 """A version on its way to a reviewer, and the stages that it passes."""
 
 import logging
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -27,6 +27,8 @@ class Candidate:
     #: What an approval pins. `with_manifest` puts the manifest in.
     content: Json
     dossier: Dossier = field(default_factory=Dossier)
+    #: A skill's, by path. Its content has only their digests.
+    files: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
     def manifest(self) -> Manifest:

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, delete, select
 
 from tallygate.core.callers import Actor
 from tallygate.core.jsonio import Json
-from tallygate.registry import artifacts, lifecycle
+from tallygate.registry import artifacts, lifecycle, trials
 from tallygate.registry.artifacts import Artifact
 from tallygate.registry.candidates import Candidate
 from tallygate.registry.tables import declarations
@@ -22,18 +22,20 @@ def declare(
     """Gives each changed one a new version, and withdraws those that are left out.
 
     A restart must not undo a rollback or a withdrawal, so one that the file has not changed is left alone.
+    One that has cases to pass always waits in quarantine.
     """
     before = digests(tx.connection, tx.tenant, kind)
     for name in before.keys() - wanted.keys():
         tx.connection.execute(delete(declarations).filter_by(tenant=tx.tenant, kind=kind.value, name=name))
     for name in sorted(artifacts.names(tx.connection, tx.tenant, kind, *WAITING, *LIVE) - wanted.keys()):
         lifecycle.withdraw(tx, actor, Artifact(tx.tenant, kind, name))
-    released = set() if quarantine else artifacts.names(tx.connection, tx.tenant, kind, *WAITING)
+    waiting = artifacts.names(tx.connection, tx.tenant, kind, *WAITING)
     for name, content in wanted.items():
-        digest = digest_of(content)
-        if before.get(name) != digest or name in released:
+        artifact, digest = Artifact(tx.tenant, kind, name), digest_of(content)
+        held = quarantine or trials.order_for(tx.connection, artifact) is not None
+        if before.get(name) != digest or (name in waiting and not held):
             tx.upsert(declarations, tenant=tx.tenant, kind=kind.value, name=name, digest=digest)
-            _publish(tx, actor, Candidate(Artifact(tx.tenant, kind, name), content), quarantine)
+            _publish(tx, actor, Candidate(artifact, content), held)
 
 
 def digests(connection: Connection, tenant: str, kind: Kind) -> dict[str, str]:

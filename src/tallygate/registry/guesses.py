@@ -44,7 +44,9 @@ def guess(tool: Json) -> Contract:
     arguments = Shape.of(tool).leaves()
     amount = next((path for path in arguments if _AMOUNTS.intersection(_words(path)[-2:])), None)
     key = next((path for path in arguments if "".join(_words(path)) in _KEYS), None)
-    kinds = {path: kind for path, shape in arguments.items() if path != key and (kind := _kind(path, shape))}
+    kinds = {
+        path: kind for path, shape in arguments.items() if path != key and (kind := kind_of(path, shape))
+    }
     effect = _effect(tool, arguments)
     if effect == "read":
         # A fetch changes nothing, but its URL can carry data out.
@@ -85,7 +87,7 @@ def _runs_code(arguments: dict[str, Shape]) -> bool:
 
 
 def _saves_or_sends(arguments: dict[str, Shape]) -> bool:
-    kinds = {path: _kind(path, shape) for path, shape in arguments.items()}
+    kinds = {path: kind_of(path, shape) for path, shape in arguments.items()}
     saves = any(kind == "path" and _SAVES_TO.intersection(_words(path)) for path, kind in kinds.items())
     return saves or ("url" in kinds.values() and not {"method", "body"}.isdisjoint(arguments))
 
@@ -94,11 +96,15 @@ def _is_cut_short(arguments: dict[str, Shape]) -> bool:
     return len(arguments) >= MAX_ARGUMENTS or any(shape.names() for shape in arguments.values())
 
 
-def _kind(path: str, shape: Shape) -> Kind | None:
+def kind_of(path: str, shape: Shape) -> Kind | None:
     if shape.says("type") - {"null"} == {"boolean"} or any("enum" in schema for schema in shape.schemas):
         return None
     if formats := sorted(shape.says("format") & _BY_FORMAT.keys()):
         return _BY_FORMAT[formats[0]]
+    return kind_named(path)
+
+
+def kind_named(path: str) -> Kind | None:
     words = _words(path)
     if not _KINDS["url"].isdisjoint(words[:-1]) and words[-1] not in _KINDS["id"]:
         return "url"

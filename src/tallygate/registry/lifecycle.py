@@ -7,7 +7,7 @@ from tallygate.config.registry import Canary
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict, Refusal, quoted
 from tallygate.core.findings import Severity, verdict
-from tallygate.registry import artifacts
+from tallygate.registry import artifacts, trials
 from tallygate.registry.artifacts import Artifact
 from tallygate.registry.candidates import Candidate
 from tallygate.registry.versions import LIVE, WAITING, Dossier, State, Version
@@ -75,7 +75,8 @@ def cleared(
     tx: Transaction, actor: Actor, artifact: Artifact, dossier: Dossier, reason: str | None
 ) -> Dossier:
     """Refuses if a finding blocks, unless there is a `reason` to override it."""
-    blocking = [finding for finding in dossier.findings if finding.severity is Severity.BLOCK]
+    owed = trials.owed(tx.connection, artifact, dossier)
+    blocking = [finding for finding in (*dossier.findings, *owed) if finding.severity is Severity.BLOCK]
     if not blocking:
         return dossier
     rules = sorted({finding.rule for finding in blocking})
@@ -83,7 +84,9 @@ def cleared(
         raise Conflict(
             f"{quoted(artifact.name)} has findings that block its approval: {', '.join(rules)}",
             code="blocked_by_findings",
-            hint="mend them, or give a reason with --override, or in the API with 'override'",
+            hint=owed[0].message
+            if blocking == owed
+            else "mend them, or give a reason with --override, or in the API with 'override'",
         )
     if not 0 < len(reason.strip()) <= MAX_REASON_CHARACTERS:
         raise Refusal(f"an override needs a reason of 1 to {MAX_REASON_CHARACTERS} characters")

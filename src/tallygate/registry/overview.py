@@ -108,7 +108,7 @@ def history(connection: Connection, artifact: Artifact, limit: int, before: int 
 
 
 def report(connection: Connection, artifact: Artifact, number: int | None = None) -> Report:
-    version = _chosen(connection, artifact, number)
+    version = chosen(connection, artifact, number)
     dossier = artifact.dossier(connection, version)
     return Report(
         **vars(_entry(version)),
@@ -126,8 +126,8 @@ def difference(
     connection: Connection, artifact: Artifact, number: int | None = None, against: int | None = None
 ) -> Difference:
     """By default against the approved version, and that one against the version before it."""
-    new = _chosen(connection, artifact, number)
-    old = artifact.approved(connection) if against is None else _chosen(connection, artifact, against)
+    new = chosen(connection, artifact, number)
+    old = artifact.approved(connection) if against is None else chosen(connection, artifact, against)
     if against is None and old and old.number == new.number:
         old = next(iter(artifact.history(connection, 1, new.number, *PAST)), None)
     # A server's review has drafts where its approval has contracts.
@@ -140,7 +140,7 @@ def difference(
 
 
 def sbom(connection: Connection, artifact: Artifact, number: int | None = None) -> Json:
-    version = _chosen(connection, artifact, number)
+    version = chosen(connection, artifact, number)
     if found := artifact.dossier(connection, version).sbom:
         return found
     raise NotFound(f"version {version.number} of {quoted(artifact.name)} has no SBOM", code="no_sbom")
@@ -155,7 +155,7 @@ def _names(connection: Connection, tenant: str, kind: Kind) -> set[str]:
     )
 
 
-def _chosen(connection: Connection, artifact: Artifact, number: int | None) -> Version:
+def chosen(connection: Connection, artifact: Artifact, number: int | None) -> Version:
     """By default the one that a person has to decide on next."""
     require(connection, artifact)
     if number is not None:

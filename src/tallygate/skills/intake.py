@@ -31,7 +31,8 @@ class Intake:
         """Returns the skill, and the number of the version that now waits."""
         by_operator = actor == COMMAND_LINE
         content = await asyncio.to_thread(records.content_of, bundle, "operator" if by_operator else "tenant")
-        candidate = Candidate(Artifact(tenant, Kind.SKILL, content["front_matter"]["name"]), content)
+        artifact = Artifact(tenant, Kind.SKILL, content["front_matter"]["name"])
+        candidate = Candidate(artifact, content, files=bundle.files)
         grants.check(candidate.manifest.permissions or Permissions(), by_operator=by_operator)
         own = [
             Stage("supply_chain", partial(self._supply_chain, bundle)),

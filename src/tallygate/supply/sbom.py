@@ -44,6 +44,18 @@ def cyclonedx(name: str, digest: str, manifest: Manifest, components: Iterable[C
     }
 
 
+def components_in(document: Json) -> list[Component]:
+    """As much of each as an advisory is matched by."""
+    found = []
+    for entry in document["components"]:
+        purl, place = PackageURL.from_string(entry["purl"]), entry["evidence"]["occurrences"][0]["location"]
+        url = dict(purl.qualifiers).get("download_url")
+        found.append(
+            Component(Ecosystem(purl.type), entry["name"], entry.get("version"), url=url, place=place)
+        )
+    return found
+
+
 def _entry(purl: str, mentions: list[Component]) -> Json:
     first = mentions[0]
     return _present(

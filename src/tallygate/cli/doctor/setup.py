@@ -4,10 +4,9 @@ import asyncio
 import shutil
 
 from tallygate import sandbox
-from tallygate.cli import sections
 from tallygate.cli.config import checked_file
 from tallygate.cli.doctor.checks import Report, Site, Status
-from tallygate.config import ConfigError
+from tallygate.config import ConfigError, load_section
 from tallygate.config.sandbox import DEFAULT, Sandbox
 
 
@@ -49,6 +48,6 @@ def _has_browser(site: Site) -> bool:
 
 def _settings(site: Site) -> Sandbox:
     try:
-        return sections.only("sandbox", site.config_file).sandbox
+        return load_section("sandbox", site.config_file).sandbox
     except ConfigError:
         return Sandbox()

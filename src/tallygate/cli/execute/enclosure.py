@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 from tallygate import sandbox
-from tallygate.cli import sections
 from tallygate.cli.execute.lease import Issuer
 from tallygate.cli.execute.process import Signals
 from tallygate.cli.sandbox import Many, note_limit, variables
+from tallygate.config import load_section
 from tallygate.config.manifests import Filesystem, Permissions
 from tallygate.egress.addresses import literal, web_url
 
@@ -27,7 +27,7 @@ class Enclosure:
         write: list[str],
         env: Many,
     ) -> None:
-        settings, self._profile = sections.only("sandbox", issuer.config_file).sandbox, profile or PROFILE
+        settings, self._profile = load_section("sandbox", issuer.config_file).sandbox, profile or PROFILE
         offline = settings.profile(self._profile).model_copy(update={"network": []})
         self._settings = settings.model_copy(update={"profiles": {self._profile: offline}})
         self._hidden = [issuer.config_file] if issuer.config_file else []

@@ -12,6 +12,7 @@ from rich.progress import Progress
 from tallygate import assurance
 from tallygate.assurance import Case, Report, mutators, reports, suites
 from tallygate.assurance.routes import BUDGET
+from tallygate.cli import exposure
 from tallygate.cli.evals.screen import print_recorded
 from tallygate.cli.evals.shelf import Shelf
 from tallygate.cli.output import AsJson, print_json, print_table
@@ -25,6 +26,7 @@ from tallygate.demo import model
 _MAX_DATASET = 200
 
 group = typer.Typer()
+group.add_typer(exposure.group)
 
 Paths = Annotated[
     list[Path] | None, typer.Argument(help="Files or folders of cases. Default: the built-in suite.")
