@@ -13,13 +13,13 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
-from tallygate.app import copies
 from tallygate.app.installation import Installation
 from tallygate.core import jsonio
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict, Refusal, Unavailable
 from tallygate.core.findings import Finding, verdict
 from tallygate.identity import tenants
+from tallygate.incident import copies
 from tallygate.registry import Artifact, Candidate, Kind, Stage, Version, examine, overview, records, trials
 from tallygate.registry.trials import Order
 from tallygate.skills import records as skill_records

@@ -12,7 +12,6 @@ from rich.progress import Progress
 from ruamel.yaml import YAML
 
 from tallygate import observing
-from tallygate.app import copies
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
 from tallygate.assurance import exposure, trials
@@ -24,6 +23,7 @@ from tallygate.cli.staging import INTERRUPTED, until_stopped
 from tallygate.config.loader import checked
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, quoted
+from tallygate.incident import copies
 from tallygate.registry.trials import Order
 
 _MAX_SHOWN_ARGUMENTS = 300

@@ -5,7 +5,7 @@ text, on a *bench*: a throw-away gateway with a copy of the tenant, and stand-in
 where the probe's targets come from. An *exposure* is a probe that reached its stand-in, with the *fix* that
 would stop it. A *doubt* is a contract that looks wrong, which no probe can show.
 
-    setup = checked(Setup, app.copies.setup_of(connection, vault, tenant))
+    setup = checked(Setup, incident.copies.setup_of(connection, vault, tenant))
     report = await survey(tenant, setup)
     report.exposures[0].fix.line, report.exposures[0].case, report.doubts, report.untested
 """
