@@ -1,11 +1,5 @@
 """Wires up the tool hub."""
 
-import asyncio
-import signal
-from collections.abc import Callable
-from functools import partial
-from types import FrameType
-
 from starlette.routing import Route
 
 from tallygate.actions import endings
@@ -49,17 +43,4 @@ def assemble(worker: Worker, admission: Admission, gate: Gate) -> None:
     worker.every(MAIL_PAUSE_SECONDS, bulletin.collect)
     worker.every(NOTE_SWEEP_SECONDS, drop_expired_notes)
     worker.every(MAIL_PAUSE_SECONDS, door.mail.collect)
-    worker.in_background(partial(_when_told_to_stop, door.eras.stop_listening))
-
-
-async def _when_told_to_stop(callback: Callable[[], None]) -> None:
-    """The server tells an application to stop only after its requests have ended, so share its signals."""
-    loop = asyncio.get_running_loop()
-
-    def handle(servers_own: Callable[..., object], number: int, frame: FrameType | None) -> None:
-        servers_own(number, frame)
-        loop.call_soon_threadsafe(callback)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if callable(servers_own := signal.getsignal(number)):
-            signal.signal(number, partial(handle, servers_own))
+    worker.when_told_to_stop(door.eras.stop_listening)

@@ -1,9 +1,11 @@
 """What one serving process has, and what each area's `assemble` adds to."""
 
 import asyncio
+import signal
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
+from types import FrameType
 from typing import Any
 
 from fastapi import APIRouter
@@ -19,6 +21,7 @@ from tallygate.identity import Tenants
 from tallygate.store import Cached, Changes, Payloads, Writer, presence
 from tallygate.switches import Switchboard
 from tallygate.switches.board import SWEEP_SECONDS
+from tallygate.telemetry.snapshots import Snapshots
 
 
 class Worker:
@@ -26,6 +29,7 @@ class Worker:
         self.installation = installation
         self.database = installation.database
         self.writer = Writer(self.database)
+        self.snapshots = Snapshots(self.writer)
         self.presence = presence.Presence(self.database, self.writer)
         self.payloads = Payloads(self.database, installation.vault)
         self.changes = Changes(self.database)
@@ -64,6 +68,10 @@ class Worker:
     def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         self.in_background(partial(every, seconds, job))
 
+    def when_told_to_stop(self, callback: Callable[[], None]) -> None:
+        """For ending responses that would otherwise never drain."""
+        self.in_background(partial(_when_told_to_stop, callback))
+
     def at_exit(self, cleanup: Callable[[], Awaitable[object]]) -> None:
         """Clean-ups run last to first, after the requests have drained and while the writer still works."""
         self._cleanups.append(cleanup)
@@ -78,3 +86,16 @@ class Worker:
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _when_told_to_stop(callback: Callable[[], None]) -> None:
+    """The server tells an application to stop only after its requests have ended, so share its signals."""
+    loop = asyncio.get_running_loop()
+
+    def handle(servers_own: Callable[..., object], number: int, frame: FrameType | None) -> None:
+        servers_own(number, frame)
+        loop.call_soon_threadsafe(callback)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if callable(servers_own := signal.getsignal(number)):
+            signal.signal(number, partial(handle, servers_own))

@@ -46,6 +46,12 @@ class Writer:
         self._handoff: queue.SimpleQueue[list[_Item] | None] = queue.SimpleQueue()
         self._connection: Connection | None = None
         self._used_at = 0.0
+        #: Is told, on the writer's thread, the seconds that each batch took.
+        self.on_commit: Callable[[float], None] = lambda seconds: None
+
+    @property
+    def waiting(self) -> int:
+        return sum(map(len, self._queues.values())) + len(self._batch or ())
 
     async def __aenter__(self) -> "Writer":
         self._loop = asyncio.get_running_loop()
@@ -121,7 +127,10 @@ class Writer:
 
     def _commit_batches(self) -> None:
         while batch := self._handoff.get():
-            self._loop.call_soon_threadsafe(self._finish_batch, batch, self._outcomes(batch))
+            began = time.monotonic()
+            outcomes = self._outcomes(batch)
+            self.on_commit(time.monotonic() - began)
+            self._loop.call_soon_threadsafe(self._finish_batch, batch, outcomes)
         self._disconnect()
 
     def _outcomes(self, batch: list[_Item]) -> list[Any]:
