@@ -7,7 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from tallygate import audit, budget
-from tallygate.budget import Call, Hold, Ledger
+from tallygate.budget import Call, Hold, Ledger, Outcome
 from tallygate.core import clock
 from tallygate.core.callers import Caller
 from tallygate.core.errors import UpstreamFailed
@@ -15,7 +15,7 @@ from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
-from tallygate.models import affinity, ownership, spreading
+from tallygate.models import affinity, ownership, reporting, spreading
 from tallygate.models.attempt import Answer, Attempt, Client
 from tallygate.models.dialects import Dialect
 from tallygate.models.drift import Drift
@@ -26,6 +26,7 @@ from tallygate.models.request import Request
 from tallygate.models.routes import Route, Routes
 from tallygate.store import Database, Secrets, Transaction
 from tallygate.switches import Stopped, Switchboard
+from tallygate.telemetry import spans
 
 #: Statuses that say nothing against the request itself, so another route may do better.
 _WORTH_A_FALLBACK = frozenset({402, 403, 404, 408, 409, 429, *range(500, 600)})
@@ -87,13 +88,17 @@ class ModelCalls:
             hold = await self.ledger.hold(_call(watch, route), priced.ask, watch.admit if first else None)
         route.health.trying()
         attempt = Attempt(watch.dialect, watch.request, route, priced, hold, screen)
-        try:
-            with until_stopped():
-                result = await attempt.run(self.egress, client)
-            await self._settle(watch, route, hold, attempt)
-        except BaseException:
-            self.ledger.settle_later(hold, attempt.outcome())
-            raise
+        with spans.start("chat", "client") as span:
+            watch.request.trace = span.trace_id or watch.request.trace
+            try:
+                with until_stopped():
+                    result = await attempt.run(self.egress, client)
+                await self._settle(watch, route, hold, attempt, outcome := attempt.outcome())
+            except BaseException:
+                self.ledger.settle_later(hold, outcome := attempt.outcome())
+                raise
+            finally:
+                reporting.report(watch, route, hold.call, outcome)
         for model in attempt.answered_as:
             await self.drift.notice(route, watch.dialect.name, model)
         if attempt.client_left:
@@ -107,8 +112,10 @@ class ModelCalls:
             route.health.failed(answer.headers if answer else ())
         return result, bool(client and client.started)
 
-    async def _settle(self, watch: Watch, route: Route, hold: Hold, attempt: Attempt) -> None:
-        outcome, reading = attempt.outcome(), attempt.reading
+    async def _settle(
+        self, watch: Watch, route: Route, hold: Hold, attempt: Attempt, outcome: Outcome
+    ) -> None:
+        reading = attempt.reading
         await watch.before_settling(attempt)
         if watch.caller.run != hold.call.run:
             hold = hold._replace(call=replace(hold.call, run=watch.caller.run))

@@ -10,6 +10,7 @@ from tallygate.core import jsonio
 from tallygate.core.errors import UpstreamFailed
 from tallygate.core.jsonio import Json
 from tallygate.egress import ANYWHERE, Egress, Reply
+from tallygate.telemetry import spans
 from tallygate.upstreams.providers.replies import Response
 
 #: Anything else could pick another organization, trim the usage report, or carry the caller's key.
@@ -78,6 +79,7 @@ class Endpoint(ABC):
         timeout: float,
     ) -> Response:
         passed = {name.decode(): asked[name].decode("latin-1") for name in _FROM_CALLER.intersection(asked)}
+        passed |= spans.current.get().carrier()
         request = Outgoing(method, path, {**self._defaults, **passed, **self._own}, members)
         url = self._prepare(request)
         body = None if request.members is None else jsonio.encode(request.members)
