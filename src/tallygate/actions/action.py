@@ -38,6 +38,8 @@ class Action(Struct, frozen=True, kw_only=True):
     approval: str | None = None
     #: It comes from a client whose model may have proposed it through the gateway. See `expected`.
     may_be_expected: bool = False
+    #: It came to the hub as a `tools/call`.
+    over_mcp: bool = False
 
     @property
     def asker(self) -> Caller:

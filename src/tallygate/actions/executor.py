@@ -4,6 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from tallygate.actions import reporting
 from tallygate.actions.action import Action, Ending, Outcome
 from tallygate.actions.directory import Directory
 from tallygate.actions.inputs import GuardedClient, Sample
@@ -12,6 +13,7 @@ from tallygate.core import jsonio
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal
 from tallygate.registry import Pinned
+from tallygate.telemetry import spans
 from tallygate.upstreams.mcp import Lost, Request, Result, RpcError, headers, protocol
 from tallygate.upstreams.mcp.rounds import needs_input
 
@@ -45,7 +47,9 @@ class Executor:
         client = GuardedClient(request.client, caller, link.upstream.target, self._sample, recheck)
         try:
             guarded = replace(request, client=client, inputs=client.screen(request.inputs))
-            result = await link.upstream.request(caller, guarded)
+            with spans.start(request.method, "client", request.meta.get(spans.PARENT)) as span:
+                guarded = reporting.sent(span, link.server.name, guarded) if span else guarded
+                result = await link.upstream.request(caller, guarded)
         except RpcError as error:
             return Outcome(Ending.ERROR, error)
         except Lost as lost:

@@ -8,7 +8,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from tallygate.actions import arguments, local, replies
+from tallygate.actions import arguments, local, replies, reporting
 from tallygate.actions.action import Action
 from tallygate.actions.judgement import Stop, Visit
 from tallygate.actions.pipeline import Pipeline
@@ -53,6 +53,13 @@ class Handover:
     async def check(self, actions: Sequence[Action], settings: TenantSettings) -> list[tuple[Action, Result]]:
         """Returns the stopped calls, each with what to tell the model. With none, all are committed."""
         arrived = clock.now()
+        stopped = await self._check(actions, settings, arrived)
+        reporting.handed_over(actions, stopped, max(clock.now() - arrived, 0) / clock.SECOND)
+        return stopped
+
+    async def _check(
+        self, actions: Sequence[Action], settings: TenantSettings, arrived: int
+    ) -> list[tuple[Action, Result]]:
         deadline = arrived + round(settings.approvals.hold_seconds * clock.SECOND)
         visits = [Visit(new_id("call"), arrived) for _ in actions]
         while True:

@@ -1,13 +1,14 @@
 """The one way that a tool gets called."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 from msgspec.structs import replace
 
-from tallygate.actions import arguments, replies, switching
+from tallygate.actions import arguments, replies, reporting, switching
 from tallygate.actions.action import CANCELLED, Action, Ending, Outcome
 from tallygate.actions.claims import claims_of
 from tallygate.actions.conclusion import Conclusion
@@ -61,6 +62,18 @@ class Pipeline:
 
         Raises only the server's own `RpcError`.
         """
+        began, outcome = time.monotonic(), "error"
+        with reporting.span_for(action) as span:
+            if span:
+                action = reporting.traced(span, action, await self.toolbox.recorded_name(action, tool))
+            try:
+                result = await self._run(action, tool)
+                outcome = reporting.outcome_of(result)
+                return result
+            finally:
+                reporting.report(span, action, outcome, time.monotonic() - began)
+
+    async def _run(self, action: Action, tool: Tool | None) -> Result:
         visit = Visit(new_id("call"), clock.now())
         try:
             while True:
@@ -70,6 +83,7 @@ class Pipeline:
                     if isinstance(verdict, Run):
                         action = _inside(verdict, action)
                         continue
+                    reporting.decided(visit.id, verdict.decision)
                     if isinstance(verdict, Ticket):
                         return await self._carry_out(verdict)
                     if verdict.prior and verdict.prior.obstacle is Obstacle.DONE:

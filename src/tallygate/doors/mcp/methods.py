@@ -79,6 +79,7 @@ class Methods:
             key=envelope.meta.get(KEY_IN_META) or sent.get(b"idempotency-key", b"").decode("latin-1"),
             trace=trace_id(envelope.meta.get("traceparent") or sent.get(b"traceparent")),
             may_be_expected=not talk.caller.holds_run_token,
+            over_mcp=True,
         )
         return await self._pipeline.run(action)
 

@@ -11,6 +11,7 @@ from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal, UpstreamFailed, UpstreamTimeout
 from tallygate.core.jsonio import Json
 from tallygate.egress import Egress, Reply, Unreachable
+from tallygate.telemetry import spans
 from tallygate.upstreams.a2a.cards import MAX_CARD_BYTES
 from tallygate.upstreams.a2a.protocol import DEPTH_HEADER, MAX_MESSAGE_BYTES, VERSION
 from tallygate.upstreams.credentials import Broker
@@ -47,6 +48,7 @@ class Client:
         """
         lease = await self.broker.lease(target, caller, method, about)
         headers = {**_HEADERS, **lease.headers, DEPTH_HEADER: str(caller.depth)}
+        headers |= spans.current.get().carrier()
         body = jsonio.encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         try:
             with await self.egress.request(
