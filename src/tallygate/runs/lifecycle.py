@@ -20,6 +20,7 @@ from tallygate.runs.narrowing import NewRun, terms_for
 from tallygate.runs.records import Run, Terms
 from tallygate.runs.tables import runs
 from tallygate.store import Secrets, Transaction, Vault
+from tallygate.telemetry import spans
 
 MAX_STARTS_PER_MINUTE = 6000
 MAX_CHILDREN = 1000
@@ -58,7 +59,8 @@ class Lifecycle:
         terms = terms_for(inside, parent, wanted, *_names(tx, caller))
         # A sender over A2A is one level up, whether or not it has a run here.
         deepest = max(caller.depth, parent.terms.depth + 1 if parent else 0)
-        terms = replace(terms, hops=deepest - len(terms.chain))
+        traceparent = spans.current.get().carrier().get(spans.PARENT)
+        terms = replace(terms, hops=deepest - len(terms.chain), traceparent=traceparent)
         depth = tenants.get(tx.connection, tx.tenant).settings.run_limits.depth
         if terms.depth > depth:
             raise Forbidden(f"runs can delegate only {depth} levels deep", code="delegation_too_deep")

@@ -38,6 +38,8 @@ class Terms(Struct, frozen=True, omit_defaults=True):
     chain: tuple[Link, ...] = ()
     #: Delegations that led to it and have no run here: they came over A2A.
     hops: int = 0
+    #: While tracing is on, the request that began it, for a hosted agent's work to continue.
+    traceparent: str | None = None
 
     @property
     def depth(self) -> int:

@@ -29,6 +29,7 @@ from tallygate.runtime.records import Row, Status
 from tallygate.runtime.tools import Tools
 from tallygate.store import Cached, Transaction
 from tallygate.switches import RUNS, Kind
+from tallygate.telemetry import spans
 
 logger = logging.getLogger("tallygate")
 
@@ -45,13 +46,19 @@ class Runner:
 
     async def drive(self, row: Row, stopping: asyncio.Event) -> bool:
         """`row` is claimed. True once this worker no longer holds it. Raises `Later` and outages."""
-        writer = self.pipeline.writer
         try:
             run, removals, progress = await self.models.database.read(partial(self._load, row))
         except Erased:
-            await writer.submit(row.tenant, partial(retention.erase, run=row.id))
+            await self.pipeline.writer.submit(row.tenant, partial(retention.erase, run=row.id))
             return True
-        player = await self._player(row, run, progress)
+        with spans.start(f"invoke_agent {row.agent}", "internal", run.terms.traceparent) as span:
+            span.describe(_about(row))
+            return await self._carry_on(row, run, removals, progress, stopping)
+
+    async def _carry_on(
+        self, row: Row, run: Run, removals: int, progress: Progress, stopping: asyncio.Event
+    ) -> bool:
+        writer, player = self.pipeline.writer, await self._player(row, run, progress)
         while not (stopping.is_set() or await self.is_held_up(row.tenant)):
             event = await self._move(row, player)
             held = await writer.submit(row.tenant, partial(self._commit, row, run.actor, removals, event))
@@ -101,6 +108,7 @@ class Runner:
         except Exception:
             logger.exception("hosted run %s failed", row.id)
             code, detail = "internal_error", "the gateway failed, and its log has the cause"
+        spans.current.get().fail(code)
         message = player.agent.handoff_message
         return HandedOff(player.progress.handoff(Status.HANDED_OFF, code, message, detail))
 
@@ -139,6 +147,16 @@ class Runner:
             # The conversation in memory has deleted text, so the run is queued to be read again.
             row = records.save(tx, row._replace(worker=None))
         return row if row.worker else None
+
+
+def _about(row: Row) -> spans.Attributes:
+    return {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.agent.name": row.agent,
+        "gen_ai.agent.version": str(row.version),
+        "gen_ai.conversation.id": row.id,
+        "tallygate.tenant": row.tenant,
+    }
 
 
 def _instructions(agent: Agent) -> set[str]:
