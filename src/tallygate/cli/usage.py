@@ -1,14 +1,18 @@
 """`tallygate usage`."""
 
+import sys
 from dataclasses import asdict
+from datetime import datetime
+from decimal import Decimal
 from typing import Annotated
 
 import typer
 
 from tallygate.budget import reports
+from tallygate.budget.sheets import Sheet
 from tallygate.cli.output import AsJson, Limit, print_fields, print_json, print_table
 from tallygate.cli.store import open_for
-from tallygate.core import clock
+from tallygate.core import clock, csvio
 from tallygate.core.errors import Refusal
 
 _CALL_COLUMNS = ("time", "route", "model", "user", "input_tokens", "output_tokens", "cost", "status")
@@ -17,19 +21,40 @@ _CALL_COLUMNS = ("time", "route", "model", "user", "input_tokens", "output_token
 def usage(
     tenant: Annotated[str, typer.Argument(help="Whose spend to show.")],
     by: Annotated[reports.Dimension | None, typer.Option(help="Break the spend down by this.")] = None,
-    since: Annotated[str | None, typer.Option(help="With --by: like 24h. Default: this month.")] = None,
+    since: Annotated[
+        str | None, typer.Option(help="With --by or --csv: like 24h. Default: this month.")
+    ] = None,
     calls: Annotated[bool, typer.Option("--calls", help="List the latest calls.")] = False,
     limit: Limit = 50,
+    as_csv: Annotated[
+        bool, typer.Option("--csv", help="Print every call, or the breakdown, as CSV.")
+    ] = False,
+    month: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m"], help="With --csv: the calls of this month, in UTC.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show what a tenant has spent this month and in the last hour, or where it went."""
-    if (by and calls) or (since and not by):
+    if (by and calls) or (since and not (by or as_csv)):
         raise Refusal("use either --by, with or without --since, or --calls")
+    if as_csv and as_json:
+        raise Refusal("use either --csv or --json")
+    if month and (by or since or not as_csv):
+        raise Refusal("--month goes with --csv, and not with --by or --since")
+    start, end = clock.month_bounds((clock.from_datetime(month) if month else clock.now()) // clock.DAY)
+    if since:
+        start = clock.now() - clock.parse_duration(since)
     installation = open_for(tenant)
     with installation.database.connect() as connection:
-        if by:
-            now = clock.now()
-            start = now - clock.parse_duration(since) if since else clock.month_bounds(now // clock.DAY)[0]
+        if as_csv and by:
+            shares = reports.shares(connection, tenant, by, start)
+            cells = ((share.name, share.calls, Decimal(share.cost)) for share in shares)
+            sys.stdout.buffer.write(csvio.encode([(by, "calls", "cost"), *cells]))
+        elif as_csv:
+            sheet = Sheet(tenant, start, end)
+            while piece := sheet.read(connection):
+                sys.stdout.buffer.write(piece)
+        elif by:
             rows = [asdict(share) for share in reports.shares(connection, tenant, by, start)]
             _print_rows(rows, ("name", "calls", "cost"), as_json)
         elif calls:
