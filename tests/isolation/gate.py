@@ -33,7 +33,7 @@ class Case(testing.Case):
 
 
 class Gate(testing.Target):
-    volatile_headers = ("date",)
+    volatile_headers = ("date", "x-tallygate-request")
 
     def __init__(self, world):
         super().__init__(world.gateway.http)
