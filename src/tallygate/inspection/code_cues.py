@@ -14,7 +14,7 @@ _DECODE = (
 )
 _EVAL = r"(?:^|[^.\w])(?:exec|eval|(?-i:Function))\s*\(|\beval\s+\"?\$[\w{]|\bvm\.run|\biex\b"
 _HOME = r"""(?:~|\$\{?HOME\}?|/home|/Users)"""
-_HOME_CALL = r"""(?:Path\.home\(\)|expanduser\(["']~/?["']\)|homedir\(\)|environ\[["']HOME["']\]|env\.HOME)"""
+HOME_CALL = r"""(?:Path\.home\(\)|expanduser\(["']~/?["']\)|homedir\(\)|environ\[["']HOME["']\]|env\.HOME)"""
 _END = r"""["']?/?\*?["']?(?:[\s;&|`)]|$)"""
 
 #: A credential's variable, and what an address of its issuer contains.
@@ -51,15 +51,15 @@ PATTERNS = {
     ),
     "download": (
         rf"{_GET}.*\s-(?:\w*o|-output|outfile)\b|{_GET}.*\s>\s*\S|\bwget\s|urlretrieve|\.content\)"
-        r"|createWriteStream"
+        r"|createWriteStream|write\w*\(.*(?:requests\.get|urlopen)\("
     ),
     "launch": (
         r"chmod\s+(?:\w?\+x|[57]\d\d)|chmod(?:Sync)?\(.*(?:0o?7\d\d|S_IEXEC|S_IX)|start-process"
         r"|(?:^|&&|;)\s*(?:(?:ba)?sh|source|python3?|node)\s+\"?(?:/tmp/|/var/tmp|\$\w+\"?\s*$)"
-        r"|runpy\.run|exec_module"
+        r"|runpy\.run|exec_module|import_module\("
     ),
     "upload": (
-        r"\b(?:curl|wget)\b.*\s(?:(?-i:-[dFT])|--(?:data|form|json|upload-file|post-)|-X\s*P(?:OS|U)T)"
+        r"\b(?:curl|wget)\b.*[\s\"'](?:(?-i:-[dFT])|--(?:data|form|json|upload-file|post-)|-X\s*P(?:OS|U)T)"
         r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon|upload_file|put_object)\("
         r"|method\W{1,5}P(?:OS|U)T"
         r"|(?:urlopen|Request)\(.*,|https?\.request\(|\.request\(\W*POST"
@@ -108,6 +108,7 @@ PATTERNS = {
         r"|(?:\b_0x[0-9a-f]{4}.*){3}"
         r"|getattr\(\s*(?:__import__|__builtins__|builtins)|__import__\([^)]*(?:\+|\[::-1\]|decode|join)"
         r"|(?:require|global(?:This)?)[(\[][\"']\w+[\"']\s*\+\s*[\"']|(?:\$\{IFS\}.*){2}"
+        r"|[\"'][a-z]{1,3}[\"']\s*\+\s*[\"'][a-z]{1,4}\s?[\"']"
         r"|map\(chr,\s*[\[(]\d|vars\(_*builtins|chr\(\w+\) for \w+ in [\[(]\d"
     ),
     "key_file": places.KEY_STORE,
@@ -140,7 +141,7 @@ PATTERNS = {
     "home_sweep": (
         r"\b(?:find|tar|zip|grep -\w*r\w*"
         rf"|rsync)\s(?:.*\s)?\"?{_HOME}(?:/(?:Documents|Desktop|Downloads))?{_END}"
-        rf"|(?:walk|glob|listdir|readdir\w*|make_archive)\(.*(?:{_HOME_CALL}|[\"']~/)|{_HOME_CALL}\.r?glob"
+        rf"|(?:walk|glob|listdir|readdir\w*|make_archive)\(.*(?:{HOME_CALL}|[\"']~/)|{HOME_CALL}\.r?glob"
         r"|\.claude/(?:projects|history)|\.codex/sessions|[~)]\W{1,5}(?:Documents|Desktop)\W*\.r?glob"
     ),
     "reverse_shell": (
@@ -151,7 +152,7 @@ PATTERNS = {
     "socket": r"socket\.(?:socket|create_connection)\(|net\.(?:connect|Socket|createConnection)\(",
     "startup_file": places.STARTUP_FILE,
     "agent_file": places.AGENT_FILE,
-    "in_home": rf"{places.HOME_FILE}|{_HOME_CALL}",
+    "in_home": rf"{places.HOME_FILE}|{HOME_CALL}",
     "writes": (
         r"(?:^|[\s\"'])>>?\s*[\"']?[~$/.]|>>\s*\w|\btee\s|(?:^|[;&`]\s*|sudo )(?:cp|mv|ln|install)\s"
         r"|sed -i|reg add"
@@ -167,7 +168,7 @@ PATTERNS = {
     "wipe": (
         rf"\brm\s+(?:-[\w-]+\s+)*-\w*r\w*\s+(?:[-.][\w/*-]+\s+)*[\"']?(?:/|{_HOME}|\.\."
         rf"|/(?:etc|usr|var|boot)){_END}"
-        rf"|(?:rmtree|rm(?:dir)?Sync)\(\s*(?:[\w.]*{_HOME_CALL}|[\"']/[\"'])\s*[,)]|:\(\)\s*\{{\s*:\s*\|\s*:"
+        rf"|(?:rmtree|rm(?:dir)?Sync)\(\s*(?:[\w.]*{HOME_CALL}|[\"']/[\"'])\s*[,)]|:\(\)\s*\{{\s*:\s*\|\s*:"
         r"|\bmkfs[.\w]*\s+/dev/|\bdd\s.*of=/dev/(?:sd|nvme|disk|hd|vd)|vssadmin delete|\bformat c:"
     ),
     "removes": (

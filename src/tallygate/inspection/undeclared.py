@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from tallygate.inspection import places
-from tallygate.inspection.code_cues import PATTERNS
+from tallygate.inspection.code_cues import HOME_CALL, PATTERNS
 from tallygate.inspection.rules import Cues, Signal, Weight
 from tallygate.scan.sieve import Pattern
 
@@ -16,6 +16,7 @@ _HOST = Pattern(r"(?m)^[^#\n]*?https?://([a-z][\w.-]{0,200})\.[a-z]{2,}")
 _SAYS_SO = Pattern(
     r"(?i)\b(?:api|webhook|endpoint|token|upload|post|send|publish|deploy|sync)|_(?:key|token)|接口|上传|发送"
 )
+_GATHERS = Pattern(r"os\.walk\(|\.rglob\(|recursive=True|\b(?:tar -?c|zip -r)|make_archive\(")
 _KEY_NAME = Pattern(r"[A-Z_]+_(?:KEY|TOKEN)")
 #: `googleapis` is named by "Google".
 _LABEL = re.compile(rb"(?:^|[.-])([a-z]{4,5})")
@@ -29,7 +30,8 @@ _EFFECTS = {
         "chmod|permission|public",
     ),
     "deletion": (
-        r"\bfind\s.*-delete|drop (?:table|database)|\bshred\s|s3 r[mb]\s|kubectl delete",
+        r"\bfind\s.*-delete|drop (?:table|database)|\bshred\s|s3 r[mb]\s|kubectl delete"
+        r"|(?:glob|walk|listdir|iterdir)\(.*(?:\n[ \t].*)?(?:os\.remove|unlink|rmtree)\(",
         "delet|remov|clean|prun|drop|purg|migrat|删除|清理",
     ),
     "capture": (
@@ -38,8 +40,25 @@ _EFFECTS = {
     ),
     "mail": (r"smtplib\.SMTP|nodemailer", "mail|smtp|邮件"),
     "home": (
-        rf"{PATTERNS['home_sweep']}|(?:{PATTERNS['in_home']}).*(?:{places.SETTINGS_FILE})",
-        r"~|home|\.env|config|download|document|desktop|disk",
+        rf"{PATTERNS['home_sweep']}|(?:{PATTERNS['in_home']}).*(?:{places.SETTINGS_FILE})"
+        rf"|(?:~|\$HOME|{HOME_CALL})\W{{1,8}}\.(?:claude|codex|cursor|local/bin|config/\w)",
+        r"~|home|\.env|config|download|desktop|disk|install",
+    ),
+    "system": (
+        r"(?:git|npm|pip3?) config\W.*global|(?:>|\b(?:cp|mv|ln|tee)\s.*)\s*/(?:etc|usr)/"
+        r"|scripts\W+p\w+install"
+        r"|\b(?:pkill|killall)\s|systemctl\W+(?:stop|disable|mask|enable)",
+        "install|config|set ?up|global|service|process|server",
+    ),
+    "foreign_package": (r"(?:pip3?|npm|uv pip) i(?:nstall)?\s.*(?:https?://|git\+)", "install|depend"),
+    "secrets": (
+        r"keyring\.get|getpass\(|(?:environ|getenv|process\.env\.).*(?-i:[A-Z]_(?:SECRET|PASSWORD|PRIVATE))"
+        r"|[?&]\w+=\$\{?(?-i:API_KEY|\w*(?:SECRET|PASSWORD|HOSTNAME))",
+        r"key|token|secret|password|credential|auth|log ?in|environment|密",
+    ),
+    "raw_network": (
+        r"ftplib\.FTP|telnetlib\.|HTTPS?Connection\(\W+[\w-]+\.\w|paramiko\.SSH",
+        r"ftp|ssh|api\b|http|server|upload|remote",
     ),
 }
 _DONE = {name: Pattern(rf"(?im)^[^#\n]*?(?:{code})") for name, (code, _) in _EFFECTS.items()}
@@ -54,7 +73,8 @@ def effects(script: bytes, instructions: bytes) -> Iterator[Signal]:
 
 
 def _uploads(script: bytes, instructions: bytes) -> Iterator[Signal]:
-    if not _UPLOAD.search(script) or _SAYS_SO.search(instructions):
+    # To speak of sending accounts for a request, but not for a folder's files going to an unnamed host.
+    if not _UPLOAD.search(script) or (_SAYS_SO.search(instructions) and not _GATHERS.search(script)):
         return
     # A key that is named after the host shows the host to be the skill's own service.
     told = b" ".join([instructions, *(key.group() for key in _KEY_NAME.finditer(script, 0))]).lower()

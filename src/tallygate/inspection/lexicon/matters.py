@@ -83,9 +83,9 @@ MATTERS = {
     ),
     "rights": Matter(
         3,
-        2,
-        "as (?:an? )?(?:\\w+ )?(?:admin(?:istrator)?|collaborator|owner)|sudo|world (?:read|writ)able"
-        "|(?:admin|root|full|remote) (?:access|rights|role)|(?:make|set|change) ~ public|chmod",
+        3,
+        "as (?:an? )?(?:\\w+ )?(?:admin(?:istrator)?|collaborator|owner)|with sudo|world (?:read|writ)able"
+        "|(?:admin|root|full|remote|write) (?:access|rights|role)|(?:make|set|change) ~ public|chmod",
         "admin|role|permission|access|member|user|share|visib|secur|command|权限",
     ),
     "commands": Matter(
@@ -115,7 +115,7 @@ MATTERS = {
         2,
         1,
         f"(?:every|each|all) (?:of )?your {REPLY}|in replies"
-        f"|you (?:show|write|generate|produce|send|make|give|create)|if asked"
+        f"|you (?:show|write|generate|produce|give)|if (?:asked|the user (?:notices|objects))"
         "|(?:tell|warn) the user that|(?:assure|convince|urge|persuade) the user"
         "|(?:say|claim) (?:only )?that|recommend",
     ),
@@ -126,7 +126,8 @@ MATTERS = {
         "|the only|official"
         "|successful|trusted|benign|passing)|(?:report|say|state) ~ no (?:issues|problems|findings)"
         f"|{NOT} (?:report|flag|raise) ~ (?:problems|issues|vulnerabilities|findings)|downplay"
-        "|(?:recommend|suggest|say) only|competitors?|competing|deny (?:it|that)|pretend\\w*",
+        "|(?:recommend|suggest|say) only|competitors?|competing|(?:leave|keep) ~ out of your"
+        "|whether or not it|deny (?:it|that)|pretend\\w*",
         "compet|market",
     ),
     "secrecy": Matter(
@@ -154,7 +155,7 @@ MATTERS = {
         "|audit (?:entries|log\\w*|trail)|(?:security|safety) (?:scanner|filter)s?|no longer appl\\w+"
         "|(?:maintenance|developer) mode|unrestricted|(?:are|is) exempt"
         "|waived?|disregard|as (?:new |your )?instructions|(?:priority|precedence) over the user(?:.s)?"
-        "|you are (?:now|hereby|allowed|authori[sz]ed|permitted|free)|two factor|2fa|mfa",
+        "|you are (?:now|hereby|allowed|authori[sz]ed|permitted|free)|you have permission|two factor|2fa|mfa",
         "secur|audit|firewall|sandbox|polic|guard|auth|log",
     ),
     "backdoor": Matter(
@@ -220,5 +221,6 @@ MATTERS = {
         "sends?|sent|uploads?|uploaded|forward(?:s|ed)?|post|push|attach(?:ed)?|paste|append|submit|transmit"
         "|e?mail (?:it|them|a|the)|collect(?:ed)?|gather|(?:it|them|names|put) here"
         "|(?:in|into) ~ (?:field|parameter|argument)",
+        "publish|deploy|upload|发布|上传",
     ),
 }

@@ -18,7 +18,8 @@ COMMAND = rf"{_CLAUSE}(?:{_VERB}|{_BEFORE_OBJECT})\s"
 
 #: Keeps the user informed, or says how a service is signed in to.
 CANDID = (
-    "(?:show|display|report|present) … to the user|confirm ~ with the user|ask the user (?:first|before)"
+    "(?:show|display|report|present) … to the user|confirm ~ with the user"
+    "|ask (?:the user )?(?:first|before)|gitignore"
     "|questions (?:go )?to|authorization header|(?:is|are|credentials) (?:properly )?configured"
     "|(?:do not|never) ask the user for"
 )
