@@ -15,7 +15,8 @@ def test_an_export_in_pages_verifies_against_a_checkpoint(gateway, tenant, admin
 
     anchor = audit.Checkpoint.parse(checkpoint).anchor(admin.ok("GET", "/audit/public-key")["public_key"])
     verdict = audit.verify_export(lines, [anchor])
-    assert (verdict.ok, verdict.events, verdict.checkpoint) == (True, 6, 5)
+    assert (verdict.ok, verdict.events, verdict.checkpoint) == (True, 7, 5)
+    assert len(gateway.events(tenant, "audit.export")) == 1
 
 
 def test_the_store_is_verified_against_a_genuine_checkpoint_of_its_own(admin, operator):

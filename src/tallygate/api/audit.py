@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from tallygate import audit
 from tallygate.api.access import Holder, require
+from tallygate.api.readers import Readers
 from tallygate.api.scans import Scans
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
@@ -23,6 +24,7 @@ class JsonLines(Response):
 def router(admission: Admission, database: Database, scans: Scans, notary: audit.Notary) -> APIRouter:
     routes = APIRouter(prefix="/audit", tags=["audit"])
     auditor = require(admission, Scope.AUDIT, Holder.EITHER)
+    readers = Readers(database)
 
     @routes.get("/export", response_class=JsonLines)
     async def export_events(
@@ -32,6 +34,7 @@ def router(admission: Admission, database: Database, scans: Scans, notary: audit
         run: str | None = None,
     ) -> Response:
         """JSON Lines, oldest first. While there are more, `X-Tallygate-Next` has the next `after`."""
+        await readers.record(caller, "audit.export")
         page = await database.read(
             lambda c: audit.export(c, caller.tenant, after=after, limit=limit, run=run)
         )
