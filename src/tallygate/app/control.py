@@ -5,7 +5,7 @@ from fastapi import FastAPI
 from tallygate.api import audit, evals, health, keys, tenants, usage
 from tallygate.api.application import application
 from tallygate.api.scans import Scans
-from tallygate.app import alerts, incidents
+from tallygate.app import alerts, incidents, telemetry
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 
@@ -24,4 +24,5 @@ def assemble(worker: Worker, admission: Admission) -> FastAPI:
     ]
     alerts.assemble(worker, admission)
     incidents.assemble(worker, admission, scans)
+    telemetry.assemble(worker, admission)
     return application(worker.routers, worker.refusals)

@@ -6,7 +6,10 @@ import os
 import signal
 import socket
 import threading
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -16,19 +19,12 @@ from tallygate.app.corking import CorkedProtocol
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
 from tallygate.core.garbage import collect_seldom
+from tallygate.store import Home
+from tallygate.telemetry import logs
 
 #: How long calls in progress get to finish after SIGTERM.
 DRAIN_SECONDS = 30
 _BACKLOG = 4096
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"level": "WARNING", "handlers": ["stderr"]},
-    "loggers": {"tallygate": {"level": "INFO"}},
-}
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -42,16 +38,25 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def run(listener: socket.socket, url: str, workers: int) -> None:
-    config = uvicorn.Config(
-        partial(_application, url),
+def run(listener: socket.socket, url: str, workers: int, log_format: logs.Format, *, log_all: bool) -> None:
+    if workers == 1:
+        uvicorn.Server(_config(partial(_application, url, None, log_all), 1, log_format)).run([listener])
+        return
+    with TemporaryDirectory(dir=Home.find().folder("metrics"), ignore_cleanup_errors=True) as shared:
+        application = partial(_application, url, Path(shared), log_all)
+        Multiprocess(_config(application, workers, log_format), sockets=[listener]).run()
+
+
+def _config(application: Callable[[], ASGIApp], workers: int, log_format: logs.Format) -> uvicorn.Config:
+    return uvicorn.Config(
+        application,
         factory=True,
         workers=workers,
         loop="uvloop",
         http=CorkedProtocol,
         ws="none",
         lifespan="on",
-        log_config=LOGGING,
+        log_config=logs.configuration(log_format),
         access_log=False,
         proxy_headers=False,
         server_header=False,
@@ -61,19 +66,16 @@ def run(listener: socket.socket, url: str, workers: int) -> None:
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=30,
     )
-    if workers == 1:
-        uvicorn.Server(config).run([listener])
-    else:
-        Multiprocess(config, sockets=[listener]).run()
 
 
-def _application(url: str) -> ASGIApp:
+def _application(url: str, shared: Path | None, log_all: bool) -> ASGIApp:
     collect_seldom()
+    from tallygate.app import telemetry
     from tallygate.app.asgi import build
 
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
-    _, app = build(Installation(), url)
+    app = telemetry.around(*build(Installation(), url), shared, log_all=log_all)
     gc.freeze()
     return app
 

@@ -74,11 +74,15 @@ class Notary:
         """`data` must begin with a line that says what it is, so that it cannot pass for a checkpoint."""
         return self._key.sign(data).hex()
 
-    def last(self, tenant: str) -> list[Anchor]:
+    def latest(self, tenant: str) -> Checkpoint | None:
+        """As it is kept. `last` checks its signature."""
         path = self._folder / f"{tenant}.json"
-        if not path.exists():
+        return Checkpoint.parse(path.read_bytes()) if path.exists() else None
+
+    def last(self, tenant: str) -> list[Anchor]:
+        if (checkpoint := self.latest(tenant)) is None:
             return []
-        anchor = Checkpoint.parse(path.read_bytes()).anchor(self.public_key, tenant)
+        anchor = checkpoint.anchor(self.public_key, tenant)
         return [anchor._replace(source="the last checkpoint signed here")]
 
     def chains(self, connection: Connection) -> list[str]:

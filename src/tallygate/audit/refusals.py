@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from tallygate import telemetry
 from tallygate.audit.chain import record
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Unavailable
@@ -33,18 +34,23 @@ class Refusals:
         resource: str | None = None,
         run: str | None = None,
     ) -> None:
+        trace = telemetry.spans.current.get().trace_id
+        detail = {"trace": trace} if trace else None
         await self.record_as(
             tenant,
             actor,
             action,
             reason,
-            lambda tx: record(tx, actor, action, "denied", resource=resource, run=run, reasons=[reason]),
+            lambda tx: record(
+                tx, actor, action, "denied", resource=resource, run=run, reasons=[reason], detail=detail
+            ),
         )
 
     async def record_as(
         self, tenant: str, actor: Actor, action: str, reason: str, write: Callable[[Transaction], None]
     ) -> None:
         """Never fails: a refusal stands whether or not it can be written, and is counted if it cannot."""
+        telemetry.refused(tenant, action, reason)
         # Without the user and agent, which a caller may be free to vary.
         kind = (tenant, Actor(actor.type, actor.id), action, reason)
         if self._written[kind] < WRITTEN_PER_WINDOW and reason != "store_unavailable":

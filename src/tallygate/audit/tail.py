@@ -19,13 +19,15 @@ class Tail:
         self._run = run
         #: By tenant, the `seq` up to which its chain has been read.
         self.after = dict(after)
+        #: The last `read` left events unread.
+        self.has_more = False
 
     def behind(self, connection: Connection) -> dict[str, int]:
         """The chains that have more, each with its length."""
         query = select(heads.c.tenant, heads.c.seq).order_by(heads.c.tenant)
         if self._tenant is not None:
             query = query.where(heads.c.tenant == self._tenant)
-        lengths = {tenant: length for tenant, length in connection.execute(query)}
+        lengths: dict[str, int] = {row.tenant: row.seq for row in connection.execute(query)}
         for tenant, seq in self.after.items():
             if seq > (length := lengths.get(tenant, 0)):
                 raise Conflict(
@@ -43,4 +45,5 @@ class Tail:
             page = export(connection, tenant, after=self.after.get(tenant, 0), limit=share, run=self._run)
             lines += (f"{line}\n" for _, line in page)
             self.after[tenant] = page[-1][0] if page else length
+        self.has_more = any(self.after[tenant] < length for tenant, length in behind.items())
         return "".join(lines).encode()

@@ -8,6 +8,7 @@ from tallygate.budget import reports
 from tallygate.budget.tables import usage
 from tallygate.core import csvio
 from tallygate.core.ids import first_id
+from tallygate.core.jsonio import Json
 
 ROWS_AT_ONCE = 2000
 
@@ -24,7 +25,7 @@ class Sheet:
     def read(self, connection: Connection) -> bytes:
         """The next piece, which is empty at the end."""
         page = reports.calls(connection, self._tenant, before=self._before, limit=ROWS_AT_ONCE)
-        rows = [row | {"cost": Decimal(row["cost"])} for row in page if row["id"] > self._oldest]
+        rows: list[Json] = [row | {"cost": Decimal(row["cost"])} for row in page if row["id"] > self._oldest]
         if rows:
             self._before = rows[-1]["id"]
         heading, self._heading = self._heading, []

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,8 @@ from tallygate.config import Config
 from tallygate.core.callers import SYSTEM
 from tallygate.identity import NewKey
 from tallygate.store import settings
+from tallygate.telemetry import logs
+from tallygate.telemetry.settings import scrape_token
 
 DEFAULT_PORT = 8700
 
@@ -28,9 +31,20 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = DEFAULT_PORT,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes; one for each core is enough.")] = 1,
+    log_format: Annotated[
+        logs.Format | None,
+        typer.Option(envvar="TALLYGATE_LOG_FORMAT", help="Default: text on a terminal, and otherwise json."),
+    ] = None,
+    access_log: Annotated[
+        bool,
+        typer.Option(
+            "--access-log", envvar="TALLYGATE_ACCESS_LOG", help="Log every request, not only failures."
+        ),
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Apply the config file and run the gateway. The file is applied again whenever it changes."""
+    scrape_token(os.environ)
     installation = Installation()
     # Started from the wrong folder, it must not take the lack of a file to mean that all tenants are gone.
     path = named_file(file) or file_in_use(installation)
@@ -50,7 +64,8 @@ def serve(
     if reloader:
         reloader.start(wanted)
         signal.signal(signal.SIGHUP, lambda *_: reloader.request())
-    server.run(listener, url, workers)
+    usual = logs.Format.TEXT if sys.stderr.isatty() else logs.Format.JSON
+    server.run(listener, url, workers, log_format or usual, log_all=access_log)
 
 
 def _welcome(

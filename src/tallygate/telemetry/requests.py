@@ -47,7 +47,7 @@ class Observed:
             nonlocal status
             if not status:
                 status = message["status"]
-                # HEADER
+                message["headers"] = [*message["headers"], (ID_HEADER, request_id.encode())]
                 RESPONSE_SECONDS.observe(door, perf_counter() - began)
                 OPEN_STREAMS.values[door] += 1
             return send(message)

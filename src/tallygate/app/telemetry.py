@@ -1,0 +1,76 @@
+"""Wires up metrics, traces, request ids and the audit stream."""
+
+import asyncio
+import logging
+import os
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from starlette.types import ASGIApp
+
+from tallygate.api import audit_stream, metrics
+from tallygate.api.scans import Scans
+from tallygate.app import gauges
+from tallygate.app.worker import Worker
+from tallygate.core.errors import Unavailable
+from tallygate.doors.admission import Admission
+from tallygate.store.database import PATIENCE
+from tallygate.telemetry import settings
+from tallygate.telemetry.instruments import Gauge
+from tallygate.telemetry.requests import Observed
+from tallygate.telemetry.snapshots import SHARE_SECONDS, Snapshot
+
+log = logging.getLogger("tallygate")
+
+
+def assemble(worker: Worker, admission: Admission) -> None:
+    # Its own, so that a scrape never waits behind a tenant's long read.
+    scans = Scans(worker.database)
+
+    def render(own: Snapshot, stored: list[Gauge]) -> bytes:
+        from tallygate.telemetry import exposition
+
+        up = Gauge("database_up", "Whether the database answered this scrape.")
+        up.values[()] = int(bool(stored))
+        return exposition.text(worker.snapshots.totals(own), [up, *stored])
+
+    async def scrape() -> bytes:
+        stored = []
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(PATIENCE):
+                stored = await scans.run("", partial(gauges.read, worker.installation))
+        return await asyncio.to_thread(render, await worker.snapshots.share(), stored)
+
+    streams = audit_stream.Streams(admission, worker.database)
+    worker.when_told_to_stop(streams.stop)
+    worker.routers += [
+        metrics.router(admission, settings.scrape_token(os.environ), scrape),
+        audit_stream.router(streams),
+    ]
+
+
+def around(worker: Worker, app: ASGIApp, shared: Path | None, *, log_all: bool) -> ASGIApp:
+    """For `serve` alone, so that a rehearsal's gateway sends nothing to the real one's collector."""
+    if shared:
+        worker.snapshots.share_in(shared)
+        worker.every(SHARE_SECONDS, worker.snapshots.share)
+        worker.at_exit(worker.snapshots.share)
+    if settings.wants_traces(os.environ) and (obstacle := _start_tracing(worker)):
+        log.warning("no traces are sent: %s", obstacle)
+    return Observed(app, log_all=log_all)
+
+
+def _start_tracing(worker: Worker) -> str | None:
+    """Returns what is in the way."""
+    if obstacle := settings.obstacle_to_traces(os.environ):
+        return obstacle
+    try:
+        from tallygate.telemetry import otlp
+
+        worker.at_exit(otlp.start())
+    except ImportError:
+        return "they need the extra `otel` (pip install 'tallygate[otel]')"
+    except ValueError as error:
+        return f"an OTEL_ variable is not valid: {error}"
+    return None
