@@ -5,12 +5,25 @@ import shutil
 import subprocess
 import tempfile
 import uuid
+from contextlib import closing
+from functools import cached_property
 from pathlib import Path
 
 import psycopg
 
+from tallygate.store import Database, Home
+from tallygate.store.migrate import migrate
+from tallygate.store.schema import every_table
 from tests.support import needs
 from tests.support.waiting import free_port
+
+
+def execute(url, *statements):
+    """Returns the rows of the last one, if it has any."""
+    with psycopg.connect(url, autocommit=True) as connection:
+        for statement in statements:
+            cursor = connection.execute(statement)
+        return cursor.description and cursor.fetchall()
 
 
 class Postgres:
@@ -46,10 +59,34 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def new_database(self):
-        server, name = f"postgresql://tallygate@127.0.0.1:{self._port}", f"test_{uuid.uuid4().hex}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        return self.empty_database()
+
+    def confined_database(self):
+        """Migrated, for an owner whom row-level security binds, so that every test runs under the policies."""
+        return self._create("tester", self._template)
+
+    def empty_database(self):
+        """For the superuser."""
+        return self._create("tallygate", "template0")
+
+    @cached_property
+    def _template(self):
+        execute(self._url("tallygate", "postgres"), "CREATE ROLE tester LOGIN")
+        url = self._create("tester", "template0")
+        with closing(Database(url)) as database:
+            migrate(database, Home(self._folder))
+        execute(url, *(f"ALTER TABLE {table.name} FORCE ROW LEVEL SECURITY" for table in every_table()))
+        return url.rpartition("/")[2]
+
+    def _create(self, owner, template):
+        name = f"test_{uuid.uuid4().hex}"
+        execute(
+            self._url("tallygate", "postgres"), f"CREATE DATABASE {name} OWNER {owner} TEMPLATE {template}"
+        )
+        return self._url(owner, name)
+
+    def _url(self, role, database):
+        return f"postgresql://{role}@127.0.0.1:{self._port}/{database}"
 
     def _run(self, program, *arguments):
         subprocess.run(

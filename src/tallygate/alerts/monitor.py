@@ -76,8 +76,7 @@ class Monitor:
                 return
 
     async def forget(self) -> None:
-        expired = delete(tallies).where(tallies.c.expires_at < clock.now())
-        await self.database.write(SYSTEM, lambda tx: tx.connection.execute(expired))
+        await self.database.sweep(delete(tallies).where(tallies.c.expires_at < clock.now()))
 
     def _read(self, tenant: str, after: int, until: int, connection: Connection) -> _Batch:
         memory = Memory(lambda name: connection.scalar(_TALLY, {"tenant": tenant, "name": name}))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from tallygate.store import Database
+from tallygate.store import Database, sight
 
 T = TypeVar("T")
 
@@ -23,8 +23,10 @@ class Scans:
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def run(self, tenant: str, query: Callable[[Connection], T]) -> T:
+        whose = sight.current()
+
         def scan() -> T:
-            with self._database.connect() as connection:
+            with self._database.connect(whose) as connection:
                 return query(connection)
 
         async with self._turns[tenant]:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from tallygate.app import approvals, flow, identity, models, policy
+from tallygate.app import approvals, flow, identity, models, policy, replica
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.core.callers import Caller
@@ -21,6 +21,7 @@ class Base(NamedTuple):
 
 
 def assemble(worker: Worker) -> Base:
+    replica.assemble(worker)
     admission = identity.assemble(worker)
 
     def sample(caller: Caller, route: str, params: Json) -> Awaitable[Json]:

@@ -7,7 +7,7 @@ from tallygate.config import Deployment
 from tallygate.core.callers import GATEWAY, SYSTEM
 from tallygate.core.errors import Refusal
 from tallygate.identity import Keys
-from tallygate.store import Database, Home, Secrets, Transaction, Vault, settings
+from tallygate.store import Database, Home, Secrets, Transaction, Vault, settings, timekeeping
 from tallygate.store.migrate import migrate
 
 DEPLOYMENT = "deployment"
@@ -23,6 +23,9 @@ class Installation:
         self.notary = audit.Notary(self.home, self.secrets)
         self.database = Database(database_url or self.home.database_url())
         migrate(self.database, self.home)
+        if self.database.is_shared:
+            with self.database.connect() as connection:
+                timekeeping.follow(connection)
         self._pair_secrets_with_database()
 
     def deployment(self, connection: Connection) -> Deployment:
@@ -46,7 +49,11 @@ class Installation:
                     audit.open_chain(tx)
                     audit.record(tx, GATEWAY, "gateway.install", detail={"public_key": paired})
         if paired != self.notary.public_key:
-            raise Refusal(
-                f"the database was set up with other secrets than those in {self.secrets.folder}",
-                hint="copy the secrets folder from the home that first used this database",
-            )
+            raise other_secrets(self.secrets)
+
+
+def other_secrets(secrets: Secrets) -> Refusal:
+    return Refusal(
+        f"the database was set up with other secrets than those in {secrets.folder}",
+        hint="copy the secrets folder from the home that first used this database",
+    )

@@ -1,6 +1,7 @@
 """Checks that a switch names something. A mistyped one would look like a stop, and stop nothing."""
 
 from collections.abc import Collection, Iterator
+from contextlib import nullcontext
 from typing import Any
 
 from sqlalchemy import Column, select
@@ -20,7 +21,7 @@ from tallygate.registry import items
 from tallygate.registry.tables import artifacts, servers
 from tallygate.runs.tables import runs
 from tallygate.skills import definitions as skills
-from tallygate.store import Transaction
+from tallygate.store import Transaction, sight
 from tallygate.switches import QUEUES, Kind
 
 MIN_DIGEST_CHARACTERS = 8
@@ -39,6 +40,11 @@ _BUILT_IN = (LOCAL, SERVER, skills.SERVER, "knowledge", "memory", "sandbox", "br
 
 def resolve(installation: Installation, tx: Transaction, kind: Kind, target: str) -> str:
     """The target as the checks spell it. It goes by what has been applied, and not by the config file."""
+    with sight.across_tenants(tx.connection) if tx.tenant == SYSTEM else nullcontext():
+        return _resolve(installation, tx, kind, target)
+
+
+def _resolve(installation: Installation, tx: Transaction, kind: Kind, target: str) -> str:
     if not (target and kind.has_target):
         return target
     if kind is Kind.KEY:

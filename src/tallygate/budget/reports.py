@@ -10,6 +10,7 @@ from tallygate.budget.tables import usage
 from tallygate.core import clock
 from tallygate.core.ids import first_id
 from tallygate.core.money import to_text
+from tallygate.store import sight
 
 Dimension = Literal["route", "model", "provider", "key", "user", "agent", "feature", "run"]
 
@@ -70,4 +71,5 @@ def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> li
 
 
 def any_recorded(connection: Connection) -> bool:
-    return connection.scalar(select(usage.c.id).where(usage.c.cost > 0).limit(1)) is not None
+    with sight.across_tenants(connection):
+        return connection.scalar(select(usage.c.id).where(usage.c.cost > 0).limit(1)) is not None

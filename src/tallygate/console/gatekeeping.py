@@ -16,6 +16,7 @@ from tallygate.console.visit import Stranger, Visit
 from tallygate.core.callers import SYSTEM, Caller, Scope
 from tallygate.core.errors import Forbidden, NotFound, Refusal, Unauthenticated, quoted
 from tallygate.identity import Rejected, keys, tenants
+from tallygate.store import sight
 
 COOKIE = "session"
 
@@ -46,6 +47,7 @@ async def identify(visit: Visit) -> None:
     if session is None:
         raise Unauthenticated("you are not signed in", code="no_session")
     caller = await admit(visit.services, session.proof)
+    sight.limit_to(caller.tenant)
     visit.csrf, visit.session_id, visit.roles, visit.tenants = (
         session.csrf,
         session.id,

@@ -15,8 +15,27 @@ DAY = 24 * HOUR
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
+#: What to add to the monotonic clock, in nanoseconds, once this process follows the database's time.
+_offset: int | None = None
+
+
 def now() -> int:
-    return time.time_ns() // 1_000_000
+    return now_ns() // 1_000_000
+
+
+def now_ns() -> int:
+    return time.time_ns() if _offset is None else time.monotonic_ns() + _offset
+
+
+def follow(reading: int, asked: int, answered: int) -> None:
+    """Takes the time from another clock, which showed `reading` between two monotonic times.
+
+    All are in nanoseconds. The offset moves no further than the reading demands, so a slow answer changes
+    nothing, and a step of the host's own clock is never seen.
+    """
+    global _offset  # noqa: PLW0603
+    least, most = reading - answered, reading - asked
+    _offset = min(max(now_ns() - time.monotonic_ns() if _offset is None else _offset, least), most)
 
 
 def to_datetime(moment: int) -> datetime:

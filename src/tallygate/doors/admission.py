@@ -13,6 +13,7 @@ from tallygate.identity import Authenticator, Rejected, Tenants
 from tallygate.identity.oidc import SignIns
 from tallygate.identity.principals import choose
 from tallygate.runs import Runs, RunTokens, tokens
+from tallygate.store import sight
 from tallygate.switches import Kind, Switchboard
 
 METADATA_PATH = "/.well-known/oauth-protected-resource"
@@ -41,6 +42,7 @@ class Admission:
         except Rejected as rejected:
             await self.refusals.record(rejected.tenant, rejected.actor, "auth", rejected.code)
             raise
+        sight.limit_to(caller.tenant)
         try:
             if otherwise not in caller.scopes:
                 _require(caller, scope)

@@ -54,6 +54,15 @@ def enter(tx: Transaction, document: Row[Any], version: Row[Any]) -> None:
     tx.connection.execute(update(passages).where(passages.c.version == version.id).values(entry))
 
 
+def enter_copied(connection: Connection) -> None:
+    """For passages that were inserted with their tags. SQLite's triggers see only updates and deletes."""
+    if connection.dialect.name == "sqlite":
+        connection.exec_driver_sql(
+            "INSERT INTO knowledge_words (rowid, tags, terms)"
+            " SELECT id, tags, terms FROM knowledge_passages WHERE tags IS NOT NULL"
+        )
+
+
 def leave(tx: Transaction, version_id: str) -> None:
     tx.connection.execute(update(passages).where(passages.c.version == version_id).values(tags=None))
 

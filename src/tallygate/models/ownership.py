@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select, text
 from tallygate.core.errors import NotFound, TooLarge, quoted
 from tallygate.models.routes import Route
 from tallygate.models.tables import provider_objects as objects
-from tallygate.store import Prepared, Transaction
+from tallygate.store import Prepared, Transaction, sight
 
 MAX_IDS = 20_000
 
@@ -40,7 +40,8 @@ def look_up(
     ids = {_digest(name): name for name in (*references, *labels)}
     if len(ids) > MAX_IDS:
         raise TooLarge(f"the request has over {MAX_IDS:,} ids")
-    rows = connection.execute(select(objects).where(objects.c.digest.in_(ids))).all()
+    with sight.across_tenants(connection):
+        rows = connection.execute(select(objects).where(objects.c.digest.in_(ids))).all()
     owned = {
         ids[row.digest]: Owned(row.route, row.provider, row.tokens) for row in rows if row.tenant == tenant
     }

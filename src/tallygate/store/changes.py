@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 
 from tallygate.core.tasks import every
 from tallygate.store.database import Database
+from tallygate.store.sight import EVERY_TENANT
 from tallygate.store.tables import revisions
 
 K = TypeVar("K", bound=Hashable)
@@ -88,7 +89,8 @@ class Cached(Generic[K, V]):
 
     async def _fill(self, key: K, values: dict[K, V], loading: dict[K, asyncio.Task[V]]) -> V:
         try:
-            value = await self._changes.database.read(lambda connection: self._load(connection, key))
+            # Whoever asks first fills it for every tenant.
+            value = await self._changes.database.read(lambda db: self._load(db, key), EVERY_TENANT)
         finally:
             del loading[key]
         if value is not None:

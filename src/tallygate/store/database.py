@@ -11,9 +11,11 @@ from contextvars import copy_context
 from pathlib import Path
 from typing import TypeVar
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, exc, make_url
 
+from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal, Unavailable
+from tallygate.store import sight
 from tallygate.store.transaction import Transaction, begin
 
 T = TypeVar("T")
@@ -25,6 +27,12 @@ _THREADS = 6
 _LOG_OUTAGE_EVERY = 10
 #: For each SQLite connection. Any other's commit empties it, and the kernel caches the file for all of them.
 _PAGE_CACHE_KIB = 512
+_NOT_PERMITTED = "42501"
+
+
+def cause(error: Exception) -> str:
+    """The first line, since the rest may quote a row."""
+    return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
 def outage() -> Unavailable:
@@ -39,12 +47,15 @@ class Database:
             *(exc.OperationalError, exc.InterfaceError, exc.TimeoutError),
             *(driver.OperationalError, driver.InterfaceError),
         )
+        self.is_shared = self.engine.dialect.name == "postgresql"
         self._threads = ThreadPoolExecutor(_THREADS, "database")
         self._quiet_until = 0.0
 
     @contextmanager
-    def connect(self) -> Iterator[Connection]:
+    def connect(self, whose: str | None = None) -> Iterator[Connection]:
+        """`whose` rows it shows, if not those that the running task may see."""
         with self.reporting_outages(), self.engine.connect() as connection:
+            sight.show(connection, sight.current() if whose is None else whose)
             yield connection
 
     @contextmanager
@@ -55,14 +66,15 @@ class Database:
     @contextmanager
     def transactions(self, tenants: Sequence[str]) -> Iterator[dict[str, Transaction]]:
         """One commit across several tenants."""
-        with self.connect() as connection, begin(connection, tenants) as transactions:
-            yield transactions
+        with self.reporting_outages(), self.engine.connect() as connection, begin(connection) as commit:
+            yield {tenant: commit.join(tenant) for tenant in sorted(set(tenants))}
 
-    async def read(self, query: Callable[[Connection], T]) -> T:
+    async def read(self, query: Callable[[Connection], T], whose: str | None = None) -> T:
         """`connect`, off the event loop."""
+        whose = sight.current() if whose is None else whose
 
         def run() -> T:
-            with self.connect() as connection:
+            with self.connect(whose) as connection:
                 return query(connection)
 
         try:
@@ -80,6 +92,15 @@ class Database:
 
         return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, run)
 
+    async def sweep(self, statement: Executable) -> None:
+        """Runs a job's statement on every tenant's rows, and takes no tenant's lock."""
+
+        def run(tx: Transaction) -> None:
+            with sight.across_tenants(tx.connection):
+                tx.connection.execute(statement)
+
+        await self.write(SYSTEM, run)
+
     @contextmanager
     def reporting_outages(self) -> Iterator[None]:
         try:
@@ -87,8 +108,15 @@ class Database:
         except self._outages as error:
             if time.monotonic() > self._quiet_until:
                 self._quiet_until = time.monotonic() + _LOG_OUTAGE_EVERY
-                log.error("database: %s", str(getattr(error, "orig", error)).partition("\n")[0])
+                log.error("database: %s", cause(error))
             raise outage() from error
+        except exc.ProgrammingError as error:
+            if getattr(error.orig, "sqlstate", None) != _NOT_PERMITTED:
+                raise
+            hint = "see the roles in docs/replicas.md"
+            raise Unavailable(
+                f"the database said: {cause(error)}", code="store_refused", hint=hint
+            ) from error
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

@@ -73,4 +73,4 @@ class Payloads:
             select(payloads.c.id).where(payloads.c.id < first_id("pl", clock.now())).limit(_DELETE_AT_ONCE)
         )
         while ids := await self._database.read(lambda connection: connection.scalars(query).all()):
-            await self._database.write(SYSTEM, lambda tx: tx.delete(payloads, ids))
+            await self._database.sweep(delete(payloads).where(payloads.c.id.in_(ids)))

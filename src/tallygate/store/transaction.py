@@ -10,10 +10,11 @@ from typing import Any, Protocol, TypeVar, cast
 from sqlalchemy import Connection, Table
 
 from tallygate.core import clock
-from tallygate.store import statements
+from tallygate.store import sight, statements
 from tallygate.store.tables import revisions
 
 _ROWS_PER_STATEMENT = 64
+_LOCK_AND_SHOW = f"{sight.SHOW}, pg_advisory_xact_lock(%s)"
 
 
 class Part(Protocol):
@@ -30,18 +31,22 @@ P = TypeVar("P", bound=Part)
 class Transaction:
     """Holds its tenant's lock, so what it reads about that tenant stays true until it commits."""
 
-    def __init__(self, connection: Connection, cursor: Any, tenant: str, topics: set[str]) -> None:
-        self.connection = connection
+    def __init__(self, commit: "Commit", tenant: str) -> None:
         self.tenant = tenant
-        self._cursor = cursor
-        self._topics = topics
+        self._commit = commit
         self._parts: dict[type[Part], Part] = {}
-        self._sqlite = connection.dialect.name == "sqlite"
+        self._sqlite = commit.sqlite
         self._mark = "?" if self._sqlite else "%s"
-        if not self._sqlite:
-            lock = int.from_bytes(hashlib.blake2b(tenant.encode(), digest_size=8).digest(), signed=True)
-            cursor.execute("SELECT pg_advisory_xact_lock(%s)", (lock,))
         self.now = clock.now()
+
+    @property
+    def connection(self) -> Connection:
+        """It shows this tenant's rows until another tenant's share of the same commit is used."""
+        return self._commit.turn_to(self.tenant).connection
+
+    @property
+    def _cursor(self) -> Any:
+        return self._commit.turn_to(self.tenant).cursor
 
     def part(self, kind: type[P]) -> P:
         part = self._parts.get(kind)
@@ -51,12 +56,11 @@ class Transaction:
 
     def changed(self, topic: str) -> None:
         """Tells every worker to drop what it has cached about `topic`."""
-        self._topics.add(topic)
+        self._commit.topics.add(topic)
 
     def run(self, statement: statements.Prepared, values: Mapping[str, object]) -> Any:
         """Returns the driver's cursor, which is good until the next statement."""
-        self._cursor.execute(statement.sqlite if self._sqlite else statement.postgresql, values)
-        return self._cursor
+        return self._cursor.execute(statement.sqlite if self._sqlite else statement.postgresql, values)
 
     def insert(self, table: Table, rows: Sequence[tuple[object, ...]]) -> None:
         """Each row has a value for every column, in the table's order."""
@@ -70,8 +74,9 @@ class Transaction:
         deleted = 0
         for start in range(0, len(ids), _ROWS_PER_STATEMENT):
             some = ids[start : start + _ROWS_PER_STATEMENT]
-            self._cursor.execute(statements.delete_rows(table, len(some), self._mark), some)
-            deleted += self._cursor.rowcount
+            deleted += self._cursor.execute(
+                statements.delete_rows(table, len(some), self._mark), some
+            ).rowcount
         return deleted
 
     def upsert(self, table: Table, /, **values: object) -> None:
@@ -83,19 +88,48 @@ class Transaction:
             self._parts.pop(next(iter(self._parts))).flush()
 
 
+class Commit:
+    """One database transaction, which tenants join in the order of their names."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.cursor = connection.connection.cursor()
+        self.sqlite = connection.dialect.name == "sqlite"
+        self.topics: set[str] = set()
+        self.shares: list[Transaction] = []
+        self._turn: str | None = None
+        if self.sqlite:
+            self.cursor.execute("BEGIN IMMEDIATE")
+
+    def join(self, tenant: str) -> Transaction:
+        if not self.sqlite:
+            whose = self.connection.info[sight.SETTING] = sight.only(tenant)
+            self.cursor.execute(_LOCK_AND_SHOW, (whose, lock_number(tenant)))
+        self._turn = tenant
+        self.shares.append(Transaction(self, tenant))
+        return self.shares[-1]
+
+    def turn_to(self, tenant: str) -> "Commit":
+        """Costs a round trip only where tenants' work is interleaved."""
+        if tenant != self._turn:
+            sight.show(self.connection, sight.only(tenant))
+            self._turn = tenant
+        return self
+
+
+def lock_number(name: str) -> int:
+    return int.from_bytes(hashlib.blake2b(name.encode(), digest_size=8).digest(), signed=True)
+
+
 @contextmanager
-def begin(connection: Connection, tenants: Sequence[str]) -> Iterator[dict[str, Transaction]]:
+def begin(connection: Connection) -> Iterator[Commit]:
     """Locks are taken in name order, and topics last, so two transactions never wait on each other."""
-    topics: set[str] = set()
     with connection.begin():
-        cursor = connection.connection.cursor()
-        if connection.dialect.name == "sqlite":
-            cursor.execute("BEGIN IMMEDIATE")
-        transactions = {name: Transaction(connection, cursor, name, topics) for name in sorted(tenants)}
-        yield transactions
-        for tx in transactions.values():
+        commit = Commit(connection)
+        yield commit
+        for tx in commit.shares:
             tx.flush()
-        for topic in sorted(topics):
+        for topic in sorted(commit.topics):
             _upsert(connection, revisions, {"topic": topic, "number": 1}, {"number": revisions.c.number + 1})
 
 

@@ -49,6 +49,11 @@ class Vault:
             hint="every replica needs the same secrets/master.keys",
         )
 
+    def check(self, connection: Connection) -> None:
+        """Raises unless the keys open every stored value."""
+        for tenant, name in connection.execute(select(sealed.c.tenant, sealed.c.name)):
+            self.get(connection, tenant, name)
+
     def delete(self, tx: Transaction, name: str) -> None:
         tx.connection.execute(delete(sealed).where(sealed.c.tenant == tx.tenant, sealed.c.name == name))
 

@@ -6,6 +6,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection
@@ -86,7 +88,7 @@ class Writer:
 
     def _start_batch(self) -> None:
         batch: list[_Item] = []
-        for tenant, waiting in list(self._queues.items()):
+        for tenant, waiting in sorted(self._queues.items()):
             if len(waiting) <= MAX_BATCH_PER_TENANT:
                 batch += self._queues.pop(tenant)
             else:
@@ -154,8 +156,14 @@ class Writer:
             self._used_at = time.monotonic()
             if self._connection is None:
                 self._connection = self._database.engine.connect()
-            with begin(self._connection, list({item.tenant for item in batch})) as transactions:
-                return [item.work(transactions[item.tenant]) for item in batch]
+            results: list[Any] = []
+            with begin(self._connection) as commit:
+                for tenant, items in groupby(batch, attrgetter("tenant")):
+                    tx = commit.join(tenant)
+                    results += [item.work(tx) for item in items]
+                    # Before the next tenant's turn, so that no statement is spent on turning back.
+                    tx.flush()
+            return results
 
     def _disconnect(self) -> None:
         if self._connection is not None:

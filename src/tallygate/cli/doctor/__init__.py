@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tallygate.cli.doctor import installation, setup
+from tallygate.cli.doctor import installation, replicas, setup
 from tallygate.cli.doctor.checks import Check, Report, Site, Status
 from tallygate.cli.output import AsJson, print_json, visible
 from tallygate.core.errors import Refusal
@@ -15,6 +15,8 @@ CHECKS: dict[str, Check] = {
     "sandbox": setup.sandboxes,
     "home": installation.home,
     "database": installation.database,
+    "roles": replicas.role,
+    "clock": replicas.clock,
     "keys": installation.credentials,
     "enforcement": installation.enforcement,
     "checkpoint": installation.checkpoint,

@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import time
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
@@ -61,7 +60,7 @@ class Bulletin:
                     self._links.tell(tenant, _decode(line))
 
     def _write(self, batch: bytes, tx: Transaction) -> None:
-        self._notes.put(tx, f"{time.time_ns()}/{self._author}", batch, LIFETIME)
+        self._notes.put(tx, f"{clock.now_ns()}/{self._author}", batch, LIFETIME)
         tx.changed(TOPIC)
 
     def _unread(self, tenants: list[str], connection: Connection) -> list[tuple[str, bytes]]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -49,7 +48,7 @@ class Mail:
         def write(tx: Transaction) -> None:
             if self._notes.count(tx) >= MAX_WAITING:
                 raise OverLimit("too many messages are waiting for requests that have ended", retry_after=5)
-            self._notes.put(tx, f"{_label(address)}/{time.time_ns()}", message, LIFETIME)
+            self._notes.put(tx, f"{_label(address)}/{clock.now_ns()}", message, LIFETIME)
             tx.changed(TOPIC)
 
         return await self._database.write(address[0], write)

@@ -8,7 +8,6 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from sqlalchemy import ColumnElement, Connection, delete, func, select, tuple_
 
 from tallygate.core import clock, jsonio
-from tallygate.core.callers import SYSTEM
 from tallygate.store import Database, Secrets, Transaction
 from tallygate.upstreams.mcp.tables import notes
 
@@ -70,6 +69,4 @@ async def sweep_notes(database: Database) -> None:
     expired = notes.c.expires_at <= clock.now()
     batch = select(*key).where(expired).limit(SWEEP_BATCH)
     while await database.read(lambda connection: connection.execute(batch.limit(1)).first()):
-        await database.write(
-            SYSTEM, lambda tx: tx.connection.execute(delete(notes).where(expired, tuple_(*key).in_(batch)))
-        )
+        await database.sweep(delete(notes).where(expired, tuple_(*key).in_(batch)))
