@@ -15,8 +15,12 @@ def link(installation, url, tenant=SYSTEM, *roles, user=None):
     return Sessions(installation.secrets).invite(installation.database, COMMAND_LINE, invited, url).url
 
 
+def hidden(text, name):
+    return re.search(f'name="{name}" value="(.*?)"', text)[1]
+
+
 def csrf(page):
-    return re.search(r'name="csrf" value="(.*?)"', page.text)[1]
+    return hidden(page.text, "csrf")
 
 
 class Person(httpx2.Client):

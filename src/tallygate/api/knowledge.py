@@ -4,18 +4,19 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Request
 from pydantic import Field
 
+from tallygate.api import operations
 from tallygate.api.access import require
 from tallygate.api.intake import UPLOAD
 from tallygate.api.pages import Cursor, Limit, Page, page_of
-from tallygate.approvals import rights
 from tallygate.config.fields import Section
 from tallygate.core.callers import Caller, Scope
-from tallygate.core.errors import Forbidden, OverLimit
+from tallygate.core.errors import OverLimit
 from tallygate.doors.admission import Admission
 from tallygate.knowledge import documents, publishing, purge, reviewers, snapshots, views
 from tallygate.knowledge.access import Access, Line, settings_of
@@ -65,8 +66,7 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
 
     async def check_reviewer(caller: Caller) -> None:
         """A user may hold the scope only to confirm their own calls."""
-        if not (await database.read(lambda connection: rights.person(connection, caller))).reviews:
-            raise Forbidden("this credential's user is not a reviewer", code="not_a_reviewer")
+        await database.read(lambda connection: operations.check_reviewer(connection, caller))
 
     @routes.post("", status_code=201, openapi_extra=UPLOAD)
     async def add_document(
@@ -104,18 +104,9 @@ def document_routes(admission: Admission, base: KnowledgeBase) -> APIRouter:
     ) -> views.Version:
         """Makes this the version that is found."""
         await check_reviewer(caller)
-        await database.read(lambda db: reviewers.check_document(db, caller, document_id))
-        settings = settings_of((await admission.tenants.active(caller.tenant)).settings)
+        publish = partial(reviewers.publish, accept_findings=wanted.accept_findings)
         return await database.write(
-            caller.tenant,
-            lambda tx: publishing.publish(
-                tx,
-                caller.actor,
-                settings,
-                document_id,
-                wanted.version,
-                accept_findings=wanted.accept_findings,
-            ),
+            caller.tenant, lambda tx: publish(tx, caller, document_id, wanted.version)
         )
 
     @routes.post("/{document_id}/withdraw")

@@ -39,7 +39,7 @@ def router(admission: Admission, database: Database, review: Review) -> APIRoute
 
     async def answer(caller: Caller, how: Callable[[Transaction, Viewer, str], T], note_id: str) -> T:
         return await database.write(
-            caller.tenant, lambda tx: how(tx, _viewer(tx.connection, caller), note_id)
+            caller.tenant, lambda tx: how(tx, viewer_of(tx.connection, caller), note_id)
         )
 
     @routes.get("/notes")
@@ -52,7 +52,7 @@ def router(admission: Admission, database: Database, review: Review) -> APIRoute
         """The caller's own, newest first. A reviewer also gets those that wait for a reviewer."""
 
         def read(connection: Connection) -> list[NoteView]:
-            viewer = _viewer(connection, caller)
+            viewer = viewer_of(connection, caller)
             return review.page(connection, caller.tenant, viewer, status=status, before=cursor, limit=limit)
 
         return page_of(await database.read(read), limit, lambda note: note.id)
@@ -60,7 +60,7 @@ def router(admission: Admission, database: Database, review: Review) -> APIRoute
     @routes.get("/notes/{note_id}")
     async def show_note(caller: Annotated[Caller, person], note_id: str) -> NoteView:
         """One note, with where it came from."""
-        return await database.read(lambda c: review.show(c, caller.tenant, _viewer(c, caller), note_id))
+        return await database.read(lambda c: review.show(c, caller.tenant, viewer_of(c, caller), note_id))
 
     @routes.post("/notes/{note_id}/commit")
     async def commit_note(caller: Annotated[Caller, person], note_id: str) -> NoteView:
@@ -101,6 +101,6 @@ def router(admission: Admission, database: Database, review: Review) -> APIRoute
     return routes
 
 
-def _viewer(connection: Connection, caller: Caller) -> Viewer:
+def viewer_of(connection: Connection, caller: Caller) -> Viewer:
     who = rights.person(connection, caller)
     return Viewer(caller.actor, who.reviews, who.names)

@@ -1,26 +1,23 @@
 """A tenant's MCP servers, for its admin: registering them, reviewing them and pinning what was shown."""
 
-import asyncio
 from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import Field
 from sqlalchemy import Connection
 
 from tallygate.api.access import require
 from tallygate.api.changes import commit
 from tallygate.api.pages import Cursor, Limit, Page, page_of
-from tallygate.config.fields import Section, ServerName
-from tallygate.config.registry import Canary
+from tallygate.config.fields import ServerName
 from tallygate.config.servers import Server
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
-from tallygate.registry import records, registration, reports, review
-from tallygate.registry.acceptance import Acceptance
+from tallygate.registry import records, registration, reports, review, reviewing
 from tallygate.registry.readings import Examiner
 from tallygate.registry.records import Record
 from tallygate.registry.reports import Review, Summary
+from tallygate.registry.reviewing import Approval
 from tallygate.store import Database, Transaction, Vault
 
 
@@ -29,21 +26,6 @@ class NewServer(Server):
 
     name: ServerName
     """Its name, as in `/mcp/{name}`."""
-
-
-class Approval(Section):
-    """What to pin."""
-
-    digest: str
-    """The `digest` of the review that this credential was last shown."""
-    tools: list[str] | None = Field(default=None, max_length=10_000)
-    """Only these tools, beside what is pinned already. Default: everything in the review."""
-    accept: Acceptance | None = None
-    """The contracts to accept for them. Default: none."""
-    override: str | None = None
-    """Why to approve in spite of findings that block. It goes on the audit record."""
-    canary: Canary | None = None
-    """Who gets it for now. Default: everybody."""
 
 
 def router(admission: Admission, database: Database, vault: Vault, examiner: Examiner) -> APIRouter:
@@ -93,27 +75,12 @@ def router(admission: Admission, database: Database, vault: Vault, examiner: Exa
     @routes.post("/{name}/review")
     async def review_server(caller: Annotated[Caller, admin], name: str) -> Review:
         """Reads and checks the server, shows how it differs from the pins, and drafts contracts."""
-        record = await database.read(lambda connection: records.get(connection, vault, caller.tenant, name))
-        candidate = await examiner.candidate(record.server)
-        await database.write(caller.tenant, lambda tx: review.show(tx, caller.actor, candidate))
-        peers = await database.read(lambda connection: records.every(connection, vault, caller.tenant))
-        return await asyncio.to_thread(reports.review, record, candidate, peers.get)
+        return await reviewing.read(examiner, caller.tenant, caller.actor, name)
 
     @routes.post("/{name}/approve")
     async def approve_server(caller: Annotated[Caller, admin], name: str, approval: Approval) -> Summary:
         """Pins what the review showed. Anything that has changed upstream since then stays withheld."""
-
-        def approve(tx: Transaction) -> Record:
-            record = records.get(tx.connection, vault, tx.tenant, name)
-            shown = review.check_digest(
-                review.last_shown(tx.connection, caller.actor, record), approval.digest
-            )
-            terms = review.Terms(shown.dossier, approval.override, approval.canary)
-            return review.approve(
-                tx, vault, caller.actor, name, shown.content, approval.tools, approval.accept, terms
-            )
-
-        return await change(caller, approve)
+        return await change(caller, lambda tx: reviewing.approve(tx, vault, caller.actor, name, approval))
 
     @routes.post("/{name}/withdraw")
     async def withdraw_server(

@@ -41,7 +41,7 @@ def build(installation: Installation, listening_url: str) -> tuple[Worker, Origi
     models.open_door(worker, admission, model_calls, the_gate)
     runtime.assemble(worker, admission, controls, model_calls, the_gate)
     a2a.open_door(worker, admission, delegations, the_gate.pipeline)
-    console.assemble(worker, admission, controls)
+    console.assemble(worker, admission, controls, the_gate.examiner, sample)
     api = control.assemble(worker, admission)
     router = Router(worker.doors, redirect_slashes=False, default=api, lifespan=worker.running)
     return worker, OriginGuard(router, urlsplit(listening_url).hostname or "", worker.deployment)

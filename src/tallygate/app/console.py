@@ -7,11 +7,16 @@ from functools import cache, partial
 from starlette.routing import Route, Router
 from starlette.types import Receive, Scope, Send
 
+from tallygate.app import a2a, switch_targets
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.approvals.service import REVIEW_PATH
 from tallygate.console import PATH, totals
 from tallygate.doors.admission import Admission
+from tallygate.guard import Sample
+from tallygate.memory.index import Index
+from tallygate.memory.review import Review
+from tallygate.registry.readings import Examiner
 
 
 class Deferred:
@@ -23,18 +28,22 @@ class Deferred:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._router = self._router or await asyncio.to_thread(self.built)
-        await self._router(scope | {"path_params": {}}, receive, send)
+        await self._router({**scope, "path_params": {}}, receive, send)
 
 
-def assemble(worker: Worker, admission: Admission, controls: Controls) -> None:
+def assemble(
+    worker: Worker, admission: Admission, controls: Controls, examiner: Examiner, sample: Sample
+) -> None:
     """Comes after the doors, which are tried in order."""
-    console = Deferred(partial(_build, worker, admission, controls))
+    console = Deferred(partial(_build, worker, admission, controls, examiner, sample))
     paths = (PATH, f"{PATH}/{{rest:path}}", f"{REVIEW_PATH}/{{approval_id}}")
     worker.doors += [Route(path, console) for path in paths]
     worker.every(totals.FOLD_SECONDS, partial(totals.fold, worker.database))
 
 
-def _build(worker: Worker, admission: Admission, controls: Controls) -> Router:
+def _build(
+    worker: Worker, admission: Admission, controls: Controls, examiner: Examiner, sample: Sample
+) -> Router:
     from tallygate import runtime
     from tallygate.api.scans import Scans
     from tallygate.console.application import application
@@ -62,5 +71,9 @@ def _build(worker: Worker, admission: Admission, controls: Controls) -> Router:
         approvals=controls.approvals.desk,
         lifecycle=lifecycle,
         hosted=runtime.Desk(lifecycle, worker.payloads),
+        examiner=examiner,
+        read_remote=partial(a2a.read, installation, sample=sample),
+        notes=Review(worker.payloads, Index(secrets)),
+        switch_target=partial(switch_targets.resolve, installation),
     )
     return application(services)

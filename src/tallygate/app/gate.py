@@ -24,6 +24,7 @@ from tallygate.flow import Flow
 from tallygate.guard import Guard, Sample
 from tallygate.operations.tables import operations
 from tallygate.policy import Policies
+from tallygate.registry.readings import Examiner
 from tallygate.store.owed import Owed
 from tallygate.store.presence import Work
 from tallygate.upstreams.credentials import Broker
@@ -45,6 +46,7 @@ class Gate(NamedTuple):
     directory: Directory
     pipeline: Pipeline
     relay: Relay
+    examiner: Examiner
 
 
 def assemble(
@@ -62,7 +64,7 @@ def assemble(
         worker.payloads,
         worker.installation.secrets,
     )
-    directory = _directory(worker, admission, broker, sample)
+    directory, examiner = _servers(worker, admission, broker, sample)
     executor = Executor(directory, sample)
     journal = Journal(writer, worker.refusals, worker.tenants, secrets)
     lookups, screening, valves = Lookups(directory, journal, executor), Screening(guard, flow), Valves()
@@ -88,16 +90,19 @@ def assemble(
     worker.presence.kinds.append(Work(operations.c.worker, conclusion.owed, recovering.take_over))
     worker.every(recovery.ROUND_SECONDS, recovering.round)
     worker.routers.append(operations_api.router(admission, database, payloads))
-    return Gate(directory, pipeline, Relay(directory, journal, executor, screening, worker.tenants))
+    relay = Relay(directory, journal, executor, screening, worker.tenants)
+    return Gate(directory, pipeline, relay, examiner)
 
 
-def _directory(worker: Worker, admission: Admission, broker: Broker, sample: Sample) -> Directory:
+def _servers(
+    worker: Worker, admission: Admission, broker: Broker, sample: Sample
+) -> tuple[Directory, Examiner]:
     launch = confinement.launcher(worker.installation, worker.writer, worker.refusals)
-    catalog = servers.assemble(worker, admission, broker, launch, sample)
+    catalog, examiner = servers.assemble(worker, admission, broker, launch, sample)
     shared = SharedSessions(worker.database, Sealer(worker.installation.secrets))
     pool = Pool(worker.egress, broker, shared, launch)
     held = links.Links(catalog, worker.switches, pool)
     worker.every(links.TICK_SECONDS, held.keep_fresh)
     worker.every(SESSION_SWEEP_SECONDS, pool.sweep)
     worker.at_exit(held.close)
-    return Directory(catalog, held, worker.switches)
+    return Directory(catalog, held, worker.switches), examiner

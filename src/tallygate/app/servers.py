@@ -33,11 +33,13 @@ from tallygate.upstreams.mcp.launching import Launch
 MAX_READINGS_PER_TENANT = 4
 
 
-def assemble(worker: Worker, admission: Admission, broker: Broker, launch: Launch, sample: Sample) -> Catalog:
+def assemble(
+    worker: Worker, admission: Admission, broker: Broker, launch: Launch, sample: Sample
+) -> tuple[Catalog, Examiner]:
     vault = worker.installation.vault
     examiner = _examiner(worker.installation, worker.egress, broker, launch, sample)
     worker.routers.append(api.router(admission, worker.database, vault, examiner))
-    return Catalog(worker.changes, vault)
+    return Catalog(worker.changes, vault), examiner
 
 
 def apply(installation: Installation, tx: Transaction, config: Config, folder: Path) -> None:

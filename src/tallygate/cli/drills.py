@@ -10,6 +10,7 @@ import typer
 from tallygate.assurance import drills
 from tallygate.assurance.drills import Drill, Review
 from tallygate.assurance.drills.review import COLUMNS
+from tallygate.cli.evals.shelf import Shelf
 from tallygate.cli.output import AsJson, note, print_json, print_table
 from tallygate.cli.staging import INTERRUPTED, until_stopped
 from tallygate.core import jsonio
@@ -18,13 +19,17 @@ from tallygate.core import jsonio
 def drill(
     which: Annotated[Drill | None, typer.Argument(help="Default: both.")] = None,
     output: Annotated[Path, typer.Option(help="The folder for the reviews.")] = Path("drills"),
+    tenant: Annotated[
+        str | None, typer.Option(help="Store the results as this tenant's, for the console.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Rehearse a denial of wallet or a tool swap, and write its review in Markdown and JSON.
 
-    It runs on a throw-away gateway on loopback, costs nothing, and leaves your home alone. It exits with 1
-    if an objective is missed.
+    It runs on a throw-away gateway on loopback, costs nothing, and without --tenant leaves your home alone.
+    It exits with 1 if an objective is missed.
     """
+    shelf = Shelf(tenant) if tenant else None
     output.mkdir(parents=True, exist_ok=True)
     # The regression cases raise alerts by design.
     logging.getLogger("tallygate").setLevel(logging.CRITICAL)
@@ -35,6 +40,8 @@ def drill(
             raise typer.Exit(INTERRUPTED)
         reviews.append(review)
         path = _write(review, output)
+        if shelf:
+            shelf.record(review.as_submission())
         if not as_json:
             print_table(COLUMNS, (measure.row() for measure in review.measures), empty="")
             typer.echo(f"Objectives missed: {len(review.gaps)}. The review is {path}\n")

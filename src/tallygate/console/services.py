@@ -8,12 +8,17 @@ from tallygate.api.scans import Scans
 from tallygate.audit import Notary
 from tallygate.config import Deployment
 from tallygate.console.sessions import Sessions
+from tallygate.core.callers import Actor
+from tallygate.delegation.remotes import Remote
 from tallygate.doors.admission import Admission
 from tallygate.egress import Egress
 from tallygate.flow import Flow
 from tallygate.identity import Keys
+from tallygate.memory.review import Review
+from tallygate.registry.readings import Examiner
 from tallygate.runs import Lifecycle
 from tallygate.store import Changes, Database, Payloads, Secrets, Vault
+from tallygate.switches import Resolve
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,3 +39,7 @@ class Services:
     approvals: approvals.Desk
     lifecycle: Lifecycle
     hosted: runtime.Desk
+    examiner: Examiner
+    read_remote: Callable[[Actor, Remote], Awaitable[object]]
+    notes: Review
+    switch_target: Resolve

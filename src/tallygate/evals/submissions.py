@@ -11,6 +11,9 @@ from tallygate.config.fields import Amount, mistake
 from tallygate.core import jsonio
 from tallygate.core.errors import quoted
 
+#: The dataset of drills, each of which is a variant.
+DRILLS = "drills"
+
 MAX_CASES = 50_000
 MAX_LABEL_CHARACTERS = 200
 #: For a summary, and again for unknown members. Every row of a list carries both.

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from tallygate.config.loader import checked
 from tallygate.core.jsonio import Json
+from tallygate.evals import Submission
+from tallygate.evals.submissions import DRILLS
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,18 @@ class Review:
         }
         gaps = [{"measure": gap.name, "next": gap.if_missed} for gap in self.gaps]
         return {"ok": not gaps, **vars(self), "measures": measures, "gaps": gaps}
+
+    def as_submission(self) -> Submission:
+        """Each measure is a case, so a missed objective is a failure to triage."""
+        results = [
+            {"id": one.name, "passed": one.met, "problems": [one.if_missed] if one.met is False else []}
+            | dict(zip(("title", "value", "objective"), one.row(), strict=False))
+            for one in self.measures
+        ]
+        summary = {one.name: one.value for one in self.measures}
+        return checked(
+            Submission, {"dataset": DRILLS, "variant": self.drill, "summary": summary, "results": results}
+        )
 
     def markdown(self) -> str:
         rows = [map(str.capitalize, COLUMNS), ["---"] * len(COLUMNS), *(one.row() for one in self.measures)]
