@@ -62,6 +62,10 @@ def test_a_process_has_the_permissions_that_were_approved_and_not_those_asked_fo
             in gateway.run("server", "approve", "acme/mail", "-y", "--canary", "5").stderr
         )
         assert granted().network == ["a.example"]
+        assert "out of the sandbox" in gateway.run("registry", "rollback", "acme/mcp_server/mail").stderr
+        assert granted().network == ["a.example"]
+        gateway.cli("registry", "approve", "acme/mcp_server/mail", "--version", "1", "--yes")
+        assert granted() is None
 
 
 def test_the_files_supply_chain_rules_hold_before_any_gateway_has_applied_them(tmp_path, upstreams):

@@ -51,9 +51,18 @@ def promote(tx: Transaction, vault: Vault, actor: Actor, artifact: Artifact) -> 
 def rollback(tx: Transaction, vault: Vault, actor: Actor, artifact: Artifact) -> None:
     _require_open_to_change(tx, artifact)
     trial = artifact.latest(tx.connection, State.CANARY)
+    ended = artifact.approved(tx.connection)
     restored = lifecycle.rollback(tx, actor, artifact)
     if restored and not trial and artifact.kind is Kind.MCP_SERVER:
-        review.check_fit(records.get(tx.connection, vault, tx.tenant, artifact.name), restored.content)
+        record = records.get(tx.connection, vault, tx.tenant, artifact.name)
+        review.check_fit(record, restored.content)
+        if record.server.spec.command and ended and ended.permissions and not restored.permissions:
+            raise Conflict(
+                f"version {restored.number} has no permissions, so going back would take "
+                f"{quoted(artifact.name)} out of the sandbox",
+                code="leaves_sandbox",
+                hint=f"if you mean that: tallygate registry approve {artifact} --version {restored.number}",
+            )
     _compare_with_upstream(tx, vault, artifact)
 
 
