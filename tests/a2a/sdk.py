@@ -88,6 +88,10 @@ class Agent(AgentExecutor):
         await task.start_work()
         while order == "wait" and not self.go.is_set():
             await asyncio.sleep(0.02)
+        if order == "chunks":
+            for number, part in enumerate(self.parts):
+                await task.add_artifact([part], artifact_id="a", append=number > 0)
+            return await task.complete()
         echo = [types.Part(text=self.headers[-1]["authorization"] if order == "leak" else rest)]
         await task.add_artifact(self.parts if order == "produce" else echo)
         return await task.complete()

@@ -8,6 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from tallygate.actions.action import Action, Ending, Outcome
+from tallygate.actions.delegating import seams
 from tallygate.actions.delivery import KEY_IN_META
 from tallygate.actions.proposal import Tool
 from tallygate.config.contracts import Contract
@@ -20,6 +21,7 @@ from tallygate.delegation import tasks
 from tallygate.delegation.peers import Peer, Peers
 from tallygate.delegation.remotes import SERVER
 from tallygate.delegation.tasks import Shelf, Task, Thread
+from tallygate.guard.channels import channel_of, data_checks
 from tallygate.identity import Tenants
 from tallygate.policy import Point
 from tallygate.registry import Pinned, digest_of
@@ -107,6 +109,16 @@ class Calls:
 
     async def events(self, caller: Caller, peer: Peer, method: str, params: Json, thread: Thread) -> Events:
         """Each has the gateway's ids, and what it says of the task is on record before it is given."""
+        guard = (await self.tenants.active(caller.tenant)).settings.guard
+        checks = data_checks(channel_of(guard, caller.agent).results) if guard.detectors else []
+        recorded = self._recorded(caller, peer, method, params, thread)
+        async with aclosing(seams.mended(recorded, checks) if checks else recorded) as events:
+            async for event in events:
+                yield event
+
+    async def _recorded(
+        self, caller: Caller, peer: Peer, method: str, params: Json, thread: Thread
+    ) -> Events:
         task, stored = thread.task, thread.stored
         async with aclosing(self.ask(caller, peer, method, params, task)) as results:
             async for result in results:
