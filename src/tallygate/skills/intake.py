@@ -14,7 +14,7 @@ from tallygate.core.callers import COMMAND_LINE, Actor
 from tallygate.guard import Sample
 from tallygate.registry import Artifact, Candidate, Kind, Stage, artifacts, examine
 from tallygate.registry.versions import LIVE, WAITING
-from tallygate.skills import grants, records
+from tallygate.skills import grants, records, scripts
 from tallygate.skills.loading import Bundle
 from tallygate.store import Database
 
@@ -58,5 +58,6 @@ class Intake:
         from tallygate.registry.supplying import judge_of
 
         candidate = candidate.adding(await asyncio.to_thread(scan_skill, bundle.files))
+        candidate = candidate.adding(scripts.check_line_ends(bundle.files))
         async with judge_of(candidate.artifact.tenant, self.database, self.sampler) as ask:
             return candidate.adding(await judge_skill(ask, bundle.files)) if ask else candidate

@@ -9,6 +9,7 @@ from tallygate.core.errors import Refusal, quoted
 from tallygate.core.findings import Finding, Severity
 from tallygate.skills import loading
 from tallygate.skills.loading import MANIFEST, Bundle
+from tallygate.skills.scripts import check_line_ends
 from tallygate.skills.tree import INSTRUCTIONS, Unsafe
 
 
@@ -36,6 +37,7 @@ def scan_path(path: Path, settings: SupplyChain | None = None) -> list[Finding]:
     except Refusal as mistake:
         findings.append(Finding("invalid_manifest", Severity.REVIEW, MANIFEST, str(mistake)))
     supplied = examine(Subject(name, bundle.digest, manifest, files=bundle.files), settings or SupplyChain())
+    findings += check_line_ends(bundle.files)
     return [*findings, *_unread(bundle), *scan_skill(bundle.files), *supplied.findings]
 
 

@@ -1,7 +1,9 @@
 """Which of a skill's files can be run, and by what."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
+
+from tallygate.core.findings import Finding, Severity
 
 _INTERPRETERS = {
     ".py": ("python3",),
@@ -22,6 +24,14 @@ def interpreter(path: str) -> tuple[str, ...]:
 
 def among(files: Mapping[str, bytes]) -> list[str]:
     return [path for path, content in files.items() if interpreter(path) or content.startswith(b"#!")]
+
+
+def check_line_ends(files: Mapping[str, bytes]) -> Iterator[Finding]:
+    """A shell takes the carriage return for part of a word, and the kernel for part of the `#!` line."""
+    for path in among(files):
+        if interpreter(path) in ((), ("bash",)) and files[path].partition(b"\n")[0].endswith(b"\r"):
+            message = "has Windows line ends, so it will not run as written: save it with LF"
+            yield Finding("line_ends", Severity.NOTE, path, message)
 
 
 def mode_of(content: bytes) -> int:
