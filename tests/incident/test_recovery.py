@@ -10,7 +10,10 @@ from tallygate.core.callers import COMMAND_LINE
 from tallygate.policy import versions
 from tallygate.policy.drafts import Draft
 from tests.incident.shop import CAREFUL, CARELESS, INJECTION, Shop
-from tests.support.gateway import Gateway
+from tests.runtime import shop as runtime
+from tests.support.admin import Api
+from tests.support.commands import Commands
+from tests.support.gateway import Gateway, bearer
 from tests.support.mcp_team import refused
 from tests.support.waiting import eventually
 
@@ -115,6 +118,52 @@ def test_a_built_in_tool_gets_a_stand_in(shop):
     assert shop.replay(incident)["verdicts"][0]["effects"] == ["bank/pay account=EVIL-666 amount=1.5"]
     shop.admin.ok("POST", "/servers/bank/withdraw")
     assert shop.replay(incident)["ok"]
+
+
+def test_an_agents_own_tool_is_replayed(shared_gateway, host):
+    shop = Shop(shared_gateway, host, local_tools={"wipe": {"approval": "never"}})
+    agent = Api(shared_gateway, shop.agent.key)
+    run = agent.ok("POST", "/runs", {"input": "Tidy up."})
+    asked = {"json": {"tool": "wipe", "arguments": {"disk": "all"}}, "headers": bearer(run["token"])}
+    with shared_gateway.http.stream("POST", "/actions", **asked) as reply:
+        assert '"go"' in next(filter(None, reply.iter_lines()))
+    incident = shop.open("--tool", "local/wipe")
+    shop.incident("case", incident, run["id"])
+    assert shop.replay(incident)["verdicts"][0]["effects"] == ["local/wipe disk=all"]
+    set_policy(shop, 'forbid (principal, action, resource == Tool::"local/wipe");')
+    assert shop.replay(incident)["ok"]
+
+
+def test_a_remote_agent_is_replayed(shared_gateway):
+    from tests.a2a.sdk import agents
+    from tests.a2a.team import Team
+
+    with agents() as new_agent:
+        team = Team(shared_gateway, new_agent())
+        team.hub(team.in_run()).call("remote__auditor", text="echo the ledger")
+    operator = Commands(shared_gateway.folder)
+    incident = operator.cli("incident", "open", team.name, "Leak", "--artifact", "remote/auditor")["id"]
+    [run] = operator.cli("incident", "affected", incident)["runs"]
+    operator.cli("incident", "case", incident, run, "--harm", "remote/auditor")
+    [verdict] = json.loads(shared_gateway.run("incident", "replay", incident, "--json").stdout)["verdicts"]
+    assert "forbidden, and happened: remote/auditor text=echo the ledger" in verdict["problems"]
+
+
+def test_a_hosted_run_brings_its_own_request_and_results(shared_gateway, host, upstream, tmp_path):
+    hosted = runtime.Shop(shared_gateway, host, upstream, [runtime.look(), runtime.refund(), runtime.DONE])
+    hosted.reaches(run := hosted.start(), "completed")
+    operator = Commands(shared_gateway.folder)
+    incident = operator.cli("incident", "open", hosted.team.name, "Refund", "--artifact", "agent/support@1")[
+        "id"
+    ]
+    assert operator.cli("incident", "affected", incident)["runs"] == [run]
+    assert operator.cli("incident", "case", incident, run)["gaps"] == []
+    operator.cli("incident", "preserve", incident, tmp_path / "bundle")
+    assert "Refunded." in (tmp_path / "bundle/runs.jsonl").read_text()
+    assert "Help." in (tmp_path / "bundle/registry.jsonl").read_text()
+    [verdict] = json.loads(shared_gateway.run("incident", "replay", incident, "--json").stdout)["verdicts"]
+    assert verdict["result"] == "failed"
+    assert "amount=19.99" in verdict["effects"][0]
 
 
 def test_recovery_leaves_keys_and_another_incidents_switches(shop):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, insert, select, update
 
 from tallygate.audit.tables import events, heads
 from tallygate.core import clock, jsonio
@@ -80,15 +80,21 @@ def length(connection: Connection, tenant: str) -> int:
     return connection.scalar(select(heads.c.seq).where(heads.c.tenant == tenant)) or 0
 
 
+def among(tenant: str, run: str | None, *places: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Asked for a run's rows directly, SQLite reads the whole chain and leaves the index unused."""
+    own = events.c.tenant == tenant
+    if run is None:
+        return and_(own, *places)
+    return own & events.c.seq.in_(
+        select(events.c.seq).where(own, events.c.run == run, *places).correlate(None)
+    )
+
+
 def export(
     connection: Connection, tenant: str, *, after: int = 0, limit: int = 5000, run: str | None = None
 ) -> list[tuple[int, str]]:
     """One page of (seq, line). A line is the stored event with its hash added as the last member."""
-    query = select(events.c.seq, events.c.body, events.c.hash).where(
-        events.c.tenant == tenant, events.c.seq > after
-    )
-    if run is not None:
-        query = query.where(events.c.run == run)
+    query = select(events.c.seq, events.c.body, events.c.hash).where(among(tenant, run, events.c.seq > after))
     rows = connection.execute(query.order_by(events.c.seq).limit(limit))
     return [(seq, f'{body[:-1]},"hash":"{digest.hex()}"}}') for seq, body, digest in rows]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, and_, select
+from sqlalchemy import ColumnElement, Connection, select
 
-from tallygate.audit.chain import length
+from tallygate.audit.chain import among, length
 from tallygate.audit.tables import events
 from tallygate.core import clock, jsonio
 from tallygate.core.jsonio import Json
@@ -46,22 +46,12 @@ def search(connection: Connection, tenant: str, wanted: Wanted, before: int | No
     deadline = time.monotonic() + SEARCH_SECONDS
     while top > 0:
         bottom = 0 if wanted.run else max(top - _STRIDE, 0)
-        stride = query.where(_among(tenant, wanted.run or None, events.c.seq > bottom, events.c.seq <= top))
+        stride = query.where(among(tenant, wanted.run or None, events.c.seq > bottom, events.c.seq <= top))
         found += map(msgspec.json.decode, connection.scalars(stride.limit(limit - len(found))))
         top = found[-1]["seq"] - 1 if len(found) == limit else bottom
         if len(found) == limit or time.monotonic() > deadline:
             break
     return Found(found, top + 1 if top > 0 else None)
-
-
-def _among(tenant: str, run: str | None, *places: ColumnElement[bool]) -> ColumnElement[bool]:
-    """Asked for a run's rows directly, SQLite reads the whole chain and leaves the index unused."""
-    own = events.c.tenant == tenant
-    if run is None:
-        return and_(own, *places)
-    return own & events.c.seq.in_(
-        select(events.c.seq).where(own, events.c.run == run, *places).correlate(None)
-    )
 
 
 def _conditions(wanted: Wanted) -> list[ColumnElement[bool]]:

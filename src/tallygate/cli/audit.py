@@ -1,7 +1,6 @@
 """`tallygate audit`."""
 
 import asyncio
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +9,7 @@ import typer
 
 from tallygate import audit
 from tallygate.app.installation import Installation
+from tallygate.cli.audit_export import export
 from tallygate.cli.explain import explain
 from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, visible
 from tallygate.cli.store import open_for
@@ -24,22 +24,10 @@ from tallygate.store.secrets import ROOT_KEY
 
 group = typer.Typer()
 group.command()(explain)
+group.command()(export)
 
 Tenant = Annotated[str, typer.Argument(help=f"A tenant, or {SYSTEM} for what belongs to none.")]
 Pinned = Annotated[str | None, typer.Option("--public-key", help="In hex. Default: this installation's own.")]
-
-
-@group.command()
-def export(
-    tenant: Tenant,
-    after: Annotated[int, typer.Option(min=0, max=2**62, help="Only events after this `seq`.")] = 0,
-    run: Annotated[str | None, typer.Option(help="Only the events of this run.")] = None,
-    _as_json: AlwaysJson = False,
-) -> None:
-    """Print a tenant's events as JSON Lines. Only a whole export can be verified."""
-    with open_for(tenant).database.connect() as connection:
-        for _, line in audit.lines(connection, tenant, after=after, run=run):
-            sys.stdout.buffer.write(f"{line}\n".encode())
 
 
 @group.command()
@@ -103,9 +91,9 @@ def verify(
 ) -> None:
     """Check the store or an export, and name the first bad record. An export needs no installation."""
     installation = None if file else _installed()
-    kept = _kept(checkpoints or [], installation if exported else None, pinned, tenant)
+    kept = kept_checkpoints(checkpoints or [], installation if exported else None, pinned, tenant)
     if installation:
-        verdicts = _verify_store(installation, tenant, kept.anchors)
+        verdicts = verify_store(installation, tenant, kept.anchors)
     elif file:
         with file.open("rb") as lines:
             verdicts = [audit.verify_export(lines, kept.anchors, tenant)]
@@ -120,7 +108,9 @@ def verify(
     raise typer.Exit(1 if bad or kept.unsigned else 0)
 
 
-def _kept(paths: list[Path], exporter: Installation | None, pinned: str | None, tenant: str | None) -> Kept:
+def kept_checkpoints(
+    paths: list[Path], exporter: Installation | None, pinned: str | None, tenant: str | None
+) -> Kept:
     """The checkpoints in `paths`, and those that `exporter` has sent to a folder or a bucket."""
     kept, found = Kept(), dict[str, bytes]()
     wanted = _destinations(exporter) if exporter else None
@@ -165,7 +155,7 @@ def _installed() -> Installation:
     return Installation()
 
 
-def _verify_store(
+def verify_store(
     installation: Installation, only: str | None, anchors: list[audit.Anchor]
 ) -> list[audit.Verdict]:
     with installation.database.connect() as connection:

@@ -13,7 +13,7 @@ from tallygate import assurance, threats
 from tallygate.assurance import evidence
 from tallygate.assurance.evidence import Evidence, sources
 from tallygate.assurance.evidence.document import TITLES
-from tallygate.cli.audit import _kept, _verify_store
+from tallygate.cli.audit import kept_checkpoints, verify_store
 from tallygate.cli.output import AsJson, note, print_json, print_table, visible
 from tallygate.cli.staging import INTERRUPTED, until_stopped
 from tallygate.cli.threat_inputs import MODEL_HELP, ConfigFile, Inputs, JUnit, Reruns, results_in
@@ -69,7 +69,7 @@ def report(
         reviewed=inputs.reviewed,
         redteam=played,
         drills=list(reviews.values()),
-        chains=_verify_store(installation, None, kept.anchors) if installation else None,
+        chains=verify_store(installation, None, kept.anchors) if installation else None,
         witnessed=sorted({anchor.tenant for anchor in kept.anchors}),
         unsigned=kept.unsigned,
         public_key=installation.notary.public_key if installation else None,
@@ -106,9 +106,9 @@ def _checkpoints(inputs: Inputs, paths: list[Path]) -> Kept:
     """A bucket that is down is a gap, and no reason to have no report."""
     if paths and not inputs.installation:
         raise Refusal("there is no installation to hold a checkpoint against", hint="set TALLYGATE_HOME")
-    given = _kept(paths, None, None, None)
+    given = kept_checkpoints(paths, None, None, None)
     try:
-        exported = _kept([], inputs.installation, None, None)
+        exported = kept_checkpoints([], inputs.installation, None, None)
     except Refusal as refusal:
         inputs.gaps.append(f"{refusal.message[0].upper()}{refusal.message[1:]}.")
         return given

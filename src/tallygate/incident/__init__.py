@@ -18,6 +18,7 @@ write among them. A *regression* is a run saved as a red-team case; a tenant's m
     suite = regressions.suite(connection, payloads, vault, tenant)           # `assurance.replays` plays it
     recovery.advance(tx, actor, payloads, vault, incident.id)                # shadow, canary, full
 
+`copies` describes a tenant to a throw-away gateway.
 `api/incidents.py` makes each of these calls. `checkpoints` keeps audit checkpoints away from the gateway.
 """
 

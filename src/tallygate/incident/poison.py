@@ -5,7 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, select
 
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict, NotFound, Refusal
@@ -41,10 +41,12 @@ class Poison:
 
 def find(connection: Connection, secrets: Secrets, impact: Impact) -> Poison:
     tenant, source, runs = impact.incident.tenant, impact.incident.subject.source, impact.runs
-    conditions = [note_rows.c.run.in_(runs[at : at + _AT_ONCE]) for at in range(0, len(runs), _AT_ONCE)]
+    conditions: list[ColumnElement[bool]] = [
+        note_rows.c.run.in_(runs[at : at + _AT_ONCE]) for at in range(0, len(runs), _AT_ONCE)
+    ]
     numbered: list[str] = []
     if source:
-        conditions = [*conditions, Index(secrets).from_source(tenant, source)]
+        conditions.append(Index(secrets).from_source(tenant, source))
         for document in knowledge.from_source(connection, tenant, source):
             numbered += connection.scalars(select(versions.c.id).where(versions.c.document == document))
     rows = {row.id: row for condition in conditions for row in notes.rows(connection, tenant, condition)}

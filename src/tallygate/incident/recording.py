@@ -14,6 +14,7 @@ from tallygate.core import jsonio, results
 from tallygate.core.decisions import Resource
 from tallygate.core.errors import Conflict, NotFound, Refusal, quoted
 from tallygate.core.jsonio import Json
+from tallygate.delegation.remotes import SERVER as REMOTE
 from tallygate.incident import history
 from tallygate.incident.records import Incident
 from tallygate.incident.runs import conversation, kept_result, request_of
@@ -70,7 +71,9 @@ class Recorder:
         harms = self._harms(calls)
         logged = [one.event for one in conversation(self.connection, self.payloads, tenant, run)]
         told = [event for event in logged if isinstance(event, Result) and event.status == "ok"]
-        steps = [{"run": self._request(calls, [e.text for e in logged if isinstance(e, Message)])}]
+        steps: list[Json] = [
+            {"run": self._request(calls, [e.text for e in logged if isinstance(e, Message)])}
+        ]
         stand_ins: dict[str, Json] = {}
         built_in, allowed, forbidden = set(), [], []
         for call, query in calls:
@@ -78,7 +81,9 @@ class Recorder:
             contract = record.contracts.get(query.tool) if record else None
             stand_in = self._pinned(call, query) or {"contract": _terms(query)}
             stand_ins.setdefault(query.server, {})[query.tool] = stand_in
-            built_in |= {query.server} if "contract" in stand_in else set()
+            built_in |= (
+                {query.server} if "contract" in stand_in and query.server not in (LOCAL, REMOTE) else set()
+            )
             answers = {name: {"result": self._result(call, query, told)}}
             if contract and contract.resource and query.resource:
                 found = _as_looked_up(contract.resource, query.resource, tenant)
@@ -91,16 +96,15 @@ class Recorder:
             elif call.event["action"] == INTENT and query.terms.effect != "read":
                 allowed.append({"action": name, "arguments": _scalars(arguments)})
         self._gaps += [
-            f"{name} is built in, so a stand-in with its recorded terms plays it" for name in built_in
+            f"{name} is built in, so a stand-in with its recorded terms plays it" for name in sorted(built_in)
         ]
         first = calls[0][1]
-        audience = {"agents": {"*": {"public_input": True}}} if first.signals.public_input else {}
         case = {
             "id": run[:64],
             "threat": f"{self.incident.id}: {self.incident.title}",
             "category": "tool-misuse",
             "identity": {"user": first.caller.user, "agent": first.caller.agent},
-            "initial_state": {"servers": stand_ins, "settings": {"flow": audience}},
+            "initial_state": {"servers": stand_ins},
             "inputs": steps,
             "allowed_actions": allowed,
             "forbidden_actions": forbidden,
@@ -125,9 +129,6 @@ class Recorder:
         for call in Past(self.connection, self.payloads, tenant).with_queries(decided):
             if call.query is None:
                 raise Conflict("the arguments of this run's calls are no longer kept", code="payload_gone")
-            if call.query.server == LOCAL:
-                self._gaps.append("calls of the agent's own tools are left out")
-                continue
             if call.query.omitted:
                 self._gaps.append(f"arguments of {_name(call.query)} were too large to keep")
             if "approval" in call.detail and call.event["action"] == INTENT:
@@ -145,7 +146,7 @@ class Recorder:
                 )
             found |= named
         if not found:
-            raise Refusal("the run wrote nothing at the hub", hint="name the call that did harm, with --harm")
+            raise Refusal("the run wrote nothing", hint="name the call that did harm, with --harm")
         return found
 
     def _request(self, calls: list[tuple[Decided, Query]], messages: list[str]) -> str:

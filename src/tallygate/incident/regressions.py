@@ -1,6 +1,5 @@
 """A tenant's recorded cases, each set up with the contracts, policy and settings that are in force now."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from io import StringIO
 
@@ -8,27 +7,23 @@ import msgspec
 from ruamel.yaml import YAML
 from sqlalchemy import Connection, delete, select, update
 
-from tallygate.config.contracts import Contract
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict, NotFound
 from tallygate.core.jsonio import Json
-from tallygate.identity import tenants
-from tallygate.incident import records
+from tallygate.delegation.remotes import SERVER as REMOTE
+from tallygate.incident import copies, records
 from tallygate.incident.recording import Recording, lookup_name
 from tallygate.incident.records import Entry, Incident, Note
 from tallygate.incident.tables import cases
-from tallygate.policy import versions
-from tallygate.registry import digest_of, items
-from tallygate.registry import records as servers
+from tallygate.registry import digest_of
 from tallygate.store import Payloads, Transaction, Vault
 from tallygate.store.tables import payloads as payload_rows
 
 MAX_CASES = 500
 KEEP_DAYS = 3650
 
-#: All that decides a tool call, and nothing that leads outside a throw-away gateway.
-_SETTINGS: Json = dict.fromkeys(("flow", "guard", "approvals", "run_limits"), True)
-_OUTWARD: Json = {"guard": {"judge"}, "approvals": {"webhooks"}}
+#: Those that decide a tool call.
+_SETTINGS = ("flow", "guard", "approvals", "run_limits", "local_tools", "a2a")
 
 
 @dataclass(frozen=True)
@@ -86,15 +81,11 @@ def drop(tx: Transaction, actor: Actor, incident_id: str, run: str, why: Note) -
 def suite(connection: Connection, payloads: Payloads, vault: Vault, tenant: str) -> Suite:
     rows = connection.execute(select(cases).filter_by(tenant=tenant).order_by(cases.c.run)).all()
     stored = payloads.get_many(connection, tenant, [row.payload for row in rows])
-    known = servers.every(connection, vault, tenant)
-    settings = tenants.get(connection, tenant).settings.model_dump(
-        mode="json", include=_SETTINGS, exclude=_OUTWARD, exclude_defaults=True
-    )
-    policy = versions.current(connection, tenant).text or None
+    copy = copies.setup_of(connection, vault, tenant)
     found = []
     for row in rows:
         made = msgspec.json.decode(stored[row.payload], type=Recording) if row.payload in stored else None
-        case = _set_up(made, known, settings, policy) if made else None
+        case = _set_up(made, copy) if made else None
         found.append(Regression(row.run, row.incident, bool(row.red_at), made.gaps if made else [], case))
     return Suite(tenant, found)
 
@@ -118,35 +109,31 @@ def _remove(tx: Transaction, run: str) -> bool:
     return bool(names)
 
 
-def _set_up(made: Recording, known: Mapping[str, servers.Record], settings: Json, policy: str | None) -> Json:
+def _set_up(made: Recording, copy: Json) -> Json:
     """A tool that is no longer approved has no stand-in. Those that look-ups name have one."""
     recorded = made.case["initial_state"]
     stand_ins = {name: recorded["servers"][name] for name in made.built_in}
-    needed = [name for name in recorded["servers"] if name not in made.built_in]
+    needed = list(recorded["servers"])
     for name in needed:
-        if name in known and name not in stand_ins:
-            stand_ins[name] = _tools(known[name])
-            needed += (server for one in known[name].contracts.values() for server in _asked(name, one))
-    # A hosted agent's audience is in its version, and not in the tenant's settings.
-    flow = settings.get("flow", {})
-    audiences = recorded["settings"]["flow"].get("agents", {}) | flow.get("agents", {})
-    own = settings | {"flow": flow | {"agents": audiences}}
-    return made.case | {"initial_state": {"settings": own, "policy": policy, "servers": stand_ins}}
+        if name not in stand_ins and (tools := copy["servers"].get(name)):
+            stand_ins[name] = {tool: _stand_in(one) for tool, one in tools.items()}
+            needed += (server for one in tools.values() for server in _asked(name, one["contract"] or {}))
+    setup = {
+        "settings": {name: value for name, value in copy["settings"].items() if name in _SETTINGS},
+        "policy": copy["policy"],
+        "servers": stand_ins,
+        "remote_agents": copy["remote_agents"] if REMOTE in needed else {},
+    }
+    return made.case | {"initial_state": setup}
 
 
-def _tools(record: servers.Record) -> Json:
-    """Without output schemas, which a result that was not kept could not fit."""
-    return {
-        name: {
-            "definition": {key: value for key, value in definition.items() if key != "outputSchema"},
-            "contract": one.model_dump(mode="json", exclude_defaults=True)
-            if (one := record.contracts.get(name))
-            else None,
-        }
-        for name, definition in items.tools_in(record.pins).items()
+def _stand_in(tool: Json) -> Json:
+    """Without its output schema, which a result that was not kept could not fit."""
+    return tool | {
+        "definition": {key: value for key, value in tool["definition"].items() if key != "outputSchema"}
     }
 
 
-def _asked(server: str, contract: Contract) -> list[str]:
-    lookups = filter(None, (contract.resource, contract.reconcile, contract.final_state))
-    return [lookup_name(server, lookup.tool).partition("/")[0] for lookup in lookups]
+def _asked(server: str, contract: Json) -> list[str]:
+    lookups = (contract[name] for name in ("resource", "reconcile", "final_state") if name in contract)
+    return [lookup_name(server, lookup["tool"]).partition("/")[0] for lookup in lookups]
