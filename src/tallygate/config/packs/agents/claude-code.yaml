@@ -7,7 +7,7 @@ tools:
   ToolSearch: {effect: read}
   ListAgents: {effect: read}
   CronList: {effect: read}
-  WebSearch: {effect: read, data_class: public}
+  WebSearch: {effect: read, data_class: public, outbound: true}
   # It runs on the user's machine, so it can reach private hosts, and its result is not public.
   WebFetch: {effect: read, targets: {url: url}}
   Write: {targets: {file_path: path}}
