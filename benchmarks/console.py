@@ -26,6 +26,7 @@ USERS, RUNS, RUN_CALLS = 2000, 100, 1000
 MODELS = ("gpt-5-mini", "claude-sonnet", "gpt-5", "claude-haiku", "text-embedding")
 KEYS = ("Support agent", "Code review", "Nightly reports", "Search index")
 SEARCHES = ("audit?outcome=denied", "audit?text=nothing-has-this", "audit?until=2020-01-01")
+TABS = ("policy/decisions", "policy/decisions?outcome=denied", "policy/decisions/500", "incidents/alerts")
 
 
 def seed(gateway: Gateway, tenant: str, rows: int, run: str) -> None:
@@ -79,7 +80,14 @@ def measure(gateway: Gateway, rows: int) -> bool:
         navigation = re.search(r"<nav.*?</nav>", operator.read("keys"), re.DOTALL)[0]
         pages = [html.unescape(address) for address in re.findall(r'href="/console/(.*?)"', navigation)]
         medians = []
-        for address in [*pages, f"runs/{run}", f"audit?run={run}", *SEARCHES]:
+        for address in [
+            *pages,
+            f"runs/{run}",
+            f"audit?run={run}",
+            f"incidents/cases/{run}",
+            *SEARCHES,
+            *TABS,
+        ]:
             first, *later = (timed(operator, address) for _ in range(REPEATS + 1))
             medians.append(statistics.median(later))
             print(f"{address:52} first {first:5.0f} ms, median {medians[-1]:5.0f} ms")

@@ -138,6 +138,12 @@ def test_a_reviewer_sees_only_what_waits_and_an_admin_no_text(scene, admin, sign
     assert scene.ok("GET", f"/knowledge/documents/{waiting}")["published_version"] == 1
 
 
+def test_a_readers_name_may_have_a_comma(scene, admin):
+    document = scene.document("a.txt", "Words.")
+    admin.submit(f"knowledge/{document}", verb="access", users="Lee, Ann\r\nbob\r\n").raise_for_status()
+    assert scene.ok("GET", f"/knowledge/documents/{document}")["users"] == ["Lee, Ann", "bob"]
+
+
 def test_a_note_is_its_own_users_to_commit_and_delete(scene, sign_in, visitor):
     note = scene.note("ann", MARKUP)
     ann, bob = (sign_in(scene.name, "user", user=name) for name in ("ann", "bob"))

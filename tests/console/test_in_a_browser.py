@@ -155,3 +155,23 @@ def test_the_operator_sets_a_team_up(demo, tab):
     operator.press("Sign out")
     operator.says("Sign in with the key")
     operator.inspect("sign-in")
+
+
+def test_the_operator_finds_the_demo_in_the_registry_and_the_policy(demo, tab):
+    operator = tab(demo.link())
+    operator.open("Registry")
+    operator.follow("Everything")
+    operator.inspect("registry-everything")
+    operator.locator("tr", has_text="Hosted agent").first.get_by_role("link").click()
+    operator.inspect("registry-agent")
+    operator.open("Policy")
+    operator.follow("Decisions")
+    operator.follow("billing/create_refund")
+    operator.inspect("policy-explanation-demo")
+    operator.follow("Open its run")
+    operator.locator(".timeline summary").first.click()
+    operator.follow("Explain this decision")
+    operator.says("What the policy was told")
+    operator.goto(f"{demo.gateway_url}/console/registry?all=1&tenant=_system")
+    operator.follow("scripted")
+    operator.says("The config file decides where it leads.")

@@ -22,6 +22,10 @@ class Fields(QueryParams):
         """The entries of a list with commas or line breaks."""
         return [entry.strip() for entry in self.text(name).replace("\n", ",").split(",") if entry.strip()]
 
+    def lines(self, name: str) -> list[str]:
+        """For names that may have commas in them."""
+        return [line.strip() for line in self.text(name).split("\n") if line.strip()]
+
     def filled(self, *names: str) -> dict[str, object]:
         """Those that are not empty, for `config.loader.checked`."""
         return {name: self.text(name) for name in names if self.text(name)}

@@ -1,7 +1,7 @@
 """The console's pages that govern, assure and respond."""
 
 from tests.console.people import Person, hidden
-from tests.isolation.cases import evals, incidents, knowledge, policy, registry, servers
+from tests.isolation.cases import a2a, evals, incidents, knowledge, policy, registry, servers
 from tests.isolation.cases.console import an_alert, page
 from tests.isolation.cases.memory import a_held_note
 from tests.isolation.cases.observe import a_past_window
@@ -53,6 +53,7 @@ CASES = [
     page("GET /registry", "admin", registry.an_artifact),
     page("GET /registry", "admin", registry.an_artifact, path="/console/registry?all=1"),
     page(f"GET {ARTIFACT}", "admin", registry.an_artifact, path=REMOTE),
+    page(f"POST {ARTIFACT}", "admin", a2a.a_remote, {"verb": "read"}, path=REMOTE),
     noted(f"POST {ARTIFACT}", a_version, path=REMOTE),
     page(
         f"POST {ARTIFACT}",

@@ -5,6 +5,7 @@ from starlette.responses import Response
 
 from tallygate.api.knowledge import NewSnapshot, Publication
 from tallygate.api.operations import check_reviewer
+from tallygate.approvals import rights
 from tallygate.config.loader import checked
 from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Visit
@@ -25,12 +26,11 @@ area = Area(
 
 @area.get("")
 async def listing(visit: Visit) -> Response:
-    admin, query = visit.may([Scope.ADMIN]), visit.query
-    waiting = "waiting" in query or not admin
+    query = visit.query
+    waiting = "waiting" in query or not visit.may([Scope.ADMIN])
 
     def read(connection: Connection) -> list[tuple[views.Document, views.Version]]:
-        if not admin:
-            check_reviewer(connection, visit.caller)
+        _check_role(connection, visit)
         wanted = {"source": query.text("source"), "after": query.text("cursor")}
         return reviewers.listing(connection, visit.caller, only_waiting=waiting, limit=PAGE_SIZE, **wanted)
 
@@ -69,12 +69,12 @@ async def show(visit: Visit, document_id: str) -> Response:
     number = visit.query.number("version") or visit.form.number("version")
 
     def read(connection: Connection) -> dict[str, object]:
+        _check_role(connection, visit)
         reviewers.check_document(connection, caller, document_id)
         row = views.document_row(connection, visit.tenant, document_id)
         version = views.version_of(row, views.version_row(connection, row, number))
         passages = None
-        if visit.may([Scope.APPROVE]):
-            check_reviewer(connection, caller)
+        if rights.person(connection, caller).reviews:
             content = reviewers.content(connection, caller, document_id, version.version).content
             passages = content[start : start + PAGE_SIZE]
         return {
@@ -113,10 +113,15 @@ async def manage(visit: Visit, document_id: str) -> Response:
         elif verb == "delete":
             purge.document(tx, actor, document_id)
         elif verb == "access":
-            readers = {name: form.names(name) for name in ("users", "agents") if name in form}
+            readers = {name: form.lines(name) for name in ("users", "agents") if name in form}
             documents.set_access(tx, actor, document_id, checked(Access, form.filled("data_class") | readers))
         else:
             raise Refusal(f"{quoted(verb)} is nothing that can be done to a document")
 
     await visit.write(change)
     return visit.done(f"knowledge.done.{verb}", "knowledge", *([] if verb == "delete" else [document_id]))
+
+
+def _check_role(connection: Connection, visit: Visit) -> None:
+    if not visit.may([Scope.ADMIN]):
+        check_reviewer(connection, visit.caller)
