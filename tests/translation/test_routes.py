@@ -7,6 +7,9 @@ from aiohttp import web
 from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from tallygate.config.loader import checked
+from tallygate.config.models import Route
+from tallygate.core.errors import Refusal
 from tests.providers import test_bedrock, test_vertex
 from tests.providers.cloud import HI, TURN, cloud, served
 from tests.support.gateway import Gateway
@@ -25,6 +28,7 @@ def gateway(tmp_path_factory, upstream):
     config["models"] = {"gpt": gpt, "secret-gpt": gpt, "claude": claude, "secret-claude": claude}
     down = upstream.script(Fault(status=529))
     config["models"]["down"] = claude | {"model": down, "fallbacks": ["claude"]}
+    config["models"]["lax"] = claude | {"ignore_fields": ["seed", "temperature", "modalities", "metadata"]}
     with Gateway(tmp_path_factory.mktemp("translation"), config) as started:
         yield started.start()
 
@@ -53,6 +57,25 @@ def test_a_fallback_is_translated_too(gateway, stream):
     assert (reply.status_code, reply.text.count('"assistant"')) == (200, 1)
     assert Turn().text[-2:] in reply.text
     assert [(row["route"], row["status"]) for row in team.rows()] == [("down", "failed"), ("claude", "ok")]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_only_the_fields_that_a_route_lists_are_ignored_and_the_reply_names_them(gateway, upstream, stream):
+    team, extra = Team(gateway), {"seed": 0, "temperature": 1.5, "modalities": ["audio"]}
+    reply = team.post("chat", "lax", stream=stream, **extra)
+    assert (reply.status_code, reply.headers["x-tallygate-ignored"]) == (200, "seed, temperature, modalities")
+    assert extra.keys().isdisjoint(upstream.seen("lax")[-1].body)
+    assert "x-tallygate-ignored" not in team.post("chat", "lax", stream=stream).headers
+    for model, field in (("lax", "presence_penalty"), ("claude", "seed")):
+        message = team.post("chat", model, stream=stream, **{field: 1}).json()["error"]["message"]
+        assert message.startswith(f"'{field}' cannot")
+        assert "ignore_fields" in message
+
+
+@pytest.mark.parametrize("field", ["messages", "tools[0].strict", "a\r\nb"])
+def test_a_field_that_cannot_be_ignored_is_a_mistake_in_the_config(field):
+    with pytest.raises(Refusal, match="cannot be ignored"):
+        checked(Route, {"provider": "any", "ignore_fields": [field]})
 
 
 def converse(team, model):

@@ -1,13 +1,20 @@
 """Settings for the routes that lead to providers."""
 
+import re
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from tallygate.config.fields import Amount, Count, Seconds, Section, mistake
+from tallygate.core.errors import quoted
 from tallygate.core.labels import DataClass
 
 MAX_DEPLOYMENTS = 256
+
+
+def can_be_ignored(field: str) -> bool:
+    """A top-level name that is safe in a header, and without which a request is still one."""
+    return bool(re.fullmatch(r"\w+", field, re.ASCII)) and field not in ("model", "messages", "stream")
 
 
 class Price(Section):
@@ -86,6 +93,8 @@ class Route(Section):
     """For a weaker model: a run that falls back to it can only read from then on."""
     allow: list[str] = Field(default_factory=list)
     """Features to pass on although the gateway can neither meter nor guard them."""
+    ignore_fields: list[str] = Field(default_factory=list)
+    """Fields to leave out when a Chat Completions request is translated. A reply's header names them."""
     answers_as: list[str] = Field(default_factory=list)
     """The models that may answer, with one `*` each. Any other's reply is charged but withheld."""
     deployments: list[Backend] = Field(default_factory=list, max_length=MAX_DEPLOYMENTS)
@@ -114,6 +123,10 @@ class Route(Section):
                 raise mistake("tiers need a 'price' to start from", *at, "price_tiers")
             if any(pattern.count("*") > 1 for pattern in place.answers_as):
                 raise mistake("a pattern may have one '*'", *at, "answers_as")
+        for index, field in enumerate(self.ignore_fields):
+            if not can_be_ignored(field):
+                hint = "name a top-level field other than model, messages and stream"
+                raise mistake(f"{quoted(field)} cannot be ignored", "ignore_fields", index, hint=hint)
         if not any(weight for weight, _ in self.spread()):
             raise mistake("every weight is 0", "deployments", hint="give one of them a weight")
         return self

@@ -16,13 +16,13 @@ class WrongApi(Refusal):
         """`visible` gives the routes that the caller may use."""
         paths = " or ".join(f"/v1{path}" for path in _paths(route))
         super().__init__(f"the model {quoted(route.name)} speaks another API", hint=f"use {paths}")
-        self._route = route
+        self.route = route
         self._path = dialect.path if dialect else None
         self._visible = visible
 
     def translates(self, named: str) -> bool:
         """False also where it is the policy that led from the route `named` to this one."""
-        return named == self._route.name and self._path in _paths(self._route)
+        return named == self.route.name and self._path in _paths(self.route)
 
     def __str__(self) -> str:
         """The routes are listed only now, since each translated call raises one of these unseen."""

@@ -11,6 +11,7 @@ T = TypeVar("T")
 MAX_NAMED = 10
 
 _KINDS = {str: "text", bool: "true or false", dict: "an object", list: "a list"}
+_OR_IGNORE = "leave it out, or have it listed in the route's ignore_fields"
 _EMPTY: tuple[object, ...] = (None, "", [], {})
 
 
@@ -28,7 +29,7 @@ def only(holder: Json, at: str, read: Set[str], defaults: Mapping[str, tuple[obj
         return
     others = (name for name in holder if name not in read and holder[name] not in _EMPTY)
     if refused := [at + name for name in others if holder[name] not in defaults.get(name, ())]:
-        raise Untranslatable(*refused)
+        raise Untranslatable(*refused) if at else Untranslatable(*refused, hint=_OR_IGNORE)
 
 
 def optional(holder: Json, at: str, name: str, kind: type[T]) -> T | None:

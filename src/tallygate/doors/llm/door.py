@@ -71,7 +71,7 @@ class ModelDoor:
         except WrongApi as wrong:
             if not wrong.translates(request.model):
                 raise
-            answer, watch = await self.translator.call(caller, request, exchange)
+            answer, watch = await self.translator.call(caller, request, exchange, wrong.route)
         return await self.checkpoint.release(exchange, caller, watch, answer)
 
     async def _count(self, dialect: Dialect, path: str, exchange: Exchange, caller: Caller) -> Answer:

@@ -15,6 +15,7 @@ from tallygate.models.attempt import Answer
 from tallygate.models.dialects import CHAT, MESSAGES
 from tallygate.models.oversight import Watch
 from tallygate.models.request import Request
+from tallygate.models.routes import Route
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,13 @@ class Translator:
     calls: ModelCalls
     thoughts: Thoughts
 
-    async def call(self, caller: Caller, request: Request, exchange: Exchange) -> tuple[Answer, Watch]:
+    async def call(
+        self, caller: Caller, request: Request, exchange: Exchange, route: Route
+    ) -> tuple[Answer, Watch]:
         """As `ModelCalls.call` would answer if the route spoke Chat Completions."""
+        fields = route.settings.ignore_fields
+        if ignored := [name for name in fields if request.body.pop(name, None) is not None]:
+            exchange.marks = [*exchange.marks, (b"x-tallygate-ignored", ", ".join(ignored).encode())]
         created = clock.now() // clock.SECOND
         stream = translation.Stream(created, with_usage=translation.wants_usage(request.body))
         body = translation.to_messages(request.body)
