@@ -107,11 +107,20 @@ def _require(caller: Caller, scope: Scope) -> Caller:
 
 
 def _credential(headers: Headers) -> bytes:
-    scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-    token = token.strip() if scheme.lower() == b"bearer" else headers.get(b"x-api-key", b"")
+    token = (
+        _bearer(headers.get(b"authorization", b"")) or headers.get(b"x-api-key") or headers.get(b"api-key")
+    )
+    # LiteLLM's clients send it beside a placeholder. It must not take an agent out of its run.
+    if (own := headers.get(b"x-litellm-api-key")) and not (token and token.startswith(tokens.PREFIX)):
+        token = _bearer(own) or own
     if not token:
         raise Rejected("no API key was sent: use the header 'Authorization: Bearer KEY'")
     return token
+
+
+def _bearer(value: bytes) -> bytes:
+    scheme, _, token = value.partition(b" ")
+    return token.strip() if scheme.lower() == b"bearer" else b""
 
 
 def _text(value: bytes | None) -> str | None:
