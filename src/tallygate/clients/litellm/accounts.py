@@ -131,6 +131,10 @@ class Accounts:
             "models": limits.narrowest(*(level.models for level in levels.values())),
         }
         pauses = [f"{whose}: {why}" for whose, level in levels.items() for why in level.pauses]
+        bounds = [own, member, *([team.limits] if team_id else [])]
+        throttles = dict.fromkeys(name for level in bounds for name in level.throttles)
+        if throttles and not pauses and not any(level.caps() for level in bounds):
+            pauses.append(f"it has no budget or rpm_limit to stand in for {', '.join(throttles)}")
         return Key(
             name, team.tenant, sha256, checked(Grant, grant | own.caps()), expires_at, own.spent, pauses
         )

@@ -9,6 +9,7 @@ from tallygate.clients.litellm import prices, providers
 from tallygate.clients.litellm.blocks import Block
 from tallygate.clients.litellm.environment import Environment
 from tallygate.clients.litellm.providers import Target
+from tallygate.config.models import can_be_ignored
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
 from tallygate.models.bundled import DEFAULT_OUTPUT_LIMIT
@@ -31,6 +32,7 @@ class Deployed:
     order: Decimal | None
     timeout: Decimal | None
     groups: list[str]
+    ignored: list[str]
     notes: list[str]
 
 
@@ -99,5 +101,15 @@ def _deployed(entry: Block, env: Environment, folder: Path) -> Deployed:
     for share in filter(shares.get, SHARES[1:]):
         params.leave(share, "it can set a deployment's weight, but it is not enforced as a limit")
     order, timeout = params.number("order"), params.number("timeout")
-    groups = info.names("access_groups")
-    return Deployed(entry.where, name, target, backend, shares, order, timeout, groups, notes)
+    groups, ignored = info.names("access_groups"), _ignored(params, target)
+    return Deployed(entry.where, name, target, backend, shares, order, timeout, groups, ignored, notes)
+
+
+def _ignored(params: Block, target: Target) -> list[str]:
+    """Only a translated request can lose a field."""
+    if providers.speaks(target.provider) != "anthropic":
+        return []
+    names = params.names("additional_drop_params")
+    if not all(map(can_be_ignored, names)):
+        params.leave("additional_drop_params", "only its top-level fields become ignore_fields")
+    return list(filter(can_be_ignored, names))

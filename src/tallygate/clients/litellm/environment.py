@@ -11,6 +11,8 @@ from tallygate.clients.variables import Rewriter, Variable
 from tallygate.core.errors import Refusal
 
 _PREFIX = "os.environ/"
+#: What LiteLLM's and vLLM's manuals give a server that needs no key.
+_NO_KEY = ("none", "EMPTY")
 _REFERENCE = re.compile(r"os\.environ/([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)\}", re.ASCII)
 
 
@@ -25,10 +27,12 @@ class Environment:
         return self._referred(block.at(names[0]), text) or self.rewriter.text(block.at(names[0]), text)
 
     def secret(self, block: Block, label: str, *names: str) -> str:
-        """Whatever it looks like, the value is not copied."""
+        """Whatever it looks like, a value that is no known placeholder is not copied."""
         if (value := block.take(*names)) is None:
             return ""
         where, text = block.at(names[0]), str(value).strip()
+        if text in _NO_KEY:
+            return text
         return self._referred(where, text) or self.rewriter.new_variable(label, text, f"the value of {where}")
 
     def headers(self, block: Block) -> dict[str, str]:

@@ -8,6 +8,7 @@ from decimal import ROUND_DOWN, Decimal
 
 from tallygate.clients.litellm.blocks import Block, Remark
 from tallygate.clients.litellm.prices import plain
+from tallygate.clients.litellm.reasons import why_not
 from tallygate.clients.litellm.routes import Routing
 from tallygate.core import wildcards
 from tallygate.core.errors import Refusal
@@ -18,7 +19,12 @@ _DAYS = {"s": 1 / 86_400, "m": 1 / 1440, "h": 1 / 24, "d": 1, "w": 7, "mo": 30}
 _NAMED = {"hourly": "1h", "daily": "1d", "weekly": "7d", "monthly": "30d"}
 _EVERY_MODEL = {"*", "all-proxy-models", "all-team-models"}
 #: What decides who may call what, or for how much, and has no counterpart.
-_UNENFORCEABLE = ("model_max_budget", "organization_id", "project_id", "allowed_ips", "enforced_params")
+_UNENFORCEABLE = (
+    *("model_max_budget", "organization_id", "project_id", "team_member_budget_id", "allowed_ips"),
+    *("enforced_params", "guardrails", "policies", "aliases", "model_aliases"),
+)
+#: These have no counterpart either, but only slow down what a budget or a request rate bounds.
+_THROTTLES = ("tpm_limit", "tpd_limit", "max_parallel_requests", "model_rpm_limit", "model_tpm_limit")
 
 
 @dataclass
@@ -33,6 +39,7 @@ class Limits:
     once: bool = False
     #: Why its keys must not work until the operator says so.
     pauses: list[str] = field(default_factory=list)
+    throttles: list[str] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
 
     def caps(self) -> Json:
@@ -53,6 +60,13 @@ def read(row: Block, routing: Routing) -> Limits:
     limits.pauses = list(_held(row, linked))
     if limits.requests == 0:
         limits.pauses.append("its rpm_limit is 0")
+    for block in (row, linked, row.block("metadata")):
+        for name in filter(block.has, _THROTTLES):
+            value = block.take(name)
+            block.leave(name, why_not(name))
+            limits.throttles.append(name)
+            if 0 in (value.values() if isinstance(value, dict) else [value]):
+                limits.pauses.append(f"its {name} of 0 cannot be enforced")
     return limits
 
 
@@ -107,7 +121,7 @@ def _held(row: Block, linked: Block) -> Iterator[str]:
         yield "it is blocked"
     if row.take("budget_id") and not linked.take("budget_id"):
         yield "the export does not have the budget that its budget_id names"
-    for block in (row, linked, row.block("metadata")):
+    for block in (row, linked, row.block("metadata"), row.block("litellm_model_table")):
         yield from (f"its {name} cannot be enforced" for name in _UNENFORCEABLE if block.take(name))
     if row.block("metadata").take("scim_active") is False:
         yield "it was deactivated"

@@ -74,6 +74,7 @@ def make(order: Order, edit: Edit) -> Plan:
     accounts = Accounts(config, routing, main, tenants, set(order.stored) - set(tenants), order.renew_budgets)
     accounts.add(order.export)
     plan.keys, plan.notes = accounts.keys, [*plan.notes, *main.limits.notes, *accounts.notes]
+    plan.skipped += [Remark("litellm_settings", why) for why in main.limits.pauses]
     if main.limits.caps():
         plan.notes.append(Remark("litellm_settings", f"the proxy's budget holds only for {order.tenant}"))
     own_servers = dict(_servers(config.block("mcp_servers"), env, edit, order.tenant, plan))
@@ -115,7 +116,7 @@ def _check(before: Json) -> None:
 
 def _links(route: Json) -> Json:
     """Without its numbers, which may be variables."""
-    links = {name: route[name] for name in ("provider", "model", "deployments") if name in route}
+    links: Json = {name: route[name] for name in ("provider", "model", "deployments") if name in route}
     if isinstance(spread := links.get("deployments"), list):
         links["deployments"] = [_links(one) if isinstance(one, dict) else one for one in spread]
     return links

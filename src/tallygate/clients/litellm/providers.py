@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tallygate.clients.litellm.blocks import Block
 from tallygate.clients.litellm.environment import Environment
 from tallygate.clients.litellm.reasons import THROUGH_LITELLM
+from tallygate.config.providers import Provider
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
 
@@ -71,6 +72,10 @@ def target(params: Block, env: Environment, folder: Path) -> Target:
     return Target(kind, {"api": kept.pop("api"), **kept}, model)
 
 
+def speaks(provider: Json) -> str:
+    return Provider.model_construct(api=provider["api"]).speaks
+
+
 def _split(params: Block) -> tuple[str, str]:
     model = params.text("model")
     if not model or model.startswith("os.environ/") or "${" in model:
@@ -95,7 +100,10 @@ def _vendor(kind: str, env: Environment, given: Json) -> Json:
     base = given["base_url"] or env.ambient(f"{name}_BASE_URL", f"{name}_API_BASE")
     own = "" if given["base_url"] and kind == "openai" else f"{name}_API_KEY"
     if kind == "gemini" and base:
-        raise Refusal("its api_base is for Gemini's own API, and the gateway calls the OpenAI-compatible one")
+        if not base.endswith(("/v1beta", "/openai")):
+            hint = "write out the address of its OpenAI-compatible API, which ends in /openai"
+            raise Refusal("its api_base is for Gemini's own API, which the gateway does not call", hint=hint)
+        base = base.removesuffix("/openai") + "/openai"
     return {"api": kind, "base_url": base, "api_key": given["api_key"] or (own and env.variable(own))}
 
 

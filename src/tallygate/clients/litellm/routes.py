@@ -9,10 +9,9 @@ from itertools import count
 from tallygate.clients.litellm.blocks import Block, Remark
 from tallygate.clients.litellm.deployments import SHARES, Deployed
 from tallygate.clients.litellm.prices import plain
-from tallygate.clients.litellm.providers import Target
+from tallygate.clients.litellm.providers import Target, speaks
 from tallygate.config.loader import checked
 from tallygate.config.models import Route
-from tallygate.config.providers import Provider
 from tallygate.core import wildcards
 from tallygate.core.errors import Refusal, quoted
 from tallygate.core.jsonio import Json
@@ -51,6 +50,15 @@ class Routing:
             for alias in aliases:
                 self._alias(aliases, alias)
         self._fall_back(router, shared)
+        self.notes += self._diverted(config)
+
+    def _diverted(self, config: Block) -> Iterator[Remark]:
+        """Prompts for a model that was left out would go, unnoticed, to a wildcard's provider."""
+        names = (entry.get("model_name") for entry in config.items("model_list") if isinstance(entry, dict))
+        for name in dict.fromkeys(name for name in names if isinstance(name, str)):
+            if name not in self.models and (pattern := wildcards.best_match(self.models, name)):
+                why = f"it was not imported, so its calls now go to the provider of {quoted(pattern)}"
+                yield Remark(f"model {quoted(name)}", why)
 
     def _group(self, config: Block, by_name: dict[str, list[Deployed]]) -> None:
         """A key's `models` go by name, so a name is in a group only if all that it covers is."""
@@ -76,6 +84,8 @@ class Routing:
             route |= {"cooldown": plain(cooldown)} if cooldown else {}
         if longest := max((one.timeout or timeout or 0) for one in alike):
             route |= {"timeout": plain(Decimal(longest))}
+        if ignored := sorted({name for one in alike for name in one.ignored}):
+            route |= {"ignore_fields": ignored}
         checked(Route, route)
         self.notes += [Remark(one.where, note) for one in alike for note in one.notes]
         return route
@@ -124,18 +134,14 @@ class Routing:
     def _speaks(self, name: str) -> str:
         route = self.models[name]
         first = (route.get("deployments") or [route])[0]
-        return _speaks(self.providers[first.get("provider") or route["provider"]])
-
-
-def _speaks(provider: Json) -> str:
-    return Provider.model_construct(api=provider["api"]).speaks
+        return speaks(self.providers[first.get("provider") or route["provider"]])
 
 
 def _of_one_api(config: Block, alike: list[Deployed]) -> list[Deployed]:
-    api = _speaks(alike[0].target.provider)
-    for other in (one for one in alike if _speaks(one.target.provider) != api):
+    api = speaks(alike[0].target.provider)
+    for other in (one for one in alike if speaks(one.target.provider) != api):
         config.leave(other.where, "it speaks another API than the first deployment of that name")
-    return [one for one in alike if _speaks(one.target.provider) == api]
+    return [one for one in alike if speaks(one.target.provider) == api]
 
 
 def _weights(alike: list[Deployed]) -> list[int | float]:

@@ -28,7 +28,7 @@ def kind_of(path: Path) -> str:
 def read(path: Path) -> Json:
     """As in LiteLLM, an included file's lists are appended, and its other sections replace earlier ones."""
     merged: Json = {}
-    waiting, seen = [path], set()
+    waiting, seen = [path], set[Path]()
     while waiting:
         if (file := waiting.pop(0)).resolve() in seen:
             continue
