@@ -1,9 +1,7 @@
 import json
-import os
 import shutil
 import subprocess
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx2
 import pytest
@@ -84,12 +82,6 @@ def test_two_workers_export_each_checkpoint_once(tmp_path, new_database):
             assert (forged.returncode, "forged.json" in forged.stderr) == (1, True)
 
 
-def minio_program():
-    tools = Path(__file__).parents[2] / ".tools" / "bin"
-    found = shutil.which("minio", path=f"{os.environ['PATH']}{os.pathsep}{tools}")
-    return found or needs.missing("minio is not on PATH or in .tools/bin: install conda-forge's minio-server")
-
-
 @contextmanager
 def minio(folder):
     url = f"http://127.0.0.1:{free_port()}"
@@ -105,7 +97,7 @@ def minio(folder):
             return httpx2.get(f"{url}/minio/health/cluster", **PLAIN_HTTP).is_success
 
     command = [
-        minio_program(),
+        needs.program("minio"),
         "server",
         "--quiet",
         "--address",
@@ -122,7 +114,7 @@ def minio(folder):
 
 @pytest.fixture
 def _minio_is_installed():
-    minio_program()
+    needs.program("minio")
 
 
 @pytest.mark.usefixtures("_minio_is_installed")

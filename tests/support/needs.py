@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 NODE_BIN = Path(__file__).parents[1] / "node" / "node_modules" / ".bin"
+#: Where `scripts/setup-programs` puts them, and Debian its servers.
+_ELSEWHERE = [str(Path(__file__).parents[2] / ".tools" / "conda" / "bin"), "/usr/sbin"]
 
 
 def missing(reason):
@@ -16,7 +18,8 @@ def missing(reason):
 
 
 def program(name):
-    return shutil.which(name) or missing(f"{name} is not installed")
+    path = os.pathsep.join([os.environ["PATH"], *_ELSEWHERE])
+    return shutil.which(name, path=path) or missing(f"{name} is not installed: .ci/run shows how")
 
 
 def node_program(name):
