@@ -116,3 +116,9 @@ def test_a_run_that_cannot_be_a_case_opens_no_incident(gateway, host, sign_in):
     (incident,) = shop.admin.ok("GET", "/incidents")["items"]
     steps = [entry["step"] for entry in shop.admin.ok("GET", f"/incidents/{incident['id']}")["timeline"]]
     assert steps == ["open", "case"]
+
+
+@pytest.mark.long
+def test_a_drill_that_names_a_tenant_reaches_its_page(gateway, scene, admin, tmp_path):
+    gateway.run("drill", "tool-swap", "--tenant", scene.name, "--output", str(tmp_path))
+    assert "Tool swap" in admin.read("redteam/drills")

@@ -43,7 +43,9 @@ async def read(examiner: Examiner, tenant: str, actor: Actor, name: str) -> Revi
 def last_read(connection: Connection, vault: Vault, actor: Actor, record: Record) -> Review | None:
     """What `read` last gave this reviewer, against the pins as they are now."""
     shown = review.last_shown(connection, actor, record)
-    return shown and reports.review(record, shown, records.peers(connection, vault, record.server.tenant))
+    if shown is None:
+        return None
+    return reports.review(record, shown, records.peers(connection, vault, record.server.tenant))
 
 
 def approve(tx: Transaction, vault: Vault, actor: Actor, name: str, approval: Approval) -> Record:

@@ -3,23 +3,20 @@
 import heapq
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from decimal import Decimal
-from functools import partial
 from itertools import accumulate
 
 from sqlalchemy import Connection
 from starlette.responses import Response
 
 from tallygate import alerts
-from tallygate.budget import accounts, reports
-from tallygate.budget.tables import usage
+from tallygate.budget import accounts
+from tallygate.budget.sheets import Sheet
 from tallygate.console import charts, totals
 from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Visit
-from tallygate.core import clock, csvio
+from tallygate.core import clock
 from tallygate.core.callers import Scope
 from tallygate.core.errors import NotFound
-from tallygate.core.ids import first_id
 from tallygate.identity import keys
 
 area = Area("overview", [Scope.ADMIN], "operate", 10, "M2 13.5h12M4 11V8M8 11V3M12 11V6")
@@ -27,7 +24,6 @@ area = Area("overview", [Scope.ADMIN], "operate", 10, "M2 13.5h12M4 11V8M8 11V3M
 HOURS_SHOWN = 24
 SHARES_SHOWN = 6
 ALERTS_SHOWN = 5
-_ROWS_AT_ONCE = 1000
 
 
 @area.get("")
@@ -83,12 +79,9 @@ async def usage_csv(visit: Visit) -> Response:
         start, end = clock.month_bounds(start // clock.DAY - 1)
 
     async def lines() -> AsyncIterator[bytes]:
-        yield csvio.encode([usage.c.keys()])
-        before, oldest = first_id("call", end), first_id("call", start)
-        page = partial(reports.calls, tenant=visit.tenant, limit=_ROWS_AT_ONCE)
-        while rows := [row for row in await visit.read(partial(page, before=before)) if row["id"] > oldest]:
-            yield csvio.encode((row | {"cost": Decimal(row["cost"])}).values() for row in rows)
-            before = rows[-1]["id"]
+        sheet = Sheet(visit.tenant, start, end)
+        while piece := await visit.read(sheet.read):
+            yield piece
 
     return visit.download(f"usage-{clock.iso(start)[:7]}.csv", "text/csv", lines())
 
