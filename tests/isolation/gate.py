@@ -10,7 +10,7 @@ from fastapi.routing import iter_route_contexts
 
 from tallygate import testing
 from tallygate.app.asgi import build
-from tallygate.app.console import Deferred
+from tallygate.app.deferred import Deferred
 from tallygate.core.callers import SYSTEM, Scope
 from tallygate.testing import ID, Reply
 from tests.console.people import Person, csrf
@@ -94,7 +94,7 @@ def routes_of(app):
     pages = [route for application in deferred for route in application.built().routes]
     return {
         f"{method} {route.path}": {parameter.alias for parameter in _query_parameters(route)}
-        for route in iter_route_contexts([*doors, *pages, *router.default.routes])
+        for route in iter_route_contexts([*doors, *pages, *router.default.built().routes])
         for method in route.methods or _ANY_METHOD
         if method != "HEAD" or "GET" not in route.methods
     }

@@ -20,7 +20,7 @@ from tests.isolation.world import served_world
 SABOTAGE = [
     ("identity/keys.py", "keys.c.tenant == tenant, keys.c.id == key_id", "keys.c.id == key_id"),
     ("identity/keys.py", "keys.c.tenant == tenant, keys.c.id > after", "keys.c.id > after"),
-    ("audit/chain.py", "events.c.tenant == tenant, events.c.seq > after", "events.c.seq > after"),
+    ("audit/chain.py", "own = events.c.tenant == tenant", "own = events.c.seq > 0"),
     ("api/alerts.py", "Scope.ADMIN", "Scope.MCP"),
     ("api/tenants.py", "Holder.OPERATOR", "Holder.EITHER"),
 ]
@@ -60,8 +60,8 @@ def test_an_uncovered_route_is_found(leaky):
 
     hidden = APIRouter(prefix="/debug", include_in_schema=False)
     hidden.add_api_route("/dump", lambda: None)
-    app.app.default.include_router(hidden)
-    app.app.default.add_api_route("/keys", lambda: None, methods=["PUT"])
+    app.app.default.built().include_router(hidden)
+    app.app.default.built().add_api_route("/keys", lambda: None, methods=["PUT"])
     app.app.routes += [Route("/side", Response(), methods=["POST"]), Mount("/files", Response())]
 
     found = set(gaps(routes_of(app), every_case(), {})) - before

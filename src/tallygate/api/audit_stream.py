@@ -42,11 +42,8 @@ class Places(Section):
 class Streams:
     admission: Admission
     database: Database
+    stopping: asyncio.Event
     _open: Counter[str] = field(default_factory=Counter)
-    _stopping: bool = False
-
-    def stop(self) -> None:
-        self._stopping = True
 
     async def open(self, request: Request, caller: Caller, tail: Tail, seconds: int) -> Response:
         if self._open[caller.tenant] >= MAX_STREAMS:
@@ -66,7 +63,7 @@ class Streams:
         self._open[tenant] += 1
         try:
             with suppress(Refusal):
-                while not self._stopping:
+                while not self.stopping.is_set():
                     await self.admission.admit(headers, Scope.AUDIT)
                     if lines := await self.database.read(tail.read):
                         yield lines
@@ -78,10 +75,11 @@ class Streams:
             self._open[tenant] -= 1
 
 
-def router(streams: Streams) -> APIRouter:
+def router(admission: Admission, database: Database, stopping: asyncio.Event) -> APIRouter:
+    streams = Streams(admission, database, stopping)
     routes = APIRouter(prefix="/audit/stream", tags=["audit"])
-    auditor = require(streams.admission, Scope.AUDIT, Holder.EITHER)
-    operator = require(streams.admission, Scope.AUDIT, Holder.OPERATOR)
+    auditor = require(admission, Scope.AUDIT, Holder.EITHER)
+    operator = require(admission, Scope.AUDIT, Holder.OPERATOR)
 
     @routes.get("", response_class=JsonLines)
     async def stream_events(

@@ -1,22 +1,34 @@
-"""Probes for a load balancer."""
+"""Probes for a load balancer. They are plain routes, or the first probe would build the whole API."""
 
-from fastapi import APIRouter
+from asyncio import Event
 
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from tallygate.core.errors import Refusal, Unavailable
+from tallygate.doors.exchange import refusal_headers
 from tallygate.store import Changes
 
 
-def router(changes: Changes) -> APIRouter:
-    routes = APIRouter(tags=["health"])
+def routes(changes: Changes, stopping: Event) -> list[Route]:
+    async def alive(_request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
 
-    @routes.get("/healthz")
-    async def alive() -> dict[str, str]:
-        """The process is serving."""
-        return {"status": "ok"}
+    async def ready(request: Request) -> Response:
+        """The database answers too, and the process has not been told to stop."""
+        if stopping.is_set():
+            return _refused(Unavailable("this replica is shutting down", code="draining"))
+        try:
+            await changes.refresh()
+        except Refusal as refusal:
+            return _refused(refusal)
+        return await alive(request)
 
-    @routes.get("/readyz")
-    async def ready() -> dict[str, str]:
-        """The database answers too."""
-        await changes.refresh()
-        return {"status": "ok"}
+    return [Route("/healthz", alive), Route("/readyz", ready)]
 
-    return routes
+
+def _refused(refusal: Refusal) -> Response:
+    response = JSONResponse({"error": {"code": refusal.code, "message": str(refusal)}}, refusal.status)
+    response.raw_headers += refusal_headers(refusal)
+    return response

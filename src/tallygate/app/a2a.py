@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
+from tallygate import api
 from tallygate.actions import Pipeline
 from tallygate.actions.builtins import Varying
 from tallygate.actions.delegating import Calls, RemoteTools
 from tallygate.alerts.courier import Courier
-from tallygate.api import remotes as api
 from tallygate.app import judging, registry
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -36,7 +36,9 @@ def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sampl
         peers, Client(worker.egress, broker), worker.tenants, worker.switches, database, worker.writer
     )
     worker.routers.append(
-        api.router(admission, database, installation.vault, partial(read, installation, sample=sample))
+        lambda: api.remotes.router(
+            admission, database, installation.vault, partial(read, installation, sample=sample)
+        )
     )
     worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     return calls, Varying(remotes.SERVER, RemoteTools(calls).of)

@@ -5,8 +5,8 @@ from functools import partial
 
 from sqlalchemy import Connection
 
+from tallygate import api
 from tallygate.alerts.monitor import ROUND_SECONDS, Monitor
-from tallygate.api import alerts, reports, switches
 from tallygate.app.switch_targets import resolve
 from tallygate.app.worker import Worker
 from tallygate.config.watches import Watches
@@ -32,9 +32,9 @@ def assemble(worker: Worker, admission: Admission) -> None:
     worker.every(FORGET_SECONDS, monitor.forget)
     worker.every(SWEEP_SECONDS, Trips(worker.changes, targets).round)
     worker.routers += [
-        switches.router(admission, database, targets),
-        alerts.router(admission, database),
-        reports.router(admission, database, worker.payloads),
+        lambda: api.switches.router(admission, database, targets),
+        lambda: api.alerts.router(admission, database),
+        lambda: api.reports.router(admission, database, worker.payloads),
     ]
 
 

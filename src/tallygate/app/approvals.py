@@ -1,7 +1,7 @@
 """Wires up approvals."""
 
+from tallygate import api
 from tallygate.alerts import Courier
-from tallygate.api import approvals as api
 from tallygate.app.worker import Worker
 from tallygate.approvals import Approvals, Notices, sweep
 from tallygate.approvals.delivery import Delivery
@@ -13,7 +13,7 @@ def assemble(worker: Worker, admission: Admission) -> Approvals:
     database, secrets = worker.database, worker.installation.secrets
     notices = Notices(secrets, worker.installation.vault)
     approvals = Approvals(worker.changes, secrets, worker.payloads, notices, worker.public_url)
-    worker.routers.append(api.router(admission, database, approvals.desk))
+    worker.routers.append(lambda: api.approvals.router(admission, database, approvals.desk))
     delivery = Delivery(database, worker.egress, notices, approvals)
     worker.in_background(Courier(worker.changes, OUTBOX, delivery.send).run)
     worker.every(sweep.SWEEP_SECONDS, lambda: sweep.sweep(database, notices))

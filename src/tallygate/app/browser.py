@@ -3,10 +3,9 @@
 from functools import partial
 from pathlib import Path
 
-from tallygate import sandbox
+from tallygate import api, sandbox
 from tallygate.actions.browsing import Browsing
 from tallygate.actions.builtins import Builtin, Varying
-from tallygate.api import screenshots
 from tallygate.app.worker import Worker
 from tallygate.browser import SERVER, launch
 from tallygate.browser.driver import Driver
@@ -47,7 +46,7 @@ def assemble(worker: Worker, admission: Admission, broker: Broker) -> Varying:
 
     worker.every(SWEEP_SECONDS, partial(windows.sweep, partial(_is_over, worker)))
     worker.at_exit(windows.close)
-    worker.routers.append(screenshots.router(admission, worker.database, worker.payloads))
+    worker.routers.append(lambda: api.screenshots.router(admission, worker.database, worker.payloads))
     return Varying(SERVER, of)
 
 

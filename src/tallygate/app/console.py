@@ -1,13 +1,11 @@
 """Wires up the console, which costs a worker next to nothing until somebody opens it."""
 
-import asyncio
-from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 
 from starlette.routing import Route, Router
-from starlette.types import Receive, Scope, Send
 
 from tallygate.app import a2a, switch_targets
+from tallygate.app.deferred import Deferred
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.approvals.service import REVIEW_PATH
@@ -17,18 +15,6 @@ from tallygate.guard import Sample
 from tallygate.memory.index import Index
 from tallygate.memory.review import Review
 from tallygate.registry.readings import Examiner
-
-
-class Deferred:
-    """An application that is built, off the event loop, at its first request."""
-
-    def __init__(self, build: Callable[[], Router]) -> None:
-        self.built = cache(build)
-        self._router: Router | None = None
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._router = self._router or await asyncio.to_thread(self.built)
-        await self._router({**scope, "path_params": {}}, receive, send)
 
 
 def assemble(

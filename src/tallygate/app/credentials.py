@@ -1,6 +1,6 @@
 """Wires up the credential broker."""
 
-from tallygate.api import connect_pages, connections, credentials
+from tallygate import api
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
@@ -12,11 +12,13 @@ from tallygate.upstreams.credentials import Broker, Connections, marks
 def assemble(worker: Worker, admission: Admission) -> Broker:
     database, vault = worker.database, worker.installation.vault
     broker = Broker(worker.changes, vault, worker.installation.secrets, worker.egress, worker.public_url)
-    targets, accounts = connections.Targets(database, vault), Connections(broker, database, vault)
+    accounts = Connections(broker, database, vault)
     worker.routers += [
-        credentials.router(admission, database, broker),
-        connections.router(admission, targets, accounts),
-        connect_pages.router(admission, targets, accounts, worker.refusals),
+        lambda: api.credentials.router(admission, database, broker),
+        lambda: api.connections.router(admission, api.connections.Targets(database, vault), accounts),
+        lambda: api.connect_pages.router(
+            admission, api.connections.Targets(database, vault), accounts, worker.refusals
+        ),
     ]
     worker.every(marks.SWEEP_SECONDS, broker.tokens.sweep)
     worker.at_exit(broker.tokens.close)

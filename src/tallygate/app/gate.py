@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tallygate import api
 from tallygate.actions import Directory, Journal, Pipeline, Relay, links, recovery
 from tallygate.actions.builtins import Builtin, Varying
 from tallygate.actions.conclusion import Conclusion
@@ -15,7 +16,6 @@ from tallygate.actions.stops import Stops
 from tallygate.actions.toolbox import Toolbox
 from tallygate.actions.valves import Valves
 from tallygate.actions.waiting import Waiting
-from tallygate.api import operations as operations_api
 from tallygate.app import confinement, servers
 from tallygate.app.worker import Worker
 from tallygate.approvals import Approvals
@@ -89,7 +89,7 @@ def assemble(
     recovering = recovery.Recovery(database, payloads, directory, lookups)
     worker.presence.kinds.append(Work(operations.c.worker, conclusion.owed, recovering.take_over))
     worker.every(recovery.ROUND_SECONDS, recovering.round)
-    worker.routers.append(operations_api.router(admission, database, payloads))
+    worker.routers.append(lambda: api.operations.router(admission, database, payloads))
     relay = Relay(directory, journal, executor, screening, worker.tenants)
     return Gate(directory, pipeline, relay, examiner)
 

@@ -1,6 +1,6 @@
 """Wires up how callers and their runs are identified."""
 
-from tallygate.api import resource_metadata, runs
+from tallygate import api
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
 from tallygate.identity import Authenticator
@@ -23,8 +23,8 @@ def assemble(worker: Worker) -> Admission:
     )
     lifecycle = Lifecycle(secrets, worker.installation.vault)
     worker.routers += [
-        runs.router(admission, lifecycle, changes, worker.payloads, worker.deployment),
-        resource_metadata.router(admission.sign_ins, worker.public_url),
+        lambda: api.runs.router(admission, lifecycle, changes, worker.payloads, worker.deployment),
+        lambda: api.resource_metadata.router(admission.sign_ins, worker.public_url),
     ]
     worker.every(retention.SWEEP_SECONDS, lambda: retention.sweep(worker.database))
     return admission

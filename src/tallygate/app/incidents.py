@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from tallygate.api import incidents
+from tallygate import api
 from tallygate.api.scans import Scans
 from tallygate.app.erasure import Eraser
 from tallygate.app.installation import Installation
@@ -16,15 +16,18 @@ from tallygate.store import Payloads
 
 def assemble(worker: Worker, admission: Admission, scans: Scans) -> None:
     installation, payloads = worker.installation, worker.payloads
-    desk = incidents.Desk(
-        worker.database,
-        scans,
-        archivist(installation, payloads),
-        installation.keys,
-        partial(resolve, installation),
-        Eraser(installation, payloads).erase,
-    )
-    worker.routers.append(incidents.router(admission, desk))
+
+    def desk() -> "api.incidents.Desk":
+        return api.incidents.Desk(
+            worker.database,
+            scans,
+            archivist(installation, payloads),
+            installation.keys,
+            partial(resolve, installation),
+            Eraser(installation, payloads).erase,
+        )
+
+    worker.routers.append(lambda: api.incidents.router(admission, desk()))
     exporter = Exporter(worker.database, installation.notary, installation.secrets, worker.egress)
 
     async def export_checkpoints() -> None:

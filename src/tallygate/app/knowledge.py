@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from tallygate import api
 from tallygate.actions.builtins import Builtin, tool
 from tallygate.actions.proposal import Tool
-from tallygate.api import knowledge as knowledge_api
-from tallygate.api import knowledge_search
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.config.contracts import Contract
@@ -40,9 +39,9 @@ def assemble(worker: Worker, admission: Admission, controls: Controls, model_cal
     base = KnowledgeBase(worker.database, worker.installation.secrets, partial(embedding.embed, model_calls))
     worker.changes.on(purge.TOPIC, base.vectors.clear)
     worker.routers += [
-        knowledge_api.document_routes(admission, base),
-        knowledge_api.snapshot_routes(admission, base),
-        knowledge_search.router(admission, base, worker.writer),
+        lambda: api.knowledge.document_routes(admission, base),
+        lambda: api.knowledge.snapshot_routes(admission, base),
+        lambda: api.knowledge_search.router(admission, base, worker.writer),
     ]
     tools = _Tools(worker, controls.flow, base)
     offered = [

@@ -2,8 +2,8 @@
 
 from functools import partial
 
+from tallygate import api
 from tallygate.actions.builtins import Builtin, tool
-from tallygate.api import erasure, memory
 from tallygate.app.erasure import Eraser
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
@@ -25,8 +25,8 @@ def assemble(worker: Worker, admission: Admission, controls: Controls, model_cal
     intake = Intake(worker.tenants, controls.policies, controls.guard, worker.writer, secrets, committer)
     recall = Recall(worker.tenants, controls.flow, database, worker.writer, worker.payloads, secrets, index)
     worker.routers += [
-        memory.router(admission, database, Review(worker.payloads, index)),
-        erasure.router(admission, database, Eraser(worker.installation, worker.payloads)),
+        lambda: api.memory.router(admission, database, Review(worker.payloads, index)),
+        lambda: api.erasure.router(admission, database, Eraser(worker.installation, worker.payloads)),
     ]
     worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     tools = {

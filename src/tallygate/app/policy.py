@@ -1,8 +1,6 @@
 """Wires up the policy."""
 
-from tallygate import observing
-from tallygate.api import explain, observe
-from tallygate.api import policy as api
+from tallygate import api, observing
 from tallygate.api.readers import Readers
 from tallygate.api.scans import Scans
 from tallygate.app.worker import Worker
@@ -13,8 +11,8 @@ from tallygate.policy import Policies
 def assemble(worker: Worker, admission: Admission) -> Policies:
     scans = Scans(worker.database)
     worker.routers += [
-        api.router(admission, worker.database, scans, worker.payloads),
-        explain.router(admission, scans, worker.payloads, Readers(worker.database)),
-        observe.router(admission, worker.database),
+        lambda: api.policy.router(admission, worker.database, scans, worker.payloads),
+        lambda: api.explain.router(admission, scans, worker.payloads, Readers(worker.database)),
+        lambda: api.observe.router(admission, worker.database),
     ]
     return Policies(worker.changes, observing.until)

@@ -5,8 +5,7 @@ from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
 
-from tallygate import config
-from tallygate.api import registry as api
+from tallygate import api, config
 from tallygate.app import trials
 from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
@@ -22,7 +21,7 @@ from tallygate.store import Transaction
 
 
 def assemble(worker: Worker, admission: Admission) -> None:
-    worker.routers.append(api.router(admission, worker.database, worker.installation.vault))
+    worker.routers.append(lambda: api.registry.router(admission, worker.database, worker.installation.vault))
     worker.every(monitoring.SWEEP_SECONDS, lambda: monitoring.announce_dates(worker.database))
     worker.every(rechecks.EVERY_SECONDS, lambda: _recheck(worker))
 

@@ -1,10 +1,4 @@
-"""Wires up what a worker needs to be one of several: the database's time, and a way to bow out."""
-
-import asyncio
-import signal
-from functools import partial
-from types import FrameType
-from typing import Any
+"""Wires up what a worker needs to be one of several: the database's time."""
 
 from tallygate.app.worker import Worker
 from tallygate.store import timekeeping

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from tallygate.api import agents as api
+from tallygate import api
 from tallygate.app.gate import Controls, Gate
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -28,7 +28,10 @@ def assemble(
 ) -> None:
     changes, installation = worker.changes, worker.installation
     desk = Desk(Lifecycle(installation.secrets, installation.vault), worker.payloads)
-    worker.routers += [api.router(admission, changes, desk), api.event_router(admission, changes, desk)]
+    worker.routers += [
+        lambda: api.agents.router(admission, changes, desk),
+        lambda: api.agents.event_router(admission, changes, desk),
+    ]
     agents = Cached(changes, catalog.pinned, catalog.TOPIC)
     # In the doors' cache, the token of each run that has come to rest would stay in memory.
     tokens = RunTokens(changes, installation.secrets, admission.keys)

@@ -7,8 +7,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
-from tallygate import audit
-from tallygate.api import servers as api
+from tallygate import api, audit
 from tallygate.app import confinement, judging, registry
 from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
@@ -38,7 +37,7 @@ def assemble(
 ) -> tuple[Catalog, Examiner]:
     vault = worker.installation.vault
     examiner = _examiner(worker.installation, worker.egress, broker, launch, sample)
-    worker.routers.append(api.router(admission, worker.database, vault, examiner))
+    worker.routers.append(lambda: api.servers.router(admission, worker.database, vault, examiner))
     return Catalog(worker.changes, vault), examiner
 
 

@@ -2,8 +2,8 @@
 
 from functools import cache, partial
 
+from tallygate import api
 from tallygate.actions.builtins import Builtin, Varying, always, tool
-from tallygate.api import skills as api
 from tallygate.app import judging, registry
 from tallygate.app.gate import Controls
 from tallygate.app.installation import Installation
@@ -24,7 +24,9 @@ from tallygate.skills.shelf import Shelf, runner_of
 def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Varying:
     installation, shelf = worker.installation, Shelf(worker.changes, worker.switches)
     runner = Runner(shelf, CodeRunner(controls.flow, worker.writer, worker.refusals, installation.secrets))
-    worker.routers.append(api.router(admission, intake(installation, partial(sampling.sample, model_calls))))
+    worker.routers.append(
+        lambda: api.skills.router(admission, intake(installation, partial(sampling.sample, model_calls)))
+    )
 
     async def run(name: str, caller: Caller, arguments: Json) -> Json:
         team = (await worker.tenants.active(caller.tenant)).settings

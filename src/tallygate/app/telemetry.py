@@ -9,7 +9,7 @@ from pathlib import Path
 
 from starlette.types import ASGIApp
 
-from tallygate.api import audit_stream, metrics
+from tallygate import api
 from tallygate.api.scans import Scans
 from tallygate.app import gauges
 from tallygate.app.worker import Worker
@@ -42,11 +42,10 @@ def assemble(worker: Worker, admission: Admission) -> None:
                 stored = await scans.run("", partial(gauges.read, worker.installation))
         return await asyncio.to_thread(render, await worker.snapshots.share(), stored)
 
-    streams = audit_stream.Streams(admission, worker.database)
-    worker.when_told_to_stop(streams.stop)
+    token = settings.scrape_token(os.environ)
     worker.routers += [
-        metrics.router(admission, settings.scrape_token(os.environ), scrape),
-        audit_stream.router(streams),
+        lambda: api.metrics.router(admission, token, scrape),
+        lambda: api.audit_stream.router(admission, worker.database, worker.stopping),
     ]
 
 

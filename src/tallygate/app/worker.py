@@ -6,9 +6,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastapi import APIRouter
 from starlette.routing import Route
 
 from tallygate import audit
@@ -22,6 +21,11 @@ from tallygate.store import Cached, Changes, Payloads, Writer, presence
 from tallygate.switches import Switchboard
 from tallygate.switches.board import SWEEP_SECONDS
 from tallygate.telemetry.snapshots import Snapshots
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
+
+_REMIND_SECONDS = 0.5
 
 
 class Worker:
@@ -37,9 +41,10 @@ class Worker:
         self.refusals = audit.Refusals(self.writer)
         self.tenants = Tenants(self.changes)
         self.switches = Switchboard(self.changes)
-        #: Plain ASGI routes, which are tried first, and routers of the control API.
+        #: Plain ASGI routes, which are tried first, and what builds each router of the control API.
         self.doors: list[Route] = []
-        self.routers: list[APIRouter] = []
+        self.routers: list[Callable[[], APIRouter]] = []
+        self.stopping = asyncio.Event()
         self._listening_url = listening_url
         self._deployment: Cached[None, Deployment] = Cached(
             self.changes, lambda connection, _: installation.deployment(connection), DEPLOYMENT
@@ -52,6 +57,7 @@ class Worker:
         self.every(SWEEP_SECONDS, self.switches.sweep)
         self.every(presence.BEAT_SECONDS, self.presence.round)
         self.every(60, self.payloads.delete_expired)
+        self.when_told_to_stop(self.stopping.set)
         self.at_exit(self.egress.close)
         self.at_exit(self.presence.close_what_is_owed)
         self.at_exit(self.refusals.end_window)
@@ -63,13 +69,14 @@ class Worker:
         return ((await self.deployment()).public_url or self._listening_url).rstrip("/")
 
     def in_background(self, job: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        """A job reads across tenants. It changes one tenant's rows at a time, or uses `Database.sweep`."""
         self._jobs.append(job)
 
     def every(self, seconds: float, job: Callable[[], Awaitable[object]]) -> None:
         self.in_background(partial(every, seconds, job))
 
     def when_told_to_stop(self, callback: Callable[[], None]) -> None:
-        """For ending responses that would otherwise never drain."""
+        """For ending responses that would otherwise never drain. It is called again and again from then."""
         self.in_background(partial(_when_told_to_stop, callback))
 
     def at_exit(self, cleanup: Callable[[], Awaitable[object]]) -> None:
@@ -90,12 +97,17 @@ class Worker:
 
 async def _when_told_to_stop(callback: Callable[[], None]) -> None:
     """The server tells an application to stop only after its requests have ended, so share its signals."""
-    loop = asyncio.get_running_loop()
+    loop, told = asyncio.get_running_loop(), asyncio.Event()
 
     def handle(servers_own: Callable[..., object], number: int, frame: FrameType | None) -> None:
         servers_own(number, frame)
-        loop.call_soon_threadsafe(callback)
+        loop.call_soon_threadsafe(told.set)
 
     for number in (signal.SIGINT, signal.SIGTERM):
         if callable(servers_own := signal.getsignal(number)):
             signal.signal(number, partial(handle, servers_own))
+    await told.wait()
+    # New requests are still taken during the drain's delay.
+    while True:
+        callback()
+        await asyncio.sleep(_REMIND_SECONDS)

@@ -1,0 +1,23 @@
+"""Keeps what only people and their scripts use out of a worker's start, and out of its idle memory."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+# One thread, so that first requests which come together build an application once.
+_BUILDER = ThreadPoolExecutor(1, "build")
+
+
+class Deferred:
+    """An application that is built, off the event loop, at its first request."""
+
+    def __init__(self, build: Callable[[], ASGIApp]) -> None:
+        self.built = cache(build)
+        self._app: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._app = self._app or await asyncio.wrap_future(_BUILDER.submit(self.built))
+        await self._app({**scope, "path_params": {}}, receive, send)
