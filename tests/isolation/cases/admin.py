@@ -56,7 +56,7 @@ CASES = [
     Case("POST /audit/verify", "audit", the_tenant),
     Case("POST /audit/verify", "audit", a_checkpoint, lambda owner: {"json": owner.notes | {"tenant": ID}}),
     Case("GET /audit/public-key", "audit"),
-    Case("GET /alerts", "admin", a_stopped_key),
+    Case("GET /alerts", "admin", a_stopped_key, plain=("open",)),
     Case("GET /switches", "admin", a_stopped_key),
     Case("POST /switches", "admin", a_key, {"json": {"kind": "key", "target": ID, "reason": "r"}}),
     Case("DELETE /switches/{kind}", "admin", a_stopped_key, {"params": {"target": ID}}, "/switches/key"),
