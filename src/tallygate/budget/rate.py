@@ -24,6 +24,9 @@ def take_turn(tx: Transaction, payers: Sequence[Payer], traffic: Traffic) -> Ove
     for payer in payers:
         if rate := payer.caps.requests_per_minute:
             buckets = accounts[payer.subject].full_at
+            if buckets.get(traffic, 0) > now + _MINUTE_NS:
+                # The clock was set back. No bucket is worse than empty.
+                buckets[traffic] = now + _MINUTE_NS
             full_at = max(buckets.get(traffic, 0), now) + _MINUTE_NS // rate
             if full_at - now > _MINUTE_NS:
                 setting = "limits.per_minute" if payer.subject.startswith("tool/") else "requests_per_minute"
