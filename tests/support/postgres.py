@@ -62,7 +62,7 @@ class Postgres:
         return self.empty_database()
 
     def confined_database(self):
-        """Migrated, for an owner whom row-level security binds, so that every test runs under the policies."""
+        """Migrated, for an owner whom row-level security binds, so that tests run under the policies."""
         return self._create("tester", self._template)
 
     def empty_database(self):

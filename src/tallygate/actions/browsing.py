@@ -8,6 +8,7 @@ from tallygate.actions.action import Action, Ending, Outcome
 from tallygate.actions.builtins import Builtin, always
 from tallygate.actions.proposal import Tool
 from tallygate.browser import SERVER, definitions, driver, steps
+from tallygate.browser.holders import Holders
 from tallygate.browser.page import Page
 from tallygate.browser.steps import Step
 from tallygate.browser.window import Reply, Window
@@ -25,6 +26,7 @@ from tallygate.upstreams.mcp import Lost, RpcError
 @dataclass(frozen=True)
 class Browsing:
     windows: Windows
+    holders: Holders
     #: One that is not started yet.
     new_window: Callable[[Caller, Browser], Window]
     driver: Callable[[Caller], Awaitable[driver.Driver]]
@@ -79,14 +81,21 @@ class Browsing:
         caller = action.caller
         if step.tool == "browser_close":
             self.windows.drop(caller)
+            await self.holders.claim(caller, None)
             return driver.result(Reply("The browser is closed.", [], failed=False))
         driving, window = await self.driver(caller), self._window(caller, rules)
+        if window and not await self.holders.is_latest(window):
+            self.windows.drop(caller)
+            window = None
         if step.tool == "browser_navigate":
-            window = window or self.windows.add(self.new_window(caller, rules))
+            if window is None:
+                await self.holders.claim(caller, window := self.new_window(caller, rules))
+                self.windows.add(window)
         elif window is None or window is not seen:
             raise _no_page()
         return await driving.take(window, caller, action.tool, action.arguments, step)
 
 
 def _no_page() -> Refusal:
-    return Conflict("no page is open", code="no_page", hint="open one with browser_navigate")
+    hint = "open one with browser_navigate; if you just did, this call has reached another replica or worker"
+    return Conflict("no page is open", code="no_page", hint=hint)

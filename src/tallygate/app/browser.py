@@ -9,6 +9,7 @@ from tallygate.actions.builtins import Builtin, Varying
 from tallygate.app.worker import Worker
 from tallygate.browser import SERVER, launch
 from tallygate.browser.driver import Driver
+from tallygate.browser.holders import Holders
 from tallygate.browser.window import Window
 from tallygate.browser.windows import Windows
 from tallygate.config.browser import Browser
@@ -34,7 +35,7 @@ def assemble(worker: Worker, admission: Admission, broker: Broker) -> Varying:
         days = (await worker.tenants.active(caller.tenant)).settings.keep_days
         return Driver(worker.writer, worker.payloads, days, (await worker.deployment()).sandbox.clamd)
 
-    browsing = Browsing(windows, new_window, driver)
+    browsing = Browsing(windows, Holders(worker.database, worker.installation.secrets), new_window, driver)
 
     async def of(caller: Caller) -> Builtin | None:
         rules = (await worker.tenants.active(caller.tenant)).settings.browser

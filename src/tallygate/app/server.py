@@ -38,16 +38,23 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     return listener, f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
 
 
-def run(listener: socket.socket, url: str, workers: int, log_format: logs.Format, *, log_all: bool) -> None:
+def run(
+    listener: socket.socket, url: str, workers: int, log_format: logs.Format, *, log_all: bool, delay: int
+) -> None:
+    """After SIGTERM, `/readyz` fails for `delay` seconds while new calls are still taken."""
     if workers == 1:
-        uvicorn.Server(_config(partial(_application, url, None, log_all), 1, log_format)).run([listener])
+        uvicorn.Server(_config(partial(_application, url, None, log_all), 1, log_format, delay)).run(
+            [listener]
+        )
         return
     with TemporaryDirectory(dir=Home.find().folder("metrics"), ignore_cleanup_errors=True) as shared:
         application = partial(_application, url, Path(shared), log_all)
-        Multiprocess(_config(application, workers, log_format), sockets=[listener]).run()
+        Multiprocess(_config(application, workers, log_format, delay), sockets=[listener]).run()
 
 
-def _config(application: Callable[[], ASGIApp], workers: int, log_format: logs.Format) -> uvicorn.Config:
+def _config(
+    application: Callable[[], ASGIApp], workers: int, log_format: logs.Format, delay: int
+) -> uvicorn.Config:
     return uvicorn.Config(
         application,
         factory=True,
@@ -61,8 +68,11 @@ def _config(application: Callable[[], ASGIApp], workers: int, log_format: logs.F
         proxy_headers=False,
         server_header=False,
         backlog=_BACKLOG,
+        # A request must not begin with the tenant of the one before it on its connection.
+        reset_contextvars=True,
         # Longer than a load balancer keeps an idle connection, so that it is never the one surprised.
         timeout_keep_alive=75,
+        timeout_lame_duck=delay,
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=30,
     )

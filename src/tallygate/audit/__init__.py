@@ -5,7 +5,8 @@ is a signed statement of one event's hash. Kept elsewhere, it shows a chain that
 """
 
 from tallygate.audit.chain import export, length, lines, open_chain, record
-from tallygate.audit.checkpoints import Checkpoint, Notary, is_endorsed
+from tallygate.audit.checkpoints import Checkpoint, Notary
+from tallygate.audit.endorsement import is_endorsed
 from tallygate.audit.refusals import Refusals
 from tallygate.audit.verify import Anchor, Verdict, verify_export, verify_store
 

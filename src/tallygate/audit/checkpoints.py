@@ -7,29 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sqlalchemy import Connection, select
 
+from tallygate.audit.endorsement import is_endorsed
 from tallygate.audit.tables import events, heads
 from tallygate.audit.verify import Anchor, Verdict, verify_store
 from tallygate.core import clock, jsonio
 from tallygate.core.errors import Conflict, Refusal, quoted
 from tallygate.store import Home, Secrets
 from tallygate.store.home import write_private
-
-
-def is_endorsed(pinned_key: str, signature: str, data: bytes) -> bool:
-    """A signature has one spelling, so that no byte of it can change unseen."""
-    try:
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(pinned_key))
-    except ValueError:
-        raise Refusal(f"{quoted(pinned_key)} is not a public key", hint="it has 64 hex digits") from None
-    try:
-        key.verify(bytes.fromhex(signature), data)
-    except (InvalidSignature, ValueError):
-        return False
-    return bytes.fromhex(signature).hex() == signature
 
 
 @dataclass(frozen=True)
@@ -85,13 +72,18 @@ class Notary:
         anchor = checkpoint.anchor(self.public_key, tenant)
         return [anchor._replace(source="the last checkpoint signed here")]
 
+    def set_aside(self, tenant: str) -> None:
+        """After a restore, which no later checkpoint can extend. The file stays as evidence."""
+        path = self._folder / f"{tenant}.json"
+        path.rename(f"{path}.before-{clock.now()}")
+
     def chains(self, connection: Connection) -> list[str]:
         """Every tenant that has a chain, or is known to have had one."""
         stored = connection.scalars(select(heads.c.tenant).union(select(events.c.tenant)))
         return sorted({*stored, *(path.stem for path in self._folder.glob("*.json"))})
 
     def verify(self, connection: Connection, tenant: str, anchors: Sequence[Anchor] = ()) -> Verdict:
-        return verify_store(connection, tenant, [*anchors, *self.last(tenant)])
+        return verify_store(connection, tenant, [*anchors, *self.last(tenant)], self.public_key)
 
     def sign(self, connection: Connection, tenant: str) -> Checkpoint:
         folder = self._home.folder(self._folder.name)

@@ -35,11 +35,7 @@ class Found(NamedTuple):
 
 
 def search(connection: Connection, tenant: str, wanted: Wanted, before: int | None, limit: int) -> Found:
-    top = length(connection, tenant)
-    if wanted.until is not None:
-        top = bisect_right(
-            range(1, top + 1), clock.iso(wanted.until), key=lambda n: _time(connection, tenant, n)
-        )
+    top = length(connection, tenant) if wanted.until is None else last_until(connection, tenant, wanted.until)
     top = top if before is None else min(top, before - 1)
     query = select(events.c.body).where(*_conditions(wanted)).order_by(events.c.seq.desc())
     found: list[Json] = []
@@ -52,6 +48,12 @@ def search(connection: Connection, tenant: str, wanted: Wanted, before: int | No
         if len(found) == limit or time.monotonic() > deadline:
             break
     return Found(found, top + 1 if top > 0 else None)
+
+
+def last_until(connection: Connection, tenant: str, moment: int) -> int:
+    """The `seq` of the last event that is no later than `moment`."""
+    places = range(1, length(connection, tenant) + 1)
+    return bisect_right(places, clock.iso(moment), key=lambda seq: _time(connection, tenant, seq))
 
 
 def _conditions(wanted: Wanted) -> list[ColumnElement[bool]]:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Column, ColumnElement, Connection, select, type_coerce
+from sqlalchemy import Column, ColumnElement, Connection, func, select, type_coerce
 from sqlalchemy.types import NullType
 
 from tallygate.audit.chain import GENESIS, link
+from tallygate.audit.cuts import Broken, Gap
 from tallygate.audit.tables import events, heads
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, quoted
@@ -30,13 +31,15 @@ class Anchor(NamedTuple):
 class Verdict:
     ok: bool
     tenant: str | None
-    #: How many events are sound, and the hash of the last of them.
+    #: The `seq` of the last event that is sound, and its hash.
     events: int
     head: str
     #: The newest event that a checkpoint vouched for.
     checkpoint: int | None = None
     first_bad: int | None = None
     problem: str | None = None
+    #: How many events at the start retention has removed, on the word of a signed anchor.
+    pruned: int = 0
 
 
 class _Place(msgspec.Struct):
@@ -45,63 +48,96 @@ class _Place(msgspec.Struct):
     run: str | None = None
 
 
-class _Broken(Exception):
-    pass
-
-
 _place = msgspec.json.Decoder(_Place).decode
 _Record = tuple[bytes, str, _Place]
 
 
-def verify_store(connection: Connection, tenant: str, anchors: Sequence[Anchor] = ()) -> Verdict:
+def verify_store(
+    connection: Connection, tenant: str, anchors: Sequence[Anchor] = (), pinned_key: str | None = None
+) -> Verdict:
+    """With no `pinned_key`, a chain that was pruned does not verify."""
     # The head is read first: events that are added meanwhile extend it, and do not contradict it.
     head = _head(connection, tenant)
     if head is None:
         return Verdict(False, tenant, 0, GENESIS.hex(), first_bad=1, problem="the chain's head is missing")
-    return _walk(_stored(connection, tenant), tenant, anchors, [head])
+    oldest = select(func.min(events.c.seq)).where(events.c.tenant == tenant)
+    while True:
+        start = connection.scalar(oldest)
+        verdict = _walk(_stored(connection, tenant), tenant, anchors, [head], pinned_key)
+        # Retention may have overtaken the walk, which then saw a gap.
+        if verdict.ok or connection.scalar(oldest) == start:
+            return verdict
 
 
 def verify_export(
-    lines: Iterable[bytes], anchors: Sequence[Anchor] = (), tenant: str | None = None
+    lines: Iterable[bytes],
+    anchors: Sequence[Anchor] = (),
+    tenant: str | None = None,
+    pinned_key: str | None = None,
 ) -> Verdict:
-    return _walk(_exported(lines), anchors[0].tenant if anchors else tenant, anchors, [])
+    return _walk(_exported(lines), anchors[0].tenant if anchors else tenant, anchors, [], pinned_key)
 
 
 def _walk(
-    records: Iterator[_Record], tenant: str | None, checkpoints: Sequence[Anchor], others: Sequence[Anchor]
+    records: Iterator[_Record],
+    tenant: str | None,
+    checkpoints: Sequence[Anchor],
+    others: Sequence[Anchor],
+    pinned_key: str | None,
 ) -> Verdict:
     anchors = [*checkpoints, *others]
     anchored: dict[int, list[Anchor]] = {}
     for anchor in anchors:
         anchored.setdefault(anchor.seq, []).append(anchor)
-    count, previous = 0, GENESIS
+    count, previous, gap = 0, GENESIS, None
     try:
         for body, claimed, place in records:
             tenant = tenant or place.tenant
             digest = link(previous, body)
-            if place.tenant != tenant:
-                raise _Broken(f"it belongs to {quoted(place.tenant)}, not {quoted(tenant)}")
-            if place.seq != count + 1:
-                raise _Broken(f"it is missing or out of order: record {place.seq} stands in its place")
-            if digest.hex() != claimed:
-                raise _Broken("its content does not match its hash")
+            if not count and place.seq > 1:
+                gap = Gap(place.seq, body, claimed, pinned_key)
+                count, digest = gap.pruned, gap.claimed
+            if place.tenant != tenant or place.seq != count + 1 or digest.hex() != claimed:
+                raise _fault(place, tenant, count + 1, gap)
             if place.seq in anchored:
                 _check_anchors(anchored[place.seq], claimed)
+            if gap:
+                gap.look_at(body)
             count, previous = place.seq, digest
-        for anchor in anchors:
-            if anchor.seq > count:
-                raise _Broken(f"the chain ends before it, but {anchor.source} has {anchor.seq} records")
-        if not count:
-            raise _Broken("there are no records")
-    except (_Broken, Refusal, msgspec.MsgspecError) as error:
+        if gap:
+            _check_anchors(anchored.get(gap.pruned, ()), gap.close(), gap.pruned)
+        _check_end(anchors, count)
+    except (Broken, Refusal, msgspec.MsgspecError) as error:
+        if isinstance(error, Broken) and error.record:
+            count, previous = error.record - 1, GENESIS
         return Verdict(False, tenant, count, previous.hex(), first_bad=count + 1, problem=str(error))
-    return Verdict(True, tenant, count, previous.hex(), max((c.seq for c in checkpoints), default=None))
+    pruned = gap.pruned if gap else 0
+    vouched = max((checkpoint.seq for checkpoint in checkpoints if checkpoint.seq >= pruned), default=None)
+    return Verdict(True, tenant, count, previous.hex(), vouched, pruned=pruned)
 
 
-def _check_anchors(anchors: Sequence[Anchor], digest: str) -> None:
+def _fault(place: _Place, tenant: str, expected: int, gap: Gap | None) -> Broken:
+    if place.tenant != tenant:
+        return Broken(f"it belongs to {quoted(place.tenant)}, not {quoted(tenant)}")
+    if gap and place.seq <= gap.pruned:
+        return gap.unexcused()
+    if place.seq != expected:
+        return Broken(f"it is missing or out of order: record {place.seq} stands in its place")
+    return Broken("its content does not match its hash")
+
+
+def _check_end(anchors: Sequence[Anchor], count: int) -> None:
+    for anchor in anchors:
+        if anchor.seq > count:
+            raise Broken(f"the chain ends before it, but {anchor.source} has {anchor.seq} records")
+    if not count:
+        raise Broken("there are no records")
+
+
+def _check_anchors(anchors: Sequence[Anchor], digest: str, record: int | None = None) -> None:
     for anchor in anchors:
         if anchor.hash != digest:
-            raise _Broken(f"it differs from {anchor.source}: the chain was rewritten at or before it")
+            raise Broken(f"it differs from {anchor.source}: the chain was rewritten at or before it", record)
 
 
 def _head(connection: Connection, tenant: str) -> Anchor | None:
@@ -124,13 +160,13 @@ def _stored(connection: Connection, tenant: str) -> Iterator[_Record]:
         head = _head(connection, tenant)
         for seq, run, text, digest in rows:
             if type(text) is not str or type(digest) is not bytes:
-                raise _Broken("it is not stored as an event")
+                raise Broken("it is not stored as an event")
             body = text.encode()
             place = _place(body)
             if place.seq != seq or place.run != run:
-                raise _Broken("its row does not match its content")
+                raise Broken("its row does not match its content")
             if head is None or seq > head.seq:
-                raise _Broken("it was added behind the gateway's back: the chain's head is older")
+                raise Broken("it was added behind the gateway's back: the chain's head is older")
             yield body, digest.hex(), place
         page = query.where(events.c.seq > rows[-1].seq)
 

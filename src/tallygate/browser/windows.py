@@ -15,7 +15,7 @@ MAX_PER_WORKER = 32
 RETRY_SECONDS = 10
 
 
-def _owner(caller: Caller) -> tuple[object, ...]:
+def owner(caller: Caller) -> tuple[object, ...]:
     """Outside a run, it is the credential's, for one user and one client session."""
     return (caller.tenant, caller.user, caller.run or audience_of(caller))
 
@@ -26,7 +26,7 @@ class Windows:
         self._closing: set[asyncio.Task[None]] = set()
 
     def of(self, caller: Caller) -> Window | None:
-        window = self._open.get(_owner(caller))
+        window = self._open.get(owner(caller))
         return window if window and window.usable else None
 
     def add(self, window: Window) -> Window:
@@ -40,18 +40,18 @@ class Windows:
                     "too many browsers are open", code="too_many_browsers", retry_after=RETRY_SECONDS
                 )
             self.drop(min(idle, key=lambda other: other.used_at).caller)
-        self._open[_owner(window.caller)] = window
+        self._open[owner(window.caller)] = window
         return window
 
     def drop(self, caller: Caller) -> None:
-        if window := self._open.pop(_owner(caller), None):
+        if window := self._open.pop(owner(caller), None):
             self._closing.add(task := asyncio.create_task(window.close()))
             task.add_done_callback(self._closing.discard)
 
     async def sweep(self, is_over: Callable[[Window], Awaitable[bool]]) -> None:
-        for owner, window in list(self._open.items()):
+        for key, window in list(self._open.items()):
             idle = time.monotonic() - window.used_at > IDLE_SECONDS
-            if (idle or not window.usable or await is_over(window)) and self._open.get(owner) is window:
+            if (idle or not window.usable or await is_over(window)) and self._open.get(key) is window:
                 self.drop(window.caller)
 
     async def close(self) -> None:

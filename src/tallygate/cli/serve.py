@@ -41,6 +41,15 @@ def serve(
             "--access-log", envvar="TALLYGATE_ACCESS_LOG", help="Log every request, not only failures."
         ),
     ] = False,
+    drain_delay: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            max=600,
+            envvar="TALLYGATE_DRAIN_DELAY",
+            help="Seconds to go on after SIGTERM, with /readyz failing.",
+        ),
+    ] = 0,
     as_json: AsJson = False,
 ) -> None:
     """Apply the config file and run the gateway. The file is applied again whenever it changes."""
@@ -65,7 +74,7 @@ def serve(
         reloader.start(wanted)
         signal.signal(signal.SIGHUP, lambda *_: reloader.request())
     usual = logs.Format.TEXT if sys.stderr.isatty() else logs.Format.JSON
-    server.run(listener, url, workers, log_format or usual, log_all=access_log)
+    server.run(listener, url, workers, log_format or usual, log_all=access_log, delay=drain_delay)
 
 
 def _welcome(

@@ -33,7 +33,7 @@ def follow(reading: int, asked: int, answered: int) -> None:
     All are in nanoseconds. The offset moves no further than the reading demands, so a slow answer changes
     nothing, and a step of the host's own clock is never seen.
     """
-    global _offset  # noqa: PLW0603
+    global _offset
     least, most = reading - answered, reading - asked
     _offset = min(max(now_ns() - time.monotonic_ns() if _offset is None else _offset, least), most)
 

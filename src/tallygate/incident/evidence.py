@@ -111,7 +111,7 @@ def verify(folder: Path, pinned_key: str) -> Manifest:
             pinned_key, manifest.tenant
         )
         with (folder / AUDIT).open("rb") as lines:
-            verdict = audit.verify_export(lines, [anchor])
+            verdict = audit.verify_export(lines, [anchor], pinned_key=pinned_key)
         if not verdict.ok:
             raise _tampered(f"audit record {verdict.first_bad} is bad: {verdict.problem}")
     return manifest

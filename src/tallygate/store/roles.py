@@ -20,8 +20,7 @@ OF_RETENTION = {
     "audit_events": "SELECT, INSERT, DELETE",
     "audit_heads": "SELECT, UPDATE",
     "usage": "SELECT, DELETE",
-    "settings": "SELECT",
-    "alembic_version": "SELECT",
+    **dict.fromkeys(("alembic_version", "settings", "tenants", "sealed"), "SELECT"),
 }
 _ROWS = "SELECT, INSERT, UPDATE, DELETE"
 
@@ -43,6 +42,7 @@ class Roles:
         """For a database that is migrated. They can be run again, and set no password."""
         owner, app, retention = self.names.values()
         tables = ["alembic_version", *(table.name for table in every_table())]
+        join = f"GRANT {owner} TO CURRENT_USER"
         later = f"ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA {schema}"
         return [
             *(
@@ -50,7 +50,7 @@ class Roles:
                 for role in self.names.values()
             ),
             # Only a member may hand a table over to a role, unless it is a superuser.
-            f"DO $$ BEGIN IF NOT pg_has_role('{owner}', 'USAGE') THEN GRANT {owner} TO CURRENT_USER; END IF; END $$",
+            f"DO $$ BEGIN IF NOT pg_has_role('{owner}', 'USAGE') THEN {join}; END IF; END $$",
             f"GRANT USAGE, CREATE ON SCHEMA {schema} TO {owner}",
             f"GRANT USAGE ON SCHEMA {schema} TO {app}, {retention}",
             *(f"GRANT {_ROWS} ON {table} TO {app}" for table in tables),

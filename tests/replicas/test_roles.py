@@ -1,0 +1,128 @@
+"""What each role can do, and what a query that forgets its tenant gets."""
+
+import asyncio
+import json
+
+import psycopg
+import pytest
+from sqlalchemy import delete, insert, select, update
+
+from tallygate.core.callers import SYSTEM
+from tallygate.core.errors import Unavailable
+from tallygate.identity.tables import keys
+from tallygate.store import Writer, sight
+from tallygate.store.schema import every_table
+from tallygate.store.tables import sealed
+from tests.replicas.cluster import database_command, with_roles
+from tests.support.gateway import Gateway
+from tests.support.postgres import execute
+
+#: They hold nothing of a tenant's, or are reached only through a row of a table that has a policy.
+WITHOUT_A_TENANT = {
+    *("alembic_version", "revisions", "settings", "heartbeats", "tenants", "model_answers", "holds"),
+    *("flow_evidence", "run_proposals", "operation_claims", "hosted_events", "memory_terms"),
+    *("knowledge_passages", "knowledge_snapshot_members"),
+}
+EVERY_KEY = select(keys.c.tenant)
+
+
+@pytest.fixture(scope="module")
+def gateway(postgres, tmp_path_factory):
+    urls = with_roles(postgres, folder := tmp_path_factory.mktemp("roles"))
+    with Gateway(folder, database_url=urls["app"]) as made:
+        made.urls = urls
+        yield made
+
+
+@pytest.fixture
+def two(gateway):
+    names = sorted([gateway.tenant(), gateway.tenant()])
+    for name in names:
+        gateway.key(name)
+    return names
+
+
+def test_every_table_has_a_policy_or_is_known_to_need_none(gateway):
+    tables = "SELECT relname FROM pg_class WHERE relnamespace = 'public'::regnamespace AND relkind = 'r'"
+    unbound = f"{tables} AND NOT row_security_active(oid)"
+    assert {name for (name,) in execute(gateway.urls["app"], unbound)} == WITHOUT_A_TENANT
+    assert not any("tenant" in table.c for table in every_table() if table.name in WITHOUT_A_TENANT)
+
+
+def test_a_transaction_that_forgets_its_filter_keeps_to_its_tenant(gateway, two):
+    (mine, theirs), database = two, gateway.installation.database
+    with database.transaction(mine) as tx:
+        assert tx.connection.scalars(EVERY_KEY).all() == [mine]
+        assert tx.connection.execute(update(keys).values(revoked_at=1)).rowcount == 1
+        assert tx.connection.execute(delete(keys)).rowcount == 1
+    for other in (theirs, SYSTEM):
+        with pytest.raises(Unavailable, match="row-level security"), database.transaction(mine) as tx:
+            tx.connection.execute(insert(sealed).values(tenant=other, name="planted", value=b""))
+    with database.connect() as connection:
+        assert connection.scalars(select(keys.c.revoked_at).filter_by(tenant=theirs)).all() == [None]
+
+
+def test_tenants_that_share_a_commit_each_see_their_own(gateway, two):
+    with gateway.installation.database.transactions(two) as transactions:
+        assert [transactions[name].connection.scalars(EVERY_KEY).all() for name in two * 2] == [
+            [n] for n in two * 2
+        ]
+
+
+@pytest.mark.anyio
+async def test_a_batch_and_a_limited_read_keep_to_their_tenants(gateway, two):
+    database = gateway.installation.database
+
+    async def read_as(tenant):
+        sight.limit_to(tenant)
+        return await database.read(lambda connection: connection.scalars(EVERY_KEY).all())
+
+    async with Writer(database) as writer:
+        batch = [
+            writer.submit(name, lambda tx: tx.connection.scalars(EVERY_KEY).all()) for name in two[::-1] * 2
+        ]
+        assert await asyncio.gather(*batch) == [[name] for name in two[::-1] * 2]
+    assert await asyncio.gather(*map(read_as, [*two, "*", "\0"])) == [[two[0]], [two[1]], [], []]
+    assert set(two) <= set(*await asyncio.gather(read_as(SYSTEM)))
+
+
+def test_a_session_that_names_no_tenant_sees_nothing(gateway, two):
+    assert execute(gateway.urls["app"], "SELECT * FROM api_keys") == []
+
+
+@pytest.mark.parametrize(
+    ("duty", "statement"),
+    [
+        ("app", "UPDATE audit_events SET body = ''"),
+        ("app", "DELETE FROM audit_events"),
+        ("app", "TRUNCATE audit_events"),
+        ("app", "DELETE FROM audit_heads"),
+        ("app", "DELETE FROM usage"),
+        ("app", "ALTER TABLE audit_events DISABLE ROW LEVEL SECURITY"),
+        ("retention", "UPDATE audit_events SET body = ''"),
+        ("retention", "SELECT * FROM api_keys"),
+    ],
+)
+def test_a_role_cannot_go_beyond_its_duty(gateway, duty, statement):
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        execute(gateway.urls[duty], statement)
+
+
+@pytest.mark.long
+def test_a_single_role_serves_and_doctor_says_what_it_lacks_until_the_printed_sql_is_run(postgres, tmp_path):
+    def roles_check(url):
+        report = json.loads(gateway.run("doctor", "--json", env={"TALLYGATE_DATABASE_URL": url}).stdout)
+        return next(check for check in report["checks"] if check["name"] == "roles")
+
+    with Gateway(tmp_path, {}, database_url=(url := postgres.empty_database())) as gateway:
+        gateway.start()
+        lacking = roles_check(url)
+        assert (lacking["status"], len(lacking["message"].splitlines())) == ("warn", 3)
+        script = gateway.run("database", "setup-roles", "--print", "--prefix", "printed").stdout
+        execute(url, script, script)
+        assert roles_check(app := url.replace("//tallygate@", "//printed_app@"))["status"] == "ok"
+        execute(url, "DROP POLICY tenant ON usage")
+        assert "no policy: usage" in roles_check(app)["message"]
+        assert database_command(gateway, app, "migrate")[1]["error"]["code"] == "migration_needed"
+        assert database_command(gateway, app.replace("_app@", "_owner@"), "migrate")[0] == 0
+        assert roles_check(app)["status"] == "ok"
