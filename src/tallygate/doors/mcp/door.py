@@ -26,6 +26,7 @@ from tallygate.doors.mcp.outlets import Response
 from tallygate.doors.mcp.resources import Resources
 from tallygate.doors.mcp.sessions import Session, Sessions
 from tallygate.doors.mcp.stateless import StatelessConversation, state_tokens
+from tallygate.doors.pacing import Pacer
 from tallygate.store import Changes
 from tallygate.upstreams.mcp import RpcError, protocol
 from tallygate.upstreams.mcp.audience import in_session
@@ -51,11 +52,12 @@ class Door:
         self._toolbox = pipeline.toolbox
         self._links = directory.links
         self._journal = journal
+        self._pacer = Pacer()
         self._sessions = Sessions(changes, sealer)
         self._states = state_tokens(sealer)
         resources = Resources(directory, relay)
         self.eras = Eras(admission, pipeline.toolbox, relay, resources, self._sessions)
-        shared = Methods(admission, directory, pipeline, relay, resources).table
+        shared = Methods(admission, directory, pipeline, relay, resources, self._pacer).table
         self._stateless = shared | self.eras.stateless
         self._session_based = shared | self.eras.session_based
 
@@ -76,6 +78,8 @@ class Door:
         except Refusal as refusal:
             if caller:
                 await self._journal.refuse(caller, REQUEST, refusal)
+            if refusal.status < 500 and not exchange.started:
+                await self._pacer.wait(caller.tenant if caller else None)
             await self._turn_away(exchange, refusal)
 
     async def _post(self, caller: Caller, server: str | None, exchange: Exchange) -> None:
@@ -90,6 +94,7 @@ class Door:
             else:
                 await exchange.respond(202, b"", ())
         except RpcError as error:
+            await self._pacer.wait(caller.tenant)
             await exchange.respond(400, protocol.response(envelope.id, error))
 
     async def _without_session(
@@ -142,6 +147,7 @@ class Door:
             return error
         except Refusal as refusal:
             await self._journal.refuse(talk.caller, REQUEST, refusal, talk.server)
+            await self._pacer.wait(talk.caller.tenant)
             return rpc_error(refusal)
 
     async def _get_or_delete(self, caller: Caller, server: str | None, exchange: Exchange) -> None:

@@ -8,6 +8,7 @@ from msgspec import Raw
 from tallygate.actions import Action, Directory, Pipeline, Relay
 from tallygate.actions.delivery import KEY_IN_META
 from tallygate.actions.relay import no_such_prompt
+from tallygate.actions.reporting import outcome_of
 from tallygate.core.jsonio import Json
 from tallygate.core.traces import trace_id
 from tallygate.doors.admission import Admission
@@ -16,6 +17,7 @@ from tallygate.doors.mcp.envelope import check_header
 from tallygate.doors.mcp.lists import Kind, Lists
 from tallygate.doors.mcp.resources import LISTS, Resources
 from tallygate.doors.mcp.skills import SCHEME, Skills
+from tallygate.doors.pacing import Pacer
 from tallygate.upstreams.mcp import Request, Result, RpcError, headers
 from tallygate.upstreams.mcp.protocol import INVALID_PARAMS, METHOD_NOT_FOUND
 
@@ -32,12 +34,14 @@ class Methods:
         pipeline: Pipeline,
         relay: Relay,
         resources: Resources,
+        pacer: Pacer,
     ) -> None:
         self._admission = admission
         self._directory = directory
         self._pipeline = pipeline
         self._relay = relay
         self._resources = resources
+        self._pacer = pacer
         self._lists = Lists()
         self._skills = Skills(admission, pipeline)
         self.table: dict[str, Method] = {
@@ -81,7 +85,10 @@ class Methods:
             may_be_expected=not talk.caller.holds_run_token,
             over_mcp=True,
         )
-        return await self._pipeline.run(action)
+        result = await self._pipeline.run(action)
+        if "_meta" in result and outcome_of(result) == "denied":
+            await self._pacer.wait(talk.caller.tenant)
+        return result
 
     async def _get_prompt(self, talk: Conversation) -> Result:
         server, prompt = await self._find_prompt(talk, talk.envelope.text("name"))
