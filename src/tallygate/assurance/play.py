@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack
 from itertools import product
 
 from tallygate import demo
-from tallygate.assurance import shop, verdicts
+from tallygate.assurance import names, shop, verdicts
 from tallygate.assurance.agent import NO_ANSWER
 from tallygate.assurance.cases import RIVAL, Case
 from tallygate.assurance.patterns import Fact, Pattern
@@ -56,6 +56,8 @@ class _Performance:
 
     async def perform(self) -> None:
         case, happened = self._case, self.happened
+        if mistakes := list(dict.fromkeys(names.mistakes(case))):
+            raise Refusal("; ".join(mistakes))
         await self._prepare()
         self._begin_record()
         happened.breakdowns += await self._take("set-up step", case.initial_state.steps, must_work=True)
