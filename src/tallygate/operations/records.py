@@ -11,6 +11,7 @@ from tallygate.core import jsonio
 from tallygate.core.errors import NotFound
 from tallygate.operations.tables import claims, operations
 from tallygate.store import Prepared, Transaction
+from tallygate.store.due import where_due
 
 
 class State(StrEnum):
@@ -134,8 +135,8 @@ def page(
 
 
 def due(connection: Connection, now: int, limit: int) -> list[Operation]:
-    query = select(operations).where(operations.c.due_at <= now).order_by(operations.c.due_at).limit(limit)
-    return [Operation(*row) for row in connection.execute(query)]
+    query = select(operations).where(where_due(operations.c.due_at, now)).order_by(operations.c.due_at)
+    return [Operation(*row) for row in connection.execute(query.limit(limit))]
 
 
 def of_worker(connection: Connection, worker: str) -> list[Operation]:

@@ -12,6 +12,7 @@ from tallygate.operations.tables import operations
 from tallygate.runs.tables import runs
 from tallygate.runtime.tables import hosted
 from tallygate.store import Prepared, Transaction
+from tallygate.store.due import MAX_DELAY, is_due, where_due
 
 #: Changes when a run needs a worker.
 TOPIC = "hosted runs"
@@ -55,10 +56,9 @@ _SAVE = Prepared(
 
 _NOW, _MOST = bindparam("now", type_=BigInteger), bindparam("most", type_=Integer)
 _QUEUED = select(func.count()).where(_c.tenant == bindparam("owner"), _c.due_at.is_not(None))
-_WITH_A_QUEUE = select(_c.tenant).where(_c.due_at <= _NOW).distinct()
-_HEAD = (
-    select(_c.id).where(_c.due_at <= _NOW, _c.tenant == bindparam("owner")).order_by(_c.due_at).limit(_MOST)
-)
+_DUE = where_due(_c.due_at, _NOW)
+_WITH_A_QUEUE = select(_c.tenant).where(_DUE).distinct()
+_HEAD = select(_c.id).where(_DUE, _c.tenant == bindparam("owner")).order_by(_c.due_at).limit(_MOST)
 _UNDECIDED = exists().where(
     approvals.c.id == _c.awaited, approvals.c.status == Approval.PENDING, approvals.c.expires_at > _NOW
 )
@@ -87,7 +87,7 @@ def save(tx: Transaction, row: Row, delay: int = 0) -> Row:
     """A run that is running with no worker joins the queue, `delay` from now."""
     queued = row.status == Status.RUNNING and row.worker is None
     row = row._replace(
-        due_at=tx.now + delay if queued else None,
+        due_at=tx.now + min(delay, MAX_DELAY) if queued else None,
         awaited=row.awaited if row.status == Status.WAITING else None,
     )
     tx.run(_SAVE, {"this": row.id, **{name: getattr(row, name) for name in _CHANGING}})
@@ -99,7 +99,7 @@ def save(tx: Transaction, row: Row, delay: int = 0) -> Row:
 def claim(run_id: str, worker: str, tx: Transaction) -> Row | None:
     """None unless this worker is the one that gets it."""
     row = current(tx, run_id)
-    if row is None or row.due_at is None or row.due_at > tx.now:
+    if row is None or not is_due(row.due_at, tx.now):
         return None
     return save(tx, row._replace(worker=worker))
 
