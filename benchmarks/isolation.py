@@ -21,8 +21,8 @@ def is_isolated() -> bool:
     return _OUTER_NAMESPACE in os.environ and os.environ[_OUTER_NAMESPACE] != _namespace()
 
 
-def restart_isolated(module: str = "benchmarks") -> NoReturn:
-    """Replaces this process with the same command in a new network namespace."""
+def restart_isolated(module: str = "benchmarks", *, mounts: bool = False) -> NoReturn:
+    """Replaces this process with the same command in a new network (and mount) namespace."""
     unshare = shutil.which("unshare")
     if unshare is None:
         raise BenchmarkError("'unshare' is not on PATH; the benchmarks need Linux and util-linux")
@@ -32,8 +32,11 @@ def restart_isolated(module: str = "benchmarks") -> NoReturn:
         "PYTHONPATH": str(ROOT),
         "XDG_CACHE_HOME": str(CACHE.parent),
     }
-    user = [] if os.geteuid() == 0 else ["--map-root-user"]
-    command = [unshare, *user, "--net", sys.executable, "-P", "-m", module, *sys.argv[1:]]
+    # PostgreSQL, which the fault run starts, refuses to run as root, even a mapped one.
+    mapping = ["--map-current-user", "--keep-caps"] if mounts else ["--map-root-user"]
+    spaces = ["--net", "--mount"] if mounts else ["--net"]
+    user = [] if os.geteuid() == 0 else mapping
+    command = [unshare, *user, *spaces, sys.executable, "-P", "-m", module, *sys.argv[1:]]
     os.execve(unshare, command, environment)
 
 

@@ -32,12 +32,12 @@ PLAIN_HTTP = {"trust_env": False, "verify": False}
 class Gateway:
     """Starting one takes a second or two: use `shared_gateway` if it will do, with a new tenant per test.
 
-    Under pytest its processes are started by `warm`, unless `cold` is given.
+    Under pytest its processes are started by `warm`, and otherwise not, unless `cold` says.
     """
 
-    def __init__(self, folder, config=None, *, database_url=None, env=None, cold=False):
+    def __init__(self, folder, config=None, *, database_url=None, env=None, cold=None):
         self.folder = folder
-        self._cold = cold or "PYTEST_VERSION" not in os.environ
+        self._cold = "PYTEST_VERSION" not in os.environ if cold is None else cold
         self.home = folder / "home"
         self.database_url = database_url
         self.env = {

@@ -27,14 +27,15 @@ def execute(url, *statements):
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, within=None, env=None):
+        self._env = env or {}
         found = [
             shutil.which("initdb"),
             *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True),
         ]
         initdb = next(filter(None, found), None) or needs.missing("PostgreSQL is not installed")
         self._bin = Path(initdb).resolve().parent
-        self._folder = Path(tempfile.mkdtemp(prefix="tallygate-postgres-"))
+        self._folder = Path(tempfile.mkdtemp(prefix="tallygate-postgres-", dir=within))
         # PostgreSQL refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
@@ -51,11 +52,17 @@ class Postgres:
         options = f"-p {self._port} -k '' -h 127.0.0.1 {settings}"
         self._run("pg_ctl", "start", "--wait", "--log", self._folder / "log", "--options", options)
 
-    def stop(self):
-        self._run("pg_ctl", "stop", "--wait", "--mode=fast")
+    def stop(self, mode="fast"):
+        self._run("pg_ctl", "stop", "--wait", f"--mode={mode}")
+
+    @property
+    def pid(self):
+        """None while it is not running."""
+        file = self._folder / "data" / "postmaster.pid"
+        return int(file.read_text().partition("\n")[0]) if file.exists() else None
 
     def remove(self):
-        self._run("pg_ctl", "stop", "--wait", "--mode=immediate")
+        self.stop("immediate")
         shutil.rmtree(self._folder)
 
     def new_database(self):
@@ -93,7 +100,7 @@ class Postgres:
             [self._bin / program, "--pgdata", self._folder / "data", *arguments],
             user=self._user,
             cwd=self._folder,
-            env={},
+            env=self._env,
             check=True,
             stdout=subprocess.DEVNULL,
         )

@@ -17,13 +17,17 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+#: More modules to import only once. They must be named before the first start.
+also_imported = []
+
 
 @functools.cache
 def _parent():
+    program = Path(__file__).with_name("warm_parent.py")
     ours, theirs = socket.socketpair()
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-P", Path(__file__).with_name("warm_parent.py"), str(theirs.fileno())],
+            [sys.executable, "-P", program, str(theirs.fileno()), *also_imported],
             env={},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -58,7 +58,7 @@ def _reopened(old):
 
 if __name__ == "__main__":
     gc.disable()
-    for name in LIBRARIES.split():
+    for name in (*LIBRARIES.split(), *sys.argv[2:]):
         import_module(name)
     gc.freeze()
     gc.enable()
