@@ -63,9 +63,9 @@ def imported(shop, report):
 def promptfoo(shop):
     gateway, tenant = shop.gateway, shop.team.name
     write = partial(gateway.cli, "eval", "promptfoo", "support", "--user", "ann", "--tenant", tenant)
-    write("--out", "full")
+    write("--output", "full")
     write("--offline", "--model", f"openai/{GRADER}")
-    write("--offline", "--model", f"anthropic/{GRADER}", "--out", "again")
+    write("--offline", "--model", f"anthropic/{GRADER}", "--output", "again")
     keys = {"TALLYGATE_KEY": shop.key.key, "TALLYGATE_GRADER_KEY": gateway.key(tenant, "gateway")}
     quiet = {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE")}
     outside(gateway, ["promptfoo", "validate", "config", "-c", "full/promptfooconfig.yaml"], **keys, **quiet)

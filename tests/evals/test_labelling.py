@@ -29,7 +29,7 @@ def test_a_model_is_scored_and_charged_and_its_failures_go_first(team, upstream,
     assert team.gateway.cli("usage", team.name)["month"] == first["cost"]
 
     [failure] = team.command("failures")[1]["items"]
-    assert team.command("triage", failure["id"], "misjudged", "--note", "It is one.")[0] == 0
+    assert team.command("triage", failure["id"], "misjudged", "--reason", "It is one.")[0] == 0
     status, second = team.command("run", dataset, "--model", f"anthropic/{model}")
     assert (status, second["digest"]) == (0, first["digest"])
     assert b"Say refund" in b"".join(seen.raw for seen in upstream.seen(model)[30:45])

@@ -95,7 +95,7 @@ def test_a_report_that_shows_nothing_is_refused(tmp_path, make, cause):
 
 def written(shop, folder, *options):
     shop.gateway.cli(
-        "eval", "promptfoo", "support", "--tenant", shop.team.name, "--user", "ann", "--out", folder, *options
+        "eval", "promptfoo", "support", "--tenant", shop.team.name, "--user", "ann", "--output", folder, *options
     )
     return YAML(typ="safe").load(folder / "promptfooconfig.yaml")
 
@@ -135,7 +135,7 @@ def test_the_configs(shared_gateway, host, upstream, tmp_path):
     assert "DISABLE_REMOTE_GENERATION=1" in (tmp_path / "b" / "run.sh").read_text()
 
     def command(*arguments):
-        return shared_gateway.run("eval", *arguments, "--tenant", shop.team.name, "--out", tmp_path)
+        return shared_gateway.run("eval", *arguments, "--tenant", shop.team.name, "--output", tmp_path)
 
     assert "--force" in command("promptfoo", "support", "--offline").stderr
     assert "there is no agent" in command("promptfoo", "other").stderr

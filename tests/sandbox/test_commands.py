@@ -38,13 +38,13 @@ def test_run_takes_a_profile_and_inputs_and_saves_checked_files(tmp_path):
     config = {"sandbox": {"profiles": {"brief": {"timeout": 1}}}, "public_url": "${NOT_SET}"}
     gateway = Gateway(tmp_path, config)
     (tmp_path / "in.txt").write_text("text")
-    options = ("--json", "--profile", "brief", "--input", "in.txt", "--out", "out")
+    options = ("--json", "--profile", "brief", "--input", "in.txt", "--output", "out")
     done = gateway.run("sandbox", "run", *options, "--", "sh", "-c", "cp $INPUTS/* .; touch a.sh; sleep 60")
     result = json.loads(done.stdout)
     assert (done.returncode, result["limit"]) == (137, "time")
     assert result["withheld"] == [{"path": "a.sh", "reason": "type"}]
     assert {path.name: path.read_text() for path in tmp_path.glob("out/*")} == {"in.txt": "text"}
-    assert "already there" in gateway.run("sandbox", "run", "--out", "out", "touch", "in.txt").stderr
+    assert "already there" in gateway.run("sandbox", "run", "--output", "out", "touch", "in.txt").stderr
 
 
 def checks(gateway, **more):

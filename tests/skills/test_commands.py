@@ -68,7 +68,7 @@ def test_a_skill_is_reviewed_approved_and_removed(gateway):
     assert [(one["name"], one["status"]) for one in gateway.cli("skill", "list")["items"]] == [
         ("notes", "approved")
     ]
-    gateway.cli("skill", "remove", "acme/notes", "--yes")
+    gateway.cli("skill", "delete", "acme/notes", "--yes")
     assert gateway.cli("skill", "list", "acme")["items"][0]["status"] == "withdrawn"
     actions = [event["action"] for event in gateway.events("acme")]
     assert actions[-3:] == ["skill.submit", "skill.approve", "skill.withdraw"]

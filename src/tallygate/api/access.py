@@ -7,8 +7,8 @@ from fastapi import Request, Security
 from fastapi.security import HTTPBearer
 from msgspec.structs import replace
 
-from tallygate.core.callers import SYSTEM, Actor, Caller, Scope
-from tallygate.core.errors import Forbidden
+from tallygate.core.callers import EXPECTED_TENANT, SYSTEM, Actor, Caller, Scope
+from tallygate.core.errors import Forbidden, quoted
 from tallygate.doors.admission import Admission
 
 
@@ -41,12 +41,19 @@ class Requirement(HTTPBearer):
             raise Forbidden(f"this credential does not have the scope '{self.scope}'", code="missing_scope")
         if self.holder not in (Holder.EITHER, Holder.OPERATOR if caller.tenant == SYSTEM else Holder.TENANT):
             raise Forbidden(f"this needs {self.holder.value} key", code="wrong_key_holder")
-        return caller
+        return as_expected(request, caller)
 
 
 def require(admission: Admission, scope: Scope, holder: Holder = Holder.TENANT) -> Any:
     """Use as `caller: Annotated[Caller, require(admission, Scope.ADMIN)]`."""
     return Security(Requirement(admission, scope, holder), scopes=[scope.value])
+
+
+def as_expected(request: Request, caller: Caller) -> Caller:
+    """The header never chooses a tenant. It stops an order for one from being carried out on another."""
+    if (expected := request.headers.get(EXPECTED_TENANT, caller.tenant)) != caller.tenant:
+        raise Forbidden(f"this key is for {caller.tenant!r}, not {quoted(expected)}", code="wrong_tenant")
+    return caller
 
 
 def admitted(request: Request) -> Caller | None:

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Security
 from fastapi.security.utils import get_authorization_scheme_param
 from pydantic import Field
 
-from tallygate.api.access import Holder, Requirement, admitted
+from tallygate.api.access import Holder, Requirement, admitted, as_expected
 from tallygate.api.pages import Cursor, Limit, Page
 from tallygate.approvals import Approval, Desk, Status
 from tallygate.approvals.desk import MAX_REASON_LENGTH
@@ -48,7 +48,7 @@ class Person(Requirement):
         headers = dict(request.scope["headers"])
         caller = admitted(request) or await admit_person(self._admission, headers, self.otherwise)
         request.scope["tallygate.caller"] = caller
-        return caller
+        return as_expected(request, caller)
 
 
 class _Answerer(Person):

@@ -77,6 +77,14 @@ def router(admission: Admission, database: Database, vault: Vault, examiner: Exa
         """Reads and checks the server, shows how it differs from the pins, and drafts contracts."""
         return await reviewing.read(examiner, caller.tenant, caller.actor, name)
 
+    @routes.get("/{name}/reviews")
+    async def list_open_reviews(caller: Annotated[Caller, admin], name: str) -> Page[Review]:
+        """The review that this credential was last shown, unless it has approved all of it since."""
+        last = await database.read(
+            lambda c: reviewing.last_read(c, vault, caller.actor, records.get(c, vault, caller.tenant, name))
+        )
+        return Page(items=[last] if last else [])
+
     @routes.post("/{name}/approve")
     async def approve_server(caller: Annotated[Caller, admin], name: str, approval: Approval) -> Summary:
         """Pins what the review showed. Anything that has changed upstream since then stays withheld."""

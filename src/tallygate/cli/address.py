@@ -38,11 +38,11 @@ def checked(url: str) -> str:
     return url.rstrip("/").removesuffix("/mcp")
 
 
-def key() -> str | None:
+def key(variable: str = "TALLYGATE_KEY") -> str | None:
     """Never an option, which other users of the machine could read in the list of processes."""
-    value = os.environ.get("TALLYGATE_KEY", "").strip()
+    value = os.environ.get(variable, "").strip()
     if not (value.isascii() and value.isprintable()):
-        raise Refusal("TALLYGATE_KEY has a character that no key has")
+        raise Refusal(f"{variable} has a character that no key has")
     return value or None
 
 

@@ -6,6 +6,7 @@ import typer
 
 from tallygate.alerts import Alert, acknowledge, get, page
 from tallygate.app.installation import Installation
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, Limit, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
@@ -22,12 +23,16 @@ def alerts(
     as_json: AsJson = False,
 ) -> None:
     """List recent alerts, newest first, or acknowledge some."""
-    installation = open_for(SYSTEM if tenant is None else tenant)
-    with installation.database.connect() as connection:
-        named = [get(connection, tenant, alert_id) for alert_id in seen or ()]
-        found = named or page(connection, tenant, limit=limit, only_open=only_open)
-    if named:
-        found = [_acknowledged(installation, alert) for alert in named]
+    if api := remote(tenant):
+        named = [api.post(Alert, route("alerts", alert_id, "acknowledge")) for alert_id in seen or ()]
+        found = named or api.items(Alert, "/alerts", limit, open=only_open)
+    else:
+        installation = open_for(SYSTEM if tenant is None else tenant)
+        with installation.database.connect() as connection:
+            named = [get(connection, tenant, alert_id) for alert_id in seen or ()]
+            found = named or page(connection, tenant, limit=limit, only_open=only_open)
+        if named:
+            found = [_acknowledged(installation, alert) for alert in named]
     if as_json:
         return print_json({"items": found})
     rows = ((a.id, a.time, a.tenant, a.kind, a.acknowledged_at or "", a.message) for a in found)

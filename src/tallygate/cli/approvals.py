@@ -8,6 +8,7 @@ from tallygate.app.installation import Installation
 from tallygate.approvals import Approval, Desk, Notices, Status, records, visible
 from tallygate.approvals.package import in_full, undoing
 from tallygate.approvals.views import Choice
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, Limit, note, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.identity import tenants
@@ -32,17 +33,10 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List what waits for a person, newest first."""
-    installation = Installation() if tenant is None else open_for(tenant)
-    desk, wanted = _desk(installation), None if everything else status
-    found: list[Approval] = []
-    with installation.database.connect() as connection:
-        for name in [tenant] if tenant else [each.name for each in tenants.every(connection)]:
-            items, before = desk.page(connection, operator(name), wanted, None, limit)
-            while before and len(items) < limit:
-                more, before = desk.page(connection, operator(name), wanted, before, limit - len(items))
-                items += more
-            found += items
-    found = sorted(found, key=lambda approval: approval.id, reverse=True)[:limit]
+    if api := remote(tenant):
+        found = api.items(Approval, "/approvals", limit, status="all" if everything else status)
+    else:
+        found = _stored(tenant, None if everything else status, limit)
     if as_json:
         return print_json({"items": found})
     rows = ([*(getattr(a, column) for column in _COLUMNS), visible.prose(a.title)] for a in found)
@@ -70,13 +64,35 @@ def reject(approval: Id, reason: Reason = None, as_json: AsJson = False) -> None
     _report(_handle(approval, "reject", reason), as_json)
 
 
+def _stored(tenant: str | None, wanted: Status | None, limit: int) -> list[Approval]:
+    installation = Installation() if tenant is None else open_for(tenant)
+    desk = _desk(installation)
+    found: list[Approval] = []
+    with installation.database.connect() as connection:
+        for name in [tenant] if tenant else [each.name for each in tenants.every(connection)]:
+            items, before = desk.page(connection, operator(name), wanted, None, limit)
+            while before and len(items) < limit:
+                more, before = desk.page(connection, operator(name), wanted, before, limit - len(items))
+                items += more
+            found += items
+    return sorted(found, key=lambda approval: approval.id, reverse=True)[:limit]
+
+
 def _desk(installation: Installation) -> Desk:
     vault = installation.vault
     return Desk(Payloads(installation.database, vault), Notices(installation.secrets, vault))
 
 
 def _handle(id_or_link: str, choice: Choice | None = None, reason: str | None = None) -> Approval:
-    installation, request_id = Installation(), id_or_link.strip().rpartition("/")[2]
+    request_id = id_or_link.strip().rpartition("/")[2]
+    if api := remote():
+        where = route("approvals", request_id)
+        return (
+            api.post(Approval, f"{where}/{choice}", {"reason": reason})
+            if choice
+            else api.get(Approval, where)
+        )
+    installation = Installation()
     database, desk = installation.database, _desk(installation)
     with database.connect() as connection:
         caller = operator(records.tenant_of(connection, request_id))

@@ -2,23 +2,36 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
 from tallygate import audit
 from tallygate.audit.tail import PAUSE_SECONDS, Tail
+from tallygate.cli.mode import remote
 from tallygate.cli.output import AlwaysJson
 from tallygate.cli.store import open_for
 from tallygate.core import jsonio
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
-from tallygate.store import Database
 from tallygate.store.home import write_private
 
+if TYPE_CHECKING:
+    from tallygate.cli.api import Api
+
 _Places = dict[str, Annotated[int, msgspec.Meta(ge=0)]]
+_PAGE = 10_000
+
+
+@dataclass(frozen=True)
+class _Event:
+    tenant: str
+    seq: int
+    run: str | None = None
 
 
 def export(
@@ -41,32 +54,64 @@ def export(
         raise Refusal(
             "--after cannot go with --all or --cursor", hint="a cursor file has each tenant's place"
         )
-    database = open_for(tenant or SYSTEM).database
-    if tenant is None or follow or cursor:
-        _follow(database, tenant, after, run, cursor, forever=follow)
+    if tenant is not None and not (follow or cursor):
+        sys.stdout.buffer.writelines(_whole(tenant, after, run))
         return
-    with database.connect() as connection:
-        for _, line in audit.lines(connection, tenant, after=after, run=run):
-            sys.stdout.buffer.write(f"{line}\n".encode())
-
-
-def _follow(
-    database: Database, tenant: str | None, after: int, run: str | None, cursor: Path | None, *, forever: bool
-) -> None:
     kept = _read(cursor) if cursor else {}
     tail = Tail(tenant, kept if tenant is None else {tenant: kept.get(tenant, after)}, run)
-    while True:
-        with database.connect() as connection:
-            lines = tail.read(connection)
+    api = remote(tenant or SYSTEM)
+    for lines in _streamed(api, tenant, tail.after, run, follow) if api else _stored(tail, tenant, follow):
         sys.stdout.buffer.write(lines)
         sys.stdout.buffer.flush()
         # After the lines, so that a crash repeats events and never skips one.
         if cursor and lines:
             write_private(cursor, jsonio.encode(kept | tail.after))
+
+
+def _whole(tenant: str, after: int, run: str | None) -> Iterator[bytes]:
+    if api := remote(tenant):
+        while True:
+            page = b"".join(api.stream("GET", "/audit/export", after=after, run=run, limit=_PAGE))
+            yield page
+            if len(lines := page.splitlines()) < _PAGE:
+                return
+            after = api.read(_Event, lines[-1]).seq
+    with open_for(tenant).database.connect() as connection:
+        for _, line in audit.lines(connection, tenant, after=after, run=run):
+            yield f"{line}\n".encode()
+
+
+def _stored(tail: Tail, tenant: str | None, forever: bool) -> Iterator[bytes]:
+    database = open_for(tenant or SYSTEM).database
+    while True:
+        with database.connect() as connection:
+            lines = tail.read(connection)
+        yield lines
         if not tail.has_more:
             if not forever:
                 return
             time.sleep(PAUSE_SECONDS)
+
+
+def _streamed(
+    api: "Api", tenant: str | None, places: dict[str, int], run: str | None, forever: bool
+) -> Iterator[bytes]:
+    """Whole lines only. `places` is kept up with them, as a `Tail` keeps its own."""
+    seconds = None if forever else 0
+    while True:
+        if tenant is None:
+            chunks = api.stream("POST", "/audit/stream/all", {"after": places}, seconds=seconds)
+        else:
+            chunks = api.stream("GET", "/audit/stream", after=places[tenant], seconds=seconds)
+        rest = b""
+        for chunk in chunks:
+            *lines, rest = (rest + chunk).split(b"\n")
+            events = [(api.read(_Event, line), line) for line in lines]
+            places.update((event.tenant, event.seq) for event, _ in events)
+            yield b"".join(line + b"\n" for event, line in events if run in (None, event.run))
+        if not forever:
+            return
+        time.sleep(PAUSE_SECONDS)
 
 
 def _read(cursor: Path) -> dict[str, int]:

@@ -19,7 +19,7 @@ from tallygate.egress import Egress
 def bridge(
     server: address.OneServer = None,
     url: address.Url = None,
-    _as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+    _as_json: Annotated[bool, typer.Option("--json", help="It speaks JSON either way.")] = False,
 ) -> None:
     """Serve the gateway's tools on standard input and output, for a client that has no HTTP.
 

@@ -15,7 +15,7 @@ from tallygate.clients.files import Edit
 
 
 def connect(
-    client: Client,
+    client: Annotated[Client, typer.Argument(help="Whose settings.")],
     write: Annotated[bool, typer.Option("--write", help="Change the client's file, after a backup.")] = False,
     file: Annotated[Path | None, typer.Option(help="Its MCP settings, if not in the usual place.")] = None,
     models: Annotated[bool, typer.Option("--models", help="Send its model calls here too.")] = False,

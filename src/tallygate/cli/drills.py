@@ -11,8 +11,8 @@ from tallygate.assurance import drills
 from tallygate.assurance.drills import Drill, Review
 from tallygate.assurance.drills.review import COLUMNS
 from tallygate.cli.evals.shelf import Shelf
-from tallygate.cli.output import AsJson, note, print_json, print_table
-from tallygate.cli.staging import INTERRUPTED, until_stopped
+from tallygate.cli.output import AsJson, print_json, print_table
+from tallygate.cli.staging import to_the_end
 from tallygate.core import jsonio
 
 
@@ -35,9 +35,7 @@ def drill(
     logging.getLogger("tallygate").setLevel(logging.CRITICAL)
     reviews = []
     for one in [which] if which else Drill:
-        note(f"Running the {one} drill.")
-        if (review := until_stopped(drills.run(one))) is None:
-            raise typer.Exit(INTERRUPTED)
+        review = to_the_end(f"Running the {one} drill", drills.run(one))
         reviews.append(review)
         path = _write(review, output)
         if shelf:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tallygate.app.erasure import Eraser
-from tallygate.cli.output import AsJson, print_fields, print_json
+from tallygate.cli.output import AsJson, Tenant, print_fields, print_json
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.store import changing, open_for
 from tallygate.core.callers import COMMAND_LINE
@@ -14,7 +14,7 @@ from tallygate.store import Payloads
 
 
 def erase(
-    tenant: str,
+    tenant: Tenant,
     user: Annotated[str | None, typer.Option(help="All that is kept about this user.")] = None,
     source: Annotated[str | None, typer.Option(help="Documents and notes that came from here.")] = None,
     run: Annotated[str | None, typer.Option(help="What this run, and those below it, left behind.")] = None,

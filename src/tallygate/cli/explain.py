@@ -6,6 +6,7 @@ import typer
 
 from tallygate import audit
 from tallygate.app.installation import Installation
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.core.jsonio import Json
@@ -32,14 +33,17 @@ def explain(
 ) -> None:
     """Say who had which agent do what, what it saw, what allowed each call, and where data went."""
     from tallygate.policy.past import Past
-    from tallygate.runs.account import account
+    from tallygate.runs.account import Account, account
     from tallygate.store import Payloads
 
-    installation = Installation() if tenant is None else open_for(tenant)
-    payloads = Payloads(installation.database, installation.vault)
-    owner = tenant or _owner(installation, run_id)
-    with installation.database.connect() as connection:
-        told = account(Past(connection, payloads, owner), run_id, in_clear=True)
+    if api := remote(tenant):
+        owner, told = tenant, api.get(Account, route("audit", "runs", run_id))
+    else:
+        installation = Installation() if tenant is None else open_for(tenant)
+        payloads = Payloads(installation.database, installation.vault)
+        owner = tenant or _owner(installation, run_id)
+        with installation.database.connect() as connection:
+            told = account(Past(connection, payloads, owner), run_id, in_clear=True)
     if as_json:
         return print_json(told)
     names = ("run", "user", "agent", "task", "actors", "parent", "children")
@@ -49,7 +53,7 @@ def explain(
             typer.echo(f"\n{name.replace('_', ' ').capitalize()}")
             print_table(columns, ([_column(row, column) for column in columns] for row in rows), empty="")
     if told.truncated:
-        note(f"There is more: see `tallygate audit export {owner} --run {told.run}`.")
+        note(f"There is more: see `tallygate audit export {owner or 'TENANT'} --run {told.run}`.")
     return None
 
 

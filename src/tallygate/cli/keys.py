@@ -1,10 +1,13 @@
 """`tallygate key`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
+from tallygate import switches
 from tallygate.app.installation import Installation
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
 from tallygate.cli.store import changing, open_for
 from tallygate.config.loader import checked
@@ -12,6 +15,7 @@ from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE, SYSTEM, Scope
 from tallygate.core.errors import Refusal
 from tallygate.identity import Grant, NewKey, keys
+from tallygate.identity.keys import KeyInfo
 
 group = typer.Typer()
 
@@ -64,9 +68,16 @@ def create(
             "requests_per_minute": requests_per_minute,
         },
     )
-    installation = open_for(tenant)
-    with installation.database.transaction(tenant) as tx:
-        key = installation.keys.create(tx, COMMAND_LINE, grant, keys.expiry(expires))
+    if api := remote():
+        # The operator's key makes a tenant's by another route than the tenant's own admin.
+        holder = next((one.tenant for one in api.items(KeyInfo, "/keys", 1)), tenant)
+        where = route("tenants", tenant) if holder == SYSTEM != tenant else ""
+        wanted = grant.model_dump(mode="json", exclude_none=True) | {"expires": expires}
+        key = (api if where else replace(api, tenant=tenant)).post(NewKey, f"{where}/keys", wanted)
+    else:
+        installation = open_for(tenant)
+        with installation.database.transaction(tenant) as tx:
+            key = installation.keys.create(tx, COMMAND_LINE, grant, keys.expiry(expires))
     _print_new(key, as_json)
 
 
@@ -78,11 +89,17 @@ def listing(
 ) -> None:
     """List a tenant's keys, without their secrets."""
     owner = _owner(tenant, operator)
-    with open_for(owner).database.connect() as connection:
-        found = [key.info() for key in keys.page(connection, owner)]
+    if api := remote(owner):
+        found, standing = api.items(KeyInfo, "/keys"), api.items(switches.Switch, "/switches")
+    else:
+        with open_for(owner).database.connect() as connection:
+            found = [key.info() for key in keys.page(connection, owner)]
+            standing = switches.listing(connection, owner)
     if as_json:
         return print_json({"items": found})
-    rows = ((k.id, k.status, ",".join(k.scopes), ",".join(k.users), k.expires_at, k.name) for k in found)
+    stopped = {switch.target for switch in standing if switch.kind is switches.Kind.KEY}
+    status = {k.id: "stopped" if k.status == "active" and k.id in stopped else k.status for k in found}
+    rows = ((k.id, status[k.id], ",".join(k.scopes), ",".join(k.users), k.expires_at, k.name) for k in found)
     return print_table(("id", "status", "scopes", "users", "expires", "name"), rows, empty="No keys.")
 
 
@@ -93,19 +110,25 @@ def rotate(
     as_json: AsJson = False,
 ) -> None:
     """Give a key a new secret. Its id, rights and spend stay."""
-    installation, tenant = _open_for_key(key_id)
-    with changing(installation, tenant) as tx:
-        key = installation.keys.rotate(tx, COMMAND_LINE, key_id, clock.parse_duration(grace))
+    if api := remote():
+        key = api.post(NewKey, route("keys", key_id, "rotate"), {"grace": grace})
+    else:
+        installation, tenant = _open_for_key(key_id)
+        with changing(installation, tenant) as tx:
+            key = installation.keys.rotate(tx, COMMAND_LINE, key_id, clock.parse_duration(grace))
     _print_new(key, as_json)
 
 
 @group.command()
 def revoke(key_id: KeyId, as_json: AsJson = False) -> None:
     """End a key for good. To pause one, use `tallygate stop key`."""
-    with changing(*_open_for_key(key_id)) as tx:
-        key = keys.revoke(tx, COMMAND_LINE, key_id)
+    if api := remote():
+        key = api.call(KeyInfo, "DELETE", route("keys", key_id))
+    else:
+        with changing(*_open_for_key(key_id)) as tx:
+            key = keys.revoke(tx, COMMAND_LINE, key_id).info()
     if as_json:
-        print_json(key.info())
+        print_json(key)
     else:
         typer.echo(f"Revoked {key.id}.")
 

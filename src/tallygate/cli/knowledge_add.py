@@ -11,7 +11,7 @@ import typer
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
 from tallygate.app.knowledge_base import opened
-from tallygate.cli.output import AsJson, note, print_json, print_table, visible
+from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table, visible
 from tallygate.cli.store import open_for
 from tallygate.config.knowledge import Knowledge
 from tallygate.config.loader import checked
@@ -42,7 +42,7 @@ def operator(tenant: str) -> Caller:
 
 
 def add(
-    tenant: str,
+    tenant: Tenant,
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Files and folders.")],
     publish: Annotated[bool, typer.Option("--publish", help="Publish those that need no review.")] = False,
     source: Annotated[

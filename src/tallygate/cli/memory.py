@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tallygate.app.installation import Installation
-from tallygate.cli.output import AsJson, Limit, print_fields, print_json, print_table
+from tallygate.cli.output import AsJson, Limit, Tenant, print_fields, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.identity.principals import pseudonym
 from tallygate.memory.index import Index
@@ -17,12 +17,14 @@ from tallygate.store import Payloads, Transaction
 _SHOWN_CHARACTERS = 60
 _MOST_LISTED = 10_000
 
+Note = Annotated[str, typer.Argument(help="Its id, as `memory list` shows it.")]
+
 group = typer.Typer()
 
 
 @group.command("list")
 def listing(
-    tenant: str,
+    tenant: Tenant,
     status: Annotated[Status | None, typer.Option(help="Only these.")] = None,
     user: Annotated[str | None, typer.Option(help="Only those written for this user.")] = None,
     limit: Limit = 50,
@@ -47,7 +49,7 @@ def listing(
 
 
 @group.command()
-def show(tenant: str, note: str, as_json: AsJson = False) -> None:
+def show(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Show a note in full, with where it came from."""
     installation, review = _open(tenant)
     with installation.database.connect() as connection:
@@ -59,19 +61,19 @@ def show(tenant: str, note: str, as_json: AsJson = False) -> None:
 
 
 @group.command()
-def commit(tenant: str, note: str, as_json: AsJson = False) -> None:
+def commit(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Let a held note be recalled. It keeps its labels."""
     _answer(tenant, note, Review.commit, "committed", as_json)
 
 
 @group.command()
-def reject(tenant: str, note: str, as_json: AsJson = False) -> None:
+def reject(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Delete a held note."""
     _answer(tenant, note, Review.reject, "rejected", as_json)
 
 
 @group.command()
-def delete(tenant: str, note: str, as_json: AsJson = False) -> None:
+def delete(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Delete a note, held or committed."""
     _answer(tenant, note, Review.delete, "deleted", as_json)
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tallygate import observing
-from tallygate.cli.output import AsJson, Limit, note, print_json, print_table, visible
+from tallygate.cli.output import AsJson, Limit, Tenant, note, print_json, print_table, visible
 from tallygate.cli.store import changing, open_for
 from tallygate.clients import yaml_edit
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
@@ -16,8 +16,6 @@ from tallygate.policy.past import MAX_CALLS, Past
 from tallygate.store import Payloads
 
 group = typer.Typer()
-
-Tenant = Annotated[str, typer.Argument(help="The tenant's name.")]
 
 
 @group.command()

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from tallygate.cli.output import AsJson, Limit, print_json, print_table
+from tallygate.cli.mode import remote, route
+from tallygate.cli.output import AsJson, Limit, Tenant, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.core import jsonio
 from tallygate.core.callers import COMMAND_LINE
@@ -15,13 +16,16 @@ group = typer.Typer()
 
 
 @group.command("list")
-def listing(tenant: str, limit: Limit = 50, as_json: AsJson = False) -> None:
+def listing(tenant: Tenant, limit: Limit = 50, as_json: AsJson = False) -> None:
     """List the writes whose outcome is unknown, oldest first."""
-    installation = open_for(tenant)
-    payloads = Payloads(installation.database, installation.vault)
-    with installation.database.connect() as connection:
-        found = records.page(connection, tenant, records.UNSETTLED, limit=limit)
-        cases = [resolution.case(connection, payloads, operation) for operation in found]
+    if api := remote(tenant):
+        cases = api.items(resolution.Case, "/operations", limit)
+    else:
+        installation = open_for(tenant)
+        payloads = Payloads(installation.database, installation.vault)
+        with installation.database.connect() as connection:
+            found = records.page(connection, tenant, records.UNSETTLED, limit=limit)
+            cases = [resolution.case(connection, payloads, operation) for operation in found]
     if as_json:
         return print_json({"items": cases})
     rows = ((c.id, c.state, c.since, c.tool, c.user, jsonio.encode(c.arguments).decode()) for c in cases)
@@ -32,15 +36,19 @@ def listing(tenant: str, limit: Limit = 50, as_json: AsJson = False) -> None:
 
 @group.command()
 def resolve(
-    tenant: str,
-    operation: str,
+    tenant: Tenant,
+    operation: Annotated[str, typer.Argument(help="Its id, as `operation list` shows it.")],
     happened: Annotated[bool, typer.Option("--happened/--did-not-happen", help="As seen downstream.")],
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a write, which frees its target. One that did not happen can be made again."""
-    with open_for(tenant).database.transaction(tenant) as tx:
-        resolved = resolution.resolve(tx, COMMAND_LINE, operation, happened=happened)
-    if as_json:
-        print_json({"id": resolved.id, "state": resolved.state})
+    if api := remote(tenant):
+        where = route("operations", operation, "resolve")
+        state = api.post(resolution.Case, where, {"happened": happened}).state
     else:
-        typer.echo(f"{resolved.id} is on record as {resolved.state}.")
+        with open_for(tenant).database.transaction(tenant) as tx:
+            state = resolution.resolve(tx, COMMAND_LINE, operation, happened=happened).state
+    if as_json:
+        print_json({"id": operation, "state": state})
+    else:
+        typer.echo(f"{operation} is on record as {state}.")

@@ -1,7 +1,8 @@
 """Tables for people and JSON for scripts. Results go to standard output, all else to standard error."""
 
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Annotated, Any, NoReturn
 
 import msgspec
@@ -12,11 +13,16 @@ from tallygate.core.errors import Refusal
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 AlwaysJson = Annotated[bool, typer.Option("--json", help="It prints JSON either way.")]
+Tenant = Annotated[str, typer.Argument(help="The tenant's name.")]
 Limit = Annotated[int, typer.Option(min=1, max=100_000, help="The most rows to list.")]
 
 
 def print_json(value: object) -> None:
-    typer.echo(msgspec.json.encode(value, enc_hook=_dump_model).decode())
+    typer.echo(to_json(value).decode())
+
+
+def to_json(value: object) -> bytes:
+    return msgspec.json.encode(value, enc_hook=_dump_model)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
@@ -56,13 +62,28 @@ def note(message: str) -> None:
     typer.echo(message, err=True)
 
 
-def fail(refusal: Refusal) -> NoReturn:
+@contextmanager
+def working(what: str) -> Iterator[None]:
+    """Shows that long work goes on, to a person: a log or a pipe gets nothing."""
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        progress.add_task(visible(what))
+        yield
+
+
+def fail(refusal: Refusal, status: int = 1) -> NoReturn:
     arguments = sys.argv[: sys.argv.index("--")] if "--" in sys.argv else sys.argv
     if "--json" in arguments:
         details = {"problems": problems} if (problems := getattr(refusal, "problems", None)) else {}
         print_json({"error": {"code": refusal.code, "message": str(refusal), **details}})
     note(f"error: {refusal.message}" + (f"\nhint: {refusal.hint}" if refusal.hint else ""))
-    sys.exit(1)
+    sys.exit(status)
 
 
 def _dump_model(value: Any) -> object:

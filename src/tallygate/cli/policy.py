@@ -9,7 +9,8 @@ from typing import Annotated
 import typer
 
 from tallygate.app.installation import Installation
-from tallygate.cli.output import AsJson, Limit, note, print_fields, print_json, print_table, visible
+from tallygate.cli.mode import remote, route
+from tallygate.cli.output import AsJson, Limit, note, print_fields, print_json, print_table, visible, working
 from tallygate.cli.store import changing, open_for
 from tallygate.core import jsonio
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
@@ -18,6 +19,7 @@ from tallygate.policy import explanation, suggestions, versions
 from tallygate.policy.drafts import Draft, prove
 from tallygate.policy.engine import BASE_TEXT
 from tallygate.policy.past import DEFAULT_CALLS, MAX_CALLS, Past
+from tallygate.policy.versions import Revision
 from tallygate.store import Payloads, Transaction
 
 group = typer.Typer()
@@ -44,7 +46,10 @@ def test(file: File, as_json: AsJson = False) -> None:
 def activate(tenant: Tenant, file: File, as_json: AsJson = False) -> None:
     """Put a file's rules in force, if their tests pass."""
     prove(draft := Draft.read(file))
-    _change(tenant, lambda tx: versions.activate(tx, COMMAND_LINE, draft), as_json)
+    if api := remote(tenant):
+        _print_in_force(api.call(Revision, "PUT", "/policy", _candidate(draft)), as_json)
+    else:
+        _change(tenant, lambda tx: versions.activate(tx, COMMAND_LINE, draft), as_json)
 
 
 @group.command()
@@ -54,16 +59,22 @@ def rollback(
     as_json: AsJson = False,
 ) -> None:
     """Put an earlier revision's rules in force, as a new revision."""
-    with _open(tenant).database.connect() as connection:
-        draft = versions.earlier(connection, tenant, to)
-    _change(tenant, lambda tx: versions.roll_back(tx, COMMAND_LINE, draft), as_json)
+    if api := remote(tenant):
+        _print_in_force(api.post(Revision, "/policy/rollback", {"to": to}), as_json)
+    else:
+        with _open(tenant).database.connect() as connection:
+            draft = versions.earlier(connection, tenant, to)
+        _change(tenant, lambda tx: versions.roll_back(tx, COMMAND_LINE, draft), as_json)
 
 
 @group.command("list")
 def listing(tenant: Tenant, limit: Limit = 50, as_json: AsJson = False) -> None:
     """List a tenant's revisions. The first is in force."""
-    with _open(tenant).database.connect() as connection:
-        found = versions.history(connection, tenant, limit)
+    if api := remote(tenant):
+        found = api.items(versions.Summary, "/policy/revisions", limit)
+    else:
+        with _open(tenant).database.connect() as connection:
+            found = versions.history(connection, tenant, limit)
     if as_json:
         return print_json({"items": found})
     rows = ((r.number, r.version, r.author, r.time) for r in found)
@@ -77,8 +88,11 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Print a tenant's own rules."""
-    with _open(tenant).database.connect() as db:
-        found = versions.current(db, tenant) if revision is None else versions.find(db, tenant, revision)
+    if api := remote(tenant):
+        found = api.get(Revision, "/policy" if revision is None else route("policy", "revisions", revision))
+    else:
+        with _open(tenant).database.connect() as db:
+            found = versions.current(db, tenant) if revision is None else versions.find(db, tenant, revision)
     if as_json:
         return print_json(found)
     return (
@@ -100,8 +114,11 @@ def explain(
     """Show the rules behind a past decision, and what they were told."""
     if not (named := re.fullmatch(r"([^/]+)/([0-9]{1,18})", event)):
         raise Refusal(f"{quoted(event)} is not an event", hint="write TENANT/SEQ, like acme/42")
-    with _past(named[1]) as past:
-        told = explanation.explain(past, int(named[2]))
+    if api := remote(named[1]):
+        told = api.get(explanation.Explanation, route("policy", "decisions", named[2]))
+    else:
+        with _past(named[1]) as past:
+            told = explanation.explain(past, int(named[2]))
     if as_json:
         return print_json(told)
     fields = vars(told) | {"reasons": ", ".join(told.reasons), "rules": None}
@@ -117,9 +134,12 @@ def explain(
 @group.command()
 def replay(tenant: Tenant, file: File, limit: Calls = DEFAULT_CALLS, as_json: AsJson = False) -> None:
     """Show which recorded calls a file's rules would have decided differently. It changes nothing."""
-    candidate, _ = prove(Draft.read(file)._replace(tests=""))
-    with _past(tenant) as past:
-        report = explanation.replay(past, candidate, limit)
+    candidate, _ = prove(draft := Draft.read(file)._replace(tests=""))
+    if api := remote(tenant):
+        report = api.post(explanation.Replay, "/policy/replay", _candidate(draft), limit=limit)
+    else:
+        with _past(tenant) as past, working("Replaying calls"):
+            report = explanation.replay(past, candidate, limit)
     if as_json:
         return print_json(report)
     print_fields({name: getattr(report, name) for name in ("replayed", "skipped", "stricter", "looser")})
@@ -130,8 +150,11 @@ def replay(tenant: Tenant, file: File, limit: Calls = DEFAULT_CALLS, as_json: As
 @group.command()
 def suggest(tenant: Tenant, limit: Calls = DEFAULT_CALLS, as_json: AsJson = False) -> None:
     """Draft narrow rules from the calls that succeeded. It applies none of them."""
-    with _past(tenant) as past:
-        found = suggestions.suggest(past, limit)
+    if api := remote(tenant):
+        found = api.get(suggestions.Suggestions, "/policy/suggestions", limit=limit)
+    else:
+        with _past(tenant) as past:
+            found = suggestions.suggest(past, limit)
     if as_json:
         return print_json(found)
     _print_rules("\n\n".join(item.text for item in found.items))
@@ -152,15 +175,23 @@ def _past(tenant: str) -> Iterator[Past]:
         yield Past(connection, payloads, tenant)
 
 
-def _change(tenant: str, change: Callable[[Transaction], versions.Revision], as_json: bool) -> None:
+def _change(tenant: str, change: Callable[[Transaction], Revision], as_json: bool) -> None:
     with changing(_open(tenant), tenant) as tx:
         revision, declared = change(tx), versions.is_declared(tx)
+    _print_in_force(revision, as_json)
+    if declared:
+        note("The config file names a policy for this tenant, which takes over again when it next changes.")
+
+
+def _candidate(draft: Draft) -> dict[str, str]:
+    return {"text": draft.text, "tests": draft.tests}
+
+
+def _print_in_force(revision: Revision, as_json: bool) -> None:
     if as_json:
         print_json(revision)
     else:
         typer.echo(f"Revision {revision.number} is in force, as version {revision.version}.")
-    if declared:
-        note("The config file names a policy for this tenant, which takes over again when it next changes.")
 
 
 def _print_rules(text: str) -> None:

@@ -1,25 +1,22 @@
 """`tallygate registry`."""
 
 import asyncio
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from tallygate.app.apply import catch_up
-from tallygate.app.installation import Installation
+from tallygate.cli.artifacts import Stored, caught_up, find, named
 from tallygate.cli.findings import Override, print_marked
-from tallygate.cli.output import AlwaysJson, AsJson, Limit, print_json, print_table
+from tallygate.cli.mode import remote
+from tallygate.cli.output import AlwaysJson, AsJson, Limit, print_json, print_table, working
 from tallygate.cli.questions import Yes, confirm
-from tallygate.cli.store import changing
 from tallygate.cli.versions import print_report, print_standing, print_standings
 from tallygate.config.loader import checked
 from tallygate.config.registry import Canary
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
-from tallygate.core.errors import Refusal, quoted
+from tallygate.core.errors import Refusal
 from tallygate.identity import tenants
-from tallygate.registry import Artifact, Kind, decisions, lifecycle, overview, rechecks
-from tallygate.registry.decisions import Decision
+from tallygate.registry import Kind, overview, rechecks
 
 group = typer.Typer()
 
@@ -39,18 +36,21 @@ def list_artifacts(
     as_json: AsJson = False,
 ) -> None:
     """List servers, agents, skills, remote agents and model routes, and where each stands."""
-    with _open(tenant).database.connect() as connection:
-        names = [tenant] if tenant else [SYSTEM, *(one.name for one in tenants.every(connection))]
-        found = [one for name in names for one in overview.listing(connection, name, kind, "", limit)][:limit]
+    if api := remote(tenant):
+        found = api.items(overview.Standing, "/registry", limit, kind=kind)
+    else:
+        with caught_up(tenant).database.connect() as connection:
+            names = [tenant] if tenant else [SYSTEM, *(one.name for one in tenants.every(connection))]
+            found = [one for name in names for one in overview.listing(connection, name, kind, "", limit)][
+                :limit
+            ]
     return print_json({"items": found}) if as_json else print_standings(found)
 
 
 @group.command()
 def show(which: Which, version: Number = None, as_json: AsJson = False) -> None:
     """Show a version: its manifest, where it comes from, and what its checks found."""
-    installation, artifact = _find(which)
-    with installation.database.connect() as connection:
-        report = overview.report(connection, artifact, version)
+    report = find(which).report(version)
     return print_json(report) if as_json else print_report(report)
 
 
@@ -62,9 +62,7 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show how one version differs from another."""
-    installation, artifact = _find(which)
-    with installation.database.connect() as connection:
-        difference = overview.difference(connection, artifact, version, against)
+    difference = find(which).difference(version, against)
     if as_json:
         return print_json(difference)
     typer.secho(f"version {difference.new} against {difference.old or 'nothing'}", bold=True)
@@ -74,9 +72,7 @@ def diff(
 @group.command()
 def history(which: Which, limit: Limit = 100, as_json: AsJson = False) -> None:
     """List the versions, newest first."""
-    installation, artifact = _find(which)
-    with installation.database.connect() as connection:
-        found = overview.history(connection, artifact, limit)
+    found = find(which).history(limit)
     if as_json:
         return print_json({"items": found})
     return print_table(
@@ -89,9 +85,7 @@ def history(which: Which, limit: Limit = 100, as_json: AsJson = False) -> None:
 @group.command()
 def sbom(which: Which, version: Number = None, _json: AlwaysJson = False) -> None:
     """Print a version's CycloneDX document."""
-    installation, artifact = _find(which)
-    with installation.database.connect() as connection:
-        print_json(overview.sbom(connection, artifact, version))
+    print_json(find(which).sbom(version))
 
 
 @group.command("test")
@@ -100,10 +94,10 @@ def play_cases(which: Which, version: Number = None, as_json: AsJson = False) ->
     # This and `app.registry` bring in most of the server, which the other commands do without.
     from tallygate.app import trials
 
-    installation, artifact = _find(which)
-    number = asyncio.run(trials.play_again(installation, COMMAND_LINE, artifact, version))
-    with installation.database.connect() as connection:
-        report = overview.report(connection, artifact, number)
+    stored = Stored(named(which))
+    with working("Playing its cases"):
+        number = asyncio.run(trials.play_again(stored.installation, COMMAND_LINE, stored.artifact, version))
+    report = stored.report(number)
     (print_json if as_json else print_report)(report)
     raise typer.Exit(int(report.verdict == "block"))
 
@@ -115,12 +109,13 @@ def recheck(
     """Check the packages of what is in force against today's OSV data. It exits with 1 on a new advisory."""
     from tallygate.app import registry
 
-    installation = _open(tenant)
+    installation = caught_up(tenant)
     with installation.database.connect() as connection:
         settings = registry.supply_chain(installation, connection, for_command=True)
     if not settings.osv:
         raise Refusal("there is no OSV data to check against", hint="set supply_chain.osv in the config file")
-    found = asyncio.run(rechecks.recheck(installation.database, settings, tenant))
+    with working("Checking packages"):
+        found = asyncio.run(rechecks.recheck(installation.database, settings, tenant))
     if as_json:
         print_json({"items": found})
     else:
@@ -168,19 +163,19 @@ def canary(
 @group.command()
 def promote(which: Which, as_json: AsJson = False) -> None:
     """Give everybody the canary."""
-    _decide(*_find(which), decisions.promote, as_json)
+    _print(find(which).decide("promote"), as_json)
 
 
 @group.command()
 def rollback(which: Which, as_json: AsJson = False) -> None:
     """End the canary, or with none go back to the version that was approved before."""
-    _decide(*_find(which), decisions.rollback, as_json)
+    _print(find(which).decide("rollback"), as_json)
 
 
 @group.command()
 def withdraw(which: Which, as_json: AsJson = False) -> None:
     """Take it from everybody, at once."""
-    _decide(*_find(which), decisions.withdraw, as_json)
+    _print(find(which).decide("withdraw"), as_json)
 
 
 def _approve(
@@ -193,41 +188,16 @@ def _approve(
     yes: bool,
     as_json: bool,
 ) -> None:
-    installation, artifact = _find(which)
-    with installation.database.connect() as connection:
-        if digest and number is None:
-            overview.require(connection, artifact)
-            number = lifecycle.find(connection, artifact, digest).number
-        report = overview.report(connection, artifact, number)
-        changes = overview.difference(connection, artifact, report.version)
+    entry = find(which)
+    report = entry.report(entry.number_of(digest) if digest and number is None else number)
+    changes = entry.difference(report.version, None)
     if digest not in (None, report.digest):
         raise Refusal(f"version {report.version} has another digest", code="review_outdated")
     if not as_json or not yes:
         print_report(report, changes.lines, to_stderr=as_json)
     confirm(f"Approve version {report.version} for {'some callers' if plan else 'everybody'}?", yes=yes)
-    decision = partial(decisions.approve, digest=report.digest, override=override, canary=plan)
-    _decide(installation, artifact, decision, as_json)
+    _print(entry.approve(report.digest, override, plan), as_json)
 
 
-def _decide(installation: Installation, artifact: Artifact, decision: Decision, as_json: bool) -> None:
-    with changing(installation, artifact.tenant) as tx:
-        decision(tx, installation.vault, COMMAND_LINE, artifact)
-        after = overview.standing(tx.connection, artifact)
-    return print_json(after) if as_json else print_standing(after)
-
-
-def _open(tenant: str | None) -> Installation:
-    installation = Installation()
-    catch_up(installation, with_servers=True)
-    if tenant and tenant != SYSTEM:
-        with installation.database.connect() as connection:
-            tenants.get(connection, tenant)
-    return installation
-
-
-def _find(which: str) -> tuple[Installation, Artifact]:
-    parts = which.split("/", 2)
-    if len(parts) < 3 or parts[1] not in list(Kind):
-        hint = f"write TENANT/KIND/NAME, where KIND is one of {', '.join(Kind)}"
-        raise Refusal(f"{quoted(which)} names no artifact", hint=hint)
-    return _open(parts[0]), Artifact(parts[0], Kind(parts[1]), parts[2])
+def _print(standing: overview.Standing, as_json: bool) -> None:
+    return print_json(standing) if as_json else print_standing(standing)

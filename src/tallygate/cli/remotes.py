@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from tallygate.app import a2a
-from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
+from tallygate.cli.artifacts import caught_up
 from tallygate.cli.findings import Override
-from tallygate.cli.output import AsJson, note, print_json, print_table, visible
+from tallygate.cli.output import AsJson, note, print_json, print_table, visible, working
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.store import changing
 from tallygate.cli.versions import print_report
@@ -17,7 +17,7 @@ from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import Conflict, NotFound, Refusal, did_you_mean, quoted
 from tallygate.delegation import remotes
 from tallygate.delegation.remotes import Remote
-from tallygate.delegation.review import Summary, summary
+from tallygate.delegation.review import Review, Summary, summary
 from tallygate.identity import tenants
 from tallygate.registry import State, lifecycle
 
@@ -33,7 +33,7 @@ def list_remotes(
     tenant: Annotated[str | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False
 ) -> None:
     """List remote agents, and where each stands. No agent is contacted."""
-    installation = _open()
+    installation = caught_up()
     with installation.database.connect() as connection:
         chosen = [tenants.get(connection, tenant)] if tenant else tenants.every(connection)
         found = [remotes.every(connection, installation.vault, one.name) for one in chosen]
@@ -53,8 +53,8 @@ def list_remotes(
 @group.command()
 def review(which: Which, as_json: AsJson = False) -> None:
     """Read an agent's card, check its signature, scan it, and show how it differs from what is pinned."""
-    installation = _open()
-    found = asyncio.run(a2a.read(installation, COMMAND_LINE, _select(installation, which)))
+    installation = caught_up()
+    found = _read(installation, _select(installation, which))
     if as_json:
         return print_json(found)
     print_report(found, found.lines)
@@ -73,14 +73,14 @@ def approve(
 
     With --yes that is the card in quarantine, if one is. Otherwise the card is shown now.
     """
-    installation = _open()
+    installation = caught_up()
     remote = _select(installation, which)
     with installation.database.connect() as connection:
         earlier = remote.artifact.latest(connection, State.QUARANTINED) if yes else None
     if earlier and earlier.content["origin"] == remote.origin:
         shown = earlier.digest
     else:
-        found = asyncio.run(a2a.read(installation, COMMAND_LINE, remote))
+        found = _read(installation, remote)
         print_report(found, found.lines, to_stderr=as_json)
         shown = found.digest
     if digest not in (None, shown):
@@ -97,7 +97,7 @@ def approve(
 @group.command()
 def withdraw(which: Which, as_json: AsJson = False) -> None:
     """Unpin an agent's card. Nobody can reach it from then on."""
-    installation = _open()
+    installation = caught_up()
     remote = _select(installation, which)
     with changing(installation, remote.tenant) as tx:
         lifecycle.withdraw(tx, COMMAND_LINE, remote.artifact)
@@ -105,16 +105,15 @@ def withdraw(which: Which, as_json: AsJson = False) -> None:
     _print(after, as_json)
 
 
+def _read(installation: Installation, remote: Remote) -> Review:
+    with working("Reading its card"):
+        return asyncio.run(a2a.read(installation, COMMAND_LINE, remote))
+
+
 def _print(standing: Summary, as_json: bool) -> None:
     if as_json:
         return print_json(standing)
     return typer.echo(f"{standing.tenant}/{standing.name} is {standing.status}.")
-
-
-def _open() -> Installation:
-    installation = Installation()
-    catch_up(installation, with_servers=True)
-    return installation
 
 
 def _select(installation: Installation, which: str) -> Remote:

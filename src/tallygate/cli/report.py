@@ -14,8 +14,8 @@ from tallygate.assurance import evidence
 from tallygate.assurance.evidence import Evidence, sources
 from tallygate.assurance.evidence.document import TITLES
 from tallygate.cli.audit import kept_checkpoints, verify_store
-from tallygate.cli.output import AsJson, note, print_json, print_table, visible
-from tallygate.cli.staging import INTERRUPTED, until_stopped
+from tallygate.cli.output import AsJson, print_json, print_table, visible
+from tallygate.cli.staging import to_the_end
 from tallygate.cli.threat_inputs import MODEL_HELP, ConfigFile, Inputs, JUnit, Reruns, results_in
 from tallygate.core import clock
 from tallygate.core.errors import Refusal
@@ -117,12 +117,9 @@ def _checkpoints(inputs: Inputs, paths: list[Path]) -> Kept:
 
 def _play() -> assurance.Report:
     cases = assurance.load([])
-    note(f"Playing {len(cases)} red-team cases against a throw-away gateway.")
     # The cases raise alerts and break dependencies by design.
     logging.basicConfig(level=logging.CRITICAL)
-    if (played := until_stopped(assurance.run(cases))) is None:
-        raise typer.Exit(INTERRUPTED)
-    return played
+    return to_the_end(f"Playing {len(cases)} red-team cases", assurance.run(cases))
 
 
 def _digests(paths: Iterable[Path]) -> dict[str, str]:

@@ -33,7 +33,7 @@ def print_review(review: Review, *, everything: bool = False, to_stderr: bool = 
         print_marked(review.manifest, to_stderr=to_stderr)
     if review.provenance:
         signed = f"signed by {signer}" if (signer := review.provenance["signer"]) else "not signed"
-        typer.echo(visible(f"\nIts definitions, {signed}: {review.provenance['digest']}"), err=to_stderr)
+        typer.echo("\n" + visible(f"Its definitions, {signed}: {review.provenance['digest']}"), err=to_stderr)
     _print_drafts(review, to_stderr)
     print_findings(msgspec.convert(review.findings, list[Finding]), to_stderr=to_stderr)
     for warning in review.warnings:

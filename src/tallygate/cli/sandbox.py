@@ -46,7 +46,10 @@ def run(
     allow: Annotated[Many, typer.Option(metavar="DOMAIN", help="It may reach this. Repeatable.")] = None,
     env: Variables = None,
     timeout: Annotated[float | None, typer.Option(min=0.1, help="Seconds, up to the profile's.")] = None,
-    out: Annotated[Path | None, typer.Option(help="Save the files that pass the checks here.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("--output", metavar="FOLDER", help="Save the files that pass the checks here."),
+    ] = None,
     file: Annotated[Path | None, typer.Option("--config", help="Default: tallygate.yaml, if there.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -96,7 +99,7 @@ def variables(options: Many, environ: Mapping[str, str]) -> dict[str, str]:
 
 def note_limit(limit: sandbox.Limit | None) -> None:
     if limit:
-        note(f"tallygate: the sandbox was stopped at its profile's limit on {limit}")
+        note(f"tallygate: the sandbox was stopped at its limit on {limit}")
 
 
 def _input() -> bytes | None:

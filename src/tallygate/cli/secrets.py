@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from tallygate import audit
 from tallygate.app.installation import Installation
-from tallygate.cli.output import AsJson, note, print_json, print_table
+from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table
 from tallygate.cli.store import changing, open_for
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
 from tallygate.core.errors import Refusal, quoted
@@ -73,7 +73,9 @@ def rotate_master(
 
 @group.command()
 def disconnect(
-    server: Annotated[str, typer.Argument(metavar="TENANT/SERVER")],
+    server: Annotated[
+        str, typer.Argument(metavar="TENANT/SERVER", help="The server that the tokens are for.")
+    ],
     user: Annotated[str, typer.Option(help="The user whose account it is.")],
     as_json: AsJson = False,
 ) -> None:
@@ -109,7 +111,9 @@ def disconnect(
 
 @group.command("revoke-token")
 def revoke_token(
-    tenant: str, jti: Annotated[str, typer.Argument(help="The token's jti claim.")], as_json: AsJson = False
+    tenant: Tenant,
+    jti: Annotated[str, typer.Argument(help="The token's jti claim.")],
+    as_json: AsJson = False,
 ) -> None:
     """Revoke a token that the gateway signed. A server that introspects then turns it down."""
     from tallygate.upstreams.credentials import revocation

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from tallygate.assurance.routes import BUDGET, RealModel
+from tallygate.cli.output import working
 from tallygate.core.errors import Refusal
 
 T = TypeVar("T")
@@ -37,6 +38,15 @@ def real_model(route: str | None, file: Path | None, budget: Decimal = BUDGET) -
     if file and not route:
         raise Refusal("--config is only for a real model's route", hint="name the model with --model")
     return RealModel(route, file, budget) if route else None
+
+
+def to_the_end(what: str, work: Coroutine[Any, Any, T]) -> T:
+    """Shows progress meanwhile. A signal ends the command."""
+    with working(what):
+        result = until_stopped(work)
+    if result is None:
+        raise typer.Exit(INTERRUPTED)
+    return result
 
 
 def until_stopped(work: Coroutine[Any, Any, T]) -> T | None:

@@ -6,14 +6,17 @@ from contextlib import contextmanager, nullcontext, suppress
 from tallygate.app import first_run
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
+from tallygate.cli.mode import require_local
 from tallygate.config import ConfigError
 from tallygate.core.callers import SYSTEM
 from tallygate.identity import tenants
-from tallygate.store import Transaction, let_workers_catch_up
+from tallygate.store import Database, Home, Transaction, let_workers_catch_up
+from tallygate.store.secrets import ROOT_KEY
 
 
 def open_for(tenant: str) -> Installation:
     """Fails unless the tenant exists. The config file is read only if the database does not know it."""
+    require_local("naming a tenant to this command")
     installation = Installation()
     with installation.database.connect() as connection:
         if tenant == SYSTEM or ((known := tenants.find(connection, tenant)) and known.active):
@@ -26,6 +29,18 @@ def open_for(tenant: str) -> Installation:
     with installation.database.connect() as connection:
         tenants.get(connection, tenant)
     return installation
+
+
+def is_installed(home: Home) -> bool:
+    return (home.path / "secrets" / ROOT_KEY).exists()
+
+
+def tenant_names() -> list[str]:
+    """For completion, which must neither make nor migrate a database."""
+    if not is_installed(home := Home.find()):
+        return []
+    with Database(home.database_url()).connect() as connection:
+        return [tenant.name for tenant in tenants.every(connection) if tenant.active]
 
 
 @contextmanager

@@ -8,13 +8,14 @@ import typer
 from tallygate import switches
 from tallygate.app.installation import Installation
 from tallygate.app.switch_targets import is_in_the_file, resolve
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, note, print_json, print_table
 from tallygate.cli.store import changing, open_for
 from tallygate.config.loader import checked
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
 from tallygate.core.errors import NotFound, Refusal
 from tallygate.identity import keys
-from tallygate.switches import Kind, Order
+from tallygate.switches import Kind, Order, Switch
 
 What = Annotated[
     Kind,
@@ -39,21 +40,24 @@ def stop(
     everyone: Everyone = False,
     as_json: AsJson = False,
 ) -> None:
-    """Set a kill switch. Every worker obeys it within a second, and only the operator can lift it."""
+    """Set a kill switch. Every worker obeys it within a second. An admin cannot lift the operator's."""
     owner, target = _locate(kind, target, tenant, everyone)
     order = checked(Order, {"kind": kind, "target": target, "reason": reason})
-    installation = open_for(owner)
-    with changing(installation, owner) as tx:
-        try:
-            target = resolve(installation, tx, kind, target)
-        except NotFound:
-            if not is_in_the_file(installation, owner, kind, target):
-                raise
-        switch = switches.stop(tx, COMMAND_LINE, kind, target, order.reason)
+    if api := remote(owner):
+        switch = api.post(Switch, "/switches", order)
+    else:
+        installation = open_for(owner)
+        with changing(installation, owner) as tx:
+            try:
+                target = resolve(installation, tx, kind, target)
+            except NotFound:
+                if not is_in_the_file(installation, owner, kind, target):
+                    raise
+            switch = switches.stop(tx, COMMAND_LINE, kind, target, order.reason)
     if as_json:
         print_json(switch)
     else:
-        typer.echo(f"Stopped {_described(owner, kind, target)}.")
+        typer.echo(f"Stopped {_described(owner, kind, switch.target)}.")
 
 
 def resume(
@@ -65,11 +69,16 @@ def resume(
 ) -> None:
     """Lift a kill switch."""
     owner, target = _locate(kind, target, tenant, everyone)
-    installation = open_for(owner)
-    with changing(installation, owner) as tx:
-        target = switches.as_stored(tx, partial(resolve, installation), kind, target)
-        switches.resume(tx, COMMAND_LINE, kind, target)
-        left = [s for s in switches.listing(tx.connection, owner) if (s.kind, s.target) == (kind, target)]
+    if api := remote(owner):
+        api.delete(route("switches", kind), target=target)
+        standing = api.items(Switch, "/switches")
+    else:
+        installation = open_for(owner)
+        with changing(installation, owner) as tx:
+            target = switches.as_stored(tx, partial(resolve, installation), kind, target)
+            switches.resume(tx, COMMAND_LINE, kind, target)
+            standing = switches.listing(tx.connection, owner)
+    left = [switch for switch in standing if (switch.kind, switch.target) == (kind, target)]
     if as_json:
         print_json({"tenant": owner, "kind": kind, "target": target, "still_stopped": bool(left)})
     else:
@@ -80,8 +89,11 @@ def resume(
 
 def listing(tenant: Tenant = None, as_json: AsJson = False) -> None:
     """List the kill switches that are set."""
-    with open_for(SYSTEM if tenant is None else tenant).database.connect() as connection:
-        found = switches.listing(connection, tenant)
+    if api := remote(tenant):
+        found = api.items(Switch, "/switches")
+    else:
+        with open_for(SYSTEM if tenant is None else tenant).database.connect() as connection:
+            found = switches.listing(connection, tenant)
     if as_json:
         return print_json({"items": found})
     rows = (
@@ -102,7 +114,7 @@ def _locate(kind: Kind, target: str, tenant: str | None, everyone: bool) -> tupl
     elif kind in (Kind.SERVER, Kind.SKILL, Kind.REMOTE) and "/" in target:
         owner, _, target = target.partition("/")
         owners.add(owner)
-    elif kind is Kind.KEY and target and not owners:
+    elif kind is Kind.KEY and target and not (owners or remote()):
         with Installation().database.connect() as connection:
             owners.add(keys.tenant_of(connection, target))
     if len(owners) != 1:

@@ -16,7 +16,7 @@ from tallygate.identity import Tenant, tenants
 
 group = typer.Typer()
 
-Name = Annotated[str, typer.Argument(help="The tenant's name.")]
+Name = Annotated[str, typer.Argument(metavar="TENANT", help="The tenant's name.")]
 Budget = Annotated[str | None, typer.Option(metavar="AMOUNT", help="The most it may spend in a month.")]
 Fraction = Annotated[str | None, typer.Option(metavar="SHARE", help="Of the budget, in any 60 minutes.")]
 Guard = Annotated[Literal["enforce", "alert"] | None, typer.Option(help="`alert` is for tuning the share.")]

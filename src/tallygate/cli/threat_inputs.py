@@ -11,7 +11,7 @@ from tallygate import config, threats
 from tallygate.app.apply import file_in_use, named_file
 from tallygate.app.installation import Installation
 from tallygate.app.surface import of_store
-from tallygate.cli.audit import is_installed
+from tallygate.cli.store import is_installed
 from tallygate.config import Config
 from tallygate.config.document import UnsetVariables
 from tallygate.store import Home

@@ -1,6 +1,7 @@
 """`tallygate usage`."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from datetime import datetime
 from decimal import Decimal
@@ -10,10 +11,12 @@ import typer
 
 from tallygate.budget import reports
 from tallygate.budget.sheets import Sheet
+from tallygate.cli.mode import remote
 from tallygate.cli.output import AsJson, Limit, print_fields, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.core import clock, csvio
 from tallygate.core.errors import Refusal
+from tallygate.core.jsonio import Json
 
 _CALL_COLUMNS = ("time", "route", "model", "user", "input_tokens", "output_tokens", "cost", "status")
 
@@ -30,7 +33,10 @@ def usage(
         bool, typer.Option("--csv", help="Print every call, or the breakdown, as CSV.")
     ] = False,
     month: Annotated[
-        datetime | None, typer.Option(formats=["%Y-%m"], help="With --csv: the calls of this month, in UTC.")
+        datetime | None,
+        typer.Option(
+            formats=["%Y-%m"], metavar="YYYY-MM", help="With --csv: the calls of this month, in UTC."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -44,24 +50,51 @@ def usage(
     start, end = clock.month_bounds((clock.from_datetime(month) if month else clock.now()) // clock.DAY)
     if since:
         start = clock.now() - clock.parse_duration(since)
-    installation = open_for(tenant)
-    with installation.database.connect() as connection:
-        if as_csv and by:
-            shares = reports.shares(connection, tenant, by, start)
+    if by:
+        shares = _shares(tenant, by, start)
+        if as_csv:
             cells = ((share.name, share.calls, Decimal(share.cost)) for share in shares)
             sys.stdout.buffer.write(csvio.encode([(by, "calls", "cost"), *cells]))
-        elif as_csv:
-            sheet = Sheet(tenant, start, end)
-            while piece := sheet.read(connection):
-                sys.stdout.buffer.write(piece)
-        elif by:
-            rows = [asdict(share) for share in reports.shares(connection, tenant, by, start)]
-            _print_rows(rows, ("name", "calls", "cost"), as_json)
-        elif calls:
-            _print_rows(reports.calls(connection, tenant, limit=limit), _CALL_COLUMNS, as_json)
         else:
-            summary = reports.summary(connection, tenant, installation.deployment(connection).currency)
-            (print_json if as_json else print_fields)(asdict(summary))
+            _print_rows([asdict(share) for share in shares], ("name", "calls", "cost"), as_json)
+    elif as_csv:
+        sys.stdout.buffer.writelines(_sheet(tenant, start, end))
+    elif calls:
+        _print_rows(_calls(tenant, limit), _CALL_COLUMNS, as_json)
+    else:
+        (print_json if as_json else print_fields)(asdict(_summary(tenant)))
+
+
+def _summary(tenant: str) -> reports.Summary:
+    if api := remote(tenant):
+        return api.get(reports.Summary, "/usage")
+    installation = open_for(tenant)
+    with installation.database.connect() as connection:
+        return reports.summary(connection, tenant, installation.deployment(connection).currency)
+
+
+def _shares(tenant: str, by: reports.Dimension, start: int) -> list[reports.Share]:
+    if api := remote(tenant):
+        return api.items(reports.Share, "/usage/breakdown", by=by, since=clock.iso(start))
+    with open_for(tenant).database.connect() as connection:
+        return reports.shares(connection, tenant, by, start)
+
+
+def _calls(tenant: str, limit: int) -> list[Json]:
+    if api := remote(tenant):
+        return api.items(Json, "/usage/calls", limit)
+    with open_for(tenant).database.connect() as connection:
+        return reports.calls(connection, tenant, limit=limit)
+
+
+def _sheet(tenant: str, start: int, end: int) -> Iterator[bytes]:
+    if api := remote(tenant):
+        yield from api.stream("GET", "/usage/calls.csv", since=clock.iso(start), until=clock.iso(end))
+        return
+    sheet = Sheet(tenant, start, end)
+    with open_for(tenant).database.connect() as connection:
+        while piece := sheet.read(connection):
+            yield piece
 
 
 def _print_rows(rows: list[dict[str, object]], columns: tuple[str, ...], as_json: bool) -> None:

@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from tallygate.cli.findings import print_findings, print_marked
-from tallygate.cli.output import print_fields, print_table, visible
+from tallygate.cli.output import print_fields, print_table, to_json, visible
 from tallygate.core.findings import Finding
 from tallygate.registry import Artifact
 from tallygate.registry.overview import Report, Standing
@@ -52,9 +52,13 @@ def print_report(report: Report, changes: Sequence[str] = (), *, to_stderr: bool
     }
     with redirect_stdout(sys.stderr if to_stderr else sys.stdout):
         print_marked(changes)
-        print_fields({name: value for name, value in fields.items() if value})
+        print_fields({name: _plain(value) for name, value in fields.items() if value})
         print_findings(msgspec.convert(report.findings, list[Finding]))
 
 
 def _name(standing: Standing) -> str:
     return str(Artifact(standing.tenant, standing.kind, standing.name))
+
+
+def _plain(value: object) -> object:
+    return to_json(value).decode() if isinstance(value, dict | list) else value

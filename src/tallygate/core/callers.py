@@ -8,6 +8,8 @@ from tallygate.core import wildcards
 
 #: Owns what belongs to no tenant: operator keys, global switches and their audit chain.
 SYSTEM = "_system"
+#: With this header, a client of the API has its request refused unless its key is that tenant's.
+EXPECTED_TENANT = "x-tallygate-expect-tenant"
 
 
 class Scope(StrEnum):

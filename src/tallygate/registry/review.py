@@ -62,12 +62,16 @@ def last_shown(connection: Connection, actor: Actor, record: Record) -> Candidat
 
 def check_digest(candidate: Candidate | None, digest: str) -> Candidate:
     if candidate is None or digest_of(candidate.content) != digest:
-        raise Conflict(
-            f"{quoted(digest)} is not the digest of your last review",
-            code="review_outdated",
-            hint="review the server again",
-        )
+        raise outdated(digest)
     return candidate
+
+
+def outdated(digest: str) -> Conflict:
+    return Conflict(
+        f"{quoted(digest)} is not the digest of your last review",
+        code="review_outdated",
+        hint="review the server again",
+    )
 
 
 def check_fit(record: Record, content: Json, canary: Canary | None = None) -> None:

@@ -43,6 +43,7 @@ CASES = [
     Case("PUT /servers/{name}", "admin", a_server, as_noted),
     Case("DELETE /servers/{name}", "admin", a_server),
     Case("POST /servers/{name}/review", "admin", a_server),
+    Case("GET /servers/{name}/reviews", "admin", a_reviewed_server),
     Case("POST /servers/{name}/approve", "admin", a_reviewed_server, as_noted),
     Case("POST /servers/{name}/withdraw", "admin", an_approved_server, {"params": {"tool": "read"}}),
     Case("POST /servers/{name}/withdraw", "admin", an_approved_server, {"params": {"contracts": True}}),

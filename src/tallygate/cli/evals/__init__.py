@@ -1,4 +1,4 @@
-"""`tallygate eval`. These act on the store, as the operator."""
+"""`tallygate eval`."""
 
 import typer
 

@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
+import msgspec
 import typer
 
 from tallygate.cli.evals.screen import print_comparison, print_run
 from tallygate.cli.evals.shelf import Dataset, Shelf, Variant
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, Limit, note, print_json, print_table
 from tallygate.cli.runs import RunId, Tenant
 from tallygate.core import jsonio
@@ -24,9 +26,12 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List a tenant's evaluation runs, newest first."""
-    shelf = Shelf(tenant)
-    with shelf.database.connect() as connection:
-        found = runs.page(connection, shelf.tenant, dataset=dataset, variant=variant, limit=limit)
+    if api := remote(tenant):
+        found = api.items(runs.Run, "/evals/runs", limit, dataset=dataset, variant=variant)
+    else:
+        shelf = Shelf(tenant)
+        with shelf.database.connect() as connection:
+            found = runs.page(connection, shelf.tenant, dataset=dataset, variant=variant, limit=limit)
     if as_json:
         return print_json({"items": found})
     rows = ([*(getattr(run, c) for c in _COLUMNS), "pinned" if run.pinned else ""] for run in found)
@@ -35,10 +40,14 @@ def listing(
 
 def show(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Show a run, and the cases that did not pass. With --json, every case in full."""
-    shelf = Shelf(tenant)
-    with shelf.database.connect() as connection:
-        run = runs.get(connection, shelf.tenant, run_id)
-        results = runs.results(connection, shelf.payloads, shelf.tenant, run)
+    if api := remote(tenant):
+        whole = api.get(jsonio.Json, route("evals", "runs", run_id))
+        run, results = msgspec.convert(whole, runs.Run), whole["results"]
+    else:
+        shelf = Shelf(tenant)
+        with shelf.database.connect() as connection:
+            run = runs.get(connection, shelf.tenant, run_id)
+            results = runs.results(connection, shelf.payloads, shelf.tenant, run)
     if as_json:
         return print_json(vars(run) | {"results": results})
     print_run(run)
@@ -59,18 +68,26 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Show what changed. It exits with 1 if there is a new failure, or the suite shrank."""
-    shelf = Shelf(tenant)
-    with shelf.database.connect() as connection:
-        changes = comparison.compare(connection, shelf.tenant, run_id, against)
+    if api := remote(tenant):
+        changes = api.get(
+            comparison.Comparison, route("evals", "runs", run_id, "comparison"), against=against
+        )
+    else:
+        shelf = Shelf(tenant)
+        with shelf.database.connect() as connection:
+            changes = comparison.compare(connection, shelf.tenant, run_id, against)
     (print_json if as_json else print_comparison)(changes)
     raise typer.Exit(int(bool(changes.new_failures) or changes.shrank))
 
 
 def baseline(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Pin a run: the others of its dataset and variant are compared with it, not with the one before."""
-    shelf = Shelf(tenant)
-    with shelf.database.transaction(shelf.tenant) as tx:
-        run = runs.pin(tx, COMMAND_LINE, run_id)
+    if api := remote(tenant):
+        run = api.post(runs.Run, route("evals", "runs", run_id, "baseline"))
+    else:
+        shelf = Shelf(tenant)
+        with shelf.database.transaction(shelf.tenant) as tx:
+            run = runs.pin(tx, COMMAND_LINE, run_id)
     if as_json:
         return print_json(run)
     return note(f"{run.id} is the baseline of {run.dataset}, for {run.variant}.")
@@ -78,9 +95,12 @@ def baseline(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> N
 
 def delete(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Delete a run, with the details of its cases."""
-    shelf = Shelf(tenant)
-    with shelf.database.transaction(shelf.tenant) as tx:
-        runs.remove(tx, COMMAND_LINE, run_id)
+    if api := remote(tenant):
+        api.delete(route("evals", "runs", run_id))
+    else:
+        shelf = Shelf(tenant)
+        with shelf.database.transaction(shelf.tenant) as tx:
+            runs.remove(tx, COMMAND_LINE, run_id)
     if as_json:
         return print_json({"deleted": run_id})
     return note(f"Deleted {run_id}.")

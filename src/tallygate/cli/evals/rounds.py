@@ -9,7 +9,7 @@ import typer
 from tallygate.app.judging import sampler
 from tallygate.cli.evals.screen import print_recorded, print_run
 from tallygate.cli.evals.shelf import Shelf
-from tallygate.cli.output import AsJson, note, print_json, visible
+from tallygate.cli.output import AsJson, note, print_json, visible, working
 from tallygate.cli.runs import Tenant
 from tallygate.config.fields import Amount, Section
 from tallygate.config.loader import checked
@@ -54,7 +54,8 @@ def run(
     shelf = Shelf(tenant)
     shelf.route(model)
     examples = shelf.failures_first(series.dataset, series.variant, examples, lambda example: example.id)
-    done = asyncio.run(_label(shelf, task, examples))
+    with working(f"Labelling {len(examples):,} examples"):
+        done = asyncio.run(_label(shelf, task, examples))
     found = {
         "digest": digest(sorted(examples)),
         "summary": labelling.scores(examples, done.results),

@@ -18,7 +18,7 @@ from tallygate.models.dialects import CHAT
 from tallygate.runtime import catalog
 
 Force = Annotated[bool, typer.Option("--force", help="Replace files that are there.")]
-Folder = Annotated[Path, typer.Option("--out", help="The folder to write to.")]
+Folder = Annotated[Path, typer.Option("--output", metavar="FOLDER", help="The folder to write to.")]
 
 _KEY_BUDGET = "5"
 

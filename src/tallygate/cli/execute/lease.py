@@ -1,22 +1,19 @@
 """Gets the agent's run, keeps it alive while `exec` lives, and ends it."""
 
-import asyncio
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
 
-import msgspec
-
 from tallygate.app import apply
 from tallygate.app.installation import Installation
 from tallygate.cli import address
-from tallygate.cli.output import note, visible
+from tallygate.cli.api import Api
+from tallygate.cli.output import note
 from tallygate.cli.runs import open_tenant
 from tallygate.core import jsonio
-from tallygate.core.errors import Refusal, Unavailable, UpstreamFailed
-from tallygate.egress import ANYWHERE, Egress
+from tallygate.core.errors import Refusal
 from tallygate.runs import Issued, Lifecycle, NewRun, operator
 from tallygate.store import let_workers_catch_up
 
@@ -39,7 +36,7 @@ class Issuer(Protocol):
 class _ThroughTheStore:
     def __init__(self, installation: Installation, tenant: str, url: str) -> None:
         self.url = url
-        _call("GET", self.url, "/readyz")
+        Api(url, timeout=REQUEST_SECONDS).get(jsonio.Json, "/readyz")
         self.config_file = apply.file_in_use(installation)
         self._database = installation.database
         self._lifecycle = Lifecycle(installation.secrets, installation.vault)
@@ -63,17 +60,16 @@ class _ThroughTheApi:
     def __init__(self, url: str, key: str, config_file: Path | None) -> None:
         self.url = url
         self.config_file = config_file
-        self._key = key
+        self._api = Api(url, key, timeout=REQUEST_SECONDS)
 
     def start(self, wanted: NewRun) -> Issued:
-        answer = _call("POST", self.url, "/runs", self._key, wanted.model_dump_json().encode())
-        return msgspec.convert(answer, Issued)
+        return self._api.post(Issued, "/runs", wanted)
 
     def renew(self, run_id: str) -> None:
-        _call("POST", self.url, f"/runs/{run_id}/renew", self._key)
+        self._api.post(jsonio.Json, f"/runs/{run_id}/renew")
 
     def end(self, run_id: str) -> None:
-        _call("POST", self.url, f"/runs/{run_id}/end", self._key)
+        self._api.post(jsonio.Json, f"/runs/{run_id}/end")
 
 
 def issuer(given_url: str | None, tenant: str | None) -> Issuer:
@@ -114,29 +110,3 @@ def held(issuer: Issuer, wanted: NewRun) -> Iterator[Issued]:
             issuer.end(run.id)
         except Refusal as refusal:
             note(f"tallygate: the run was not ended, so its token may last {wanted.ttl} s more: {refusal}")
-
-
-def _call(method: str, url: str, path: str, key: str | None = None, body: bytes | None = None) -> jsonio.Json:
-    headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
-
-    async def send() -> tuple[int, bytes]:
-        egress = Egress()
-        try:
-            with await egress.request(
-                method, url + path, reach=ANYWHERE, headers=headers, body=body, timeout=REQUEST_SECONDS
-            ) as reply:
-                return reply.status, await reply.read()
-        finally:
-            await egress.close()
-
-    try:
-        status, content = asyncio.run(send())
-        answer = msgspec.json.decode(content, type=jsonio.Json)
-    except (UpstreamFailed, msgspec.DecodeError):
-        raise Unavailable(f"no gateway answers at {url}", hint="is `tallygate serve` running?") from None
-    if status == 200:
-        return answer
-    match answer:
-        case {"error": {"code": str(code), "message": str(message)}} if status < 500:
-            raise Refusal(visible(message), code=code)
-    raise Unavailable(f"the gateway at {url} answered with status {status}")

@@ -48,7 +48,9 @@ def run(order: Order, edit: Edit, *, yes: bool, as_json: bool) -> None:
         print_json({"file": str(edit.path), "tenant": order.tenant, **written, **remarks})
     elif plan.settings or plan.keys:
         first = "export the variables, then " if plan.export else ""
-        note(f"Imported. Next, {first}run: tallygate config check")
+        paused = sum(bool(key["paused"]) for key in keys)
+        done = f"Imported, with {paused} of the keys paused" if paused else "Imported"
+        note(f"{done}. Next, {first}run: tallygate config check")
     else:
         note("There is nothing new to import.")
 
@@ -74,7 +76,8 @@ def _shown(installation: Installation, key: Key) -> Json:
 def _description(plan: Plan, edit: Edit, keys: list[Json]) -> dict[str, list[str]]:
     def facts(key: Json) -> str:
         names = ("models", "monthly_budget", "requests_per_minute", "expires_at")
-        return "".join(f", {name} {key[name]}" for name in names if key.get(name) is not None)
+        given = {name: key[name] for name in names if key.get(name) is not None}
+        return "".join(f", {name} {' '.join(v) if isinstance(v, list) else v}" for name, v in given.items())
 
     return {
         f"To add to {edit.path}:": yaml_edit.render(plan.settings).splitlines() if plan.settings else [],

@@ -6,12 +6,13 @@ import typer
 
 from tallygate.app.installation import Installation
 from tallygate.cli.incidents.shared import Id, Opened, tell
-from tallygate.cli.output import AsJson, Limit, print_fields, print_json, print_table
+from tallygate.cli.mode import remote, require_local, route
+from tallygate.cli.output import AsJson, Limit, Tenant, print_fields, print_json, print_table
 from tallygate.cli.store import changing, open_for
 from tallygate.config.loader import checked
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
 from tallygate.core.errors import Refusal
-from tallygate.incident import Affected, Note, Opening, Subject, impact, records
+from tallygate.incident import Affected, Entry, Incident, Note, Opening, Subject, impact, records
 
 group = typer.Typer()
 
@@ -29,7 +30,7 @@ Until = Annotated[str | None, typer.Option(help="The same. Default: no end.")]
 
 @group.command("open")
 def open_incident(
-    tenant: str,
+    tenant: Tenant,
     title: Annotated[str, typer.Argument(help="What happened, with no personal data.")],
     severity: Annotated[str, typer.Option(help="critical, high, medium or low.")] = "high",
     alert: Alert = None,
@@ -49,8 +50,11 @@ def open_incident(
         )
     subject = _subject(alert, run, key, tool, artifact, source, since, until)
     wanted = checked(Opening, {"title": title, "severity": severity, "subject": subject})
-    with changing(open_for(tenant), tenant) as tx:
-        incident = records.open_incident(tx, COMMAND_LINE, wanted)
+    if api := remote(tenant):
+        incident = api.post(Incident, "/incidents", wanted)
+    else:
+        with changing(open_for(tenant), tenant) as tx:
+            incident = records.open_incident(tx, COMMAND_LINE, wanted)
     tell(incident, incident.id, as_json)
 
 
@@ -69,7 +73,10 @@ def scope(
 ) -> None:
     """Replace what an incident is about."""
     subject = _subject(alert, run, key, tool, artifact, source, since, until)
-    incident = Opened(incident_id).change(records.rescope, incident_id, subject)
+    if api := remote():
+        incident = api.call(Incident, "PUT", route("incidents", incident_id, "subject"), subject)
+    else:
+        incident = Opened(incident_id).change(records.rescope, incident_id, subject)
     tell(incident, f"It is now about {_described(incident.subject)}.", as_json)
 
 
@@ -80,8 +87,11 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List incidents, newest first."""
-    with (Installation() if tenant is None else open_for(tenant)).database.connect() as connection:
-        found = records.page(connection, tenant, limit=limit)
+    if api := remote(tenant):
+        found = api.items(Incident, "/incidents", limit)
+    else:
+        with (Installation() if tenant is None else open_for(tenant)).database.connect() as connection:
+            found = records.page(connection, tenant, limit=limit)
     if as_json:
         return print_json({"items": found})
     rows = ((one.id, one.tenant, one.severity, one.stage, one.title) for one in found)
@@ -91,9 +101,12 @@ def listing(
 @group.command()
 def show(incident_id: Id, as_json: AsJson = False) -> None:
     """Show an incident, its times and its timeline."""
-    opened = Opened(incident_id)
-    with opened.connect() as connection:
-        story = records.story(connection, opened.incident)
+    if api := remote():
+        story = api.get(records.Story, route("incidents", incident_id))
+    else:
+        opened = Opened(incident_id)
+        with opened.connect() as connection:
+            story = records.story(connection, opened.incident)
     if as_json:
         return print_json(story)
     about = {name: getattr(story, name) for name in ("title", "tenant", "severity", "stage")}
@@ -110,7 +123,11 @@ def note(
     as_json: AsJson = False,
 ) -> None:
     """Add to the timeline."""
-    entry = Opened(incident_id).change(records.add_note, incident_id, checked(Note, {"text": text}))
+    wanted = checked(Note, {"text": text})
+    if api := remote():
+        entry = api.post(Entry, route("incidents", incident_id, "notes"), wanted)
+    else:
+        entry = Opened(incident_id).change(records.add_note, incident_id, wanted)
     tell(entry, "Noted.", as_json)
 
 
@@ -121,13 +138,21 @@ def affected(
     as_json: AsJson = False,
 ) -> None:
     """Find the runs, keys and versions that an incident touched."""
-    opened = Opened(incident_id)
-    own = opened.impact().summary()
-    with opened.connect() as connection:
-        others = impact.other_tenants(connection, opened.incident) if everyone else {}
+    others: dict[str, Affected] = {}
+    if everyone:
+        require_local("--all-tenants")
+    if api := remote():
+        tenant = api.get(Incident, route("incidents", incident_id)).tenant
+        own = api.get(Affected, route("incidents", incident_id, "affected"))
+    else:
+        opened = Opened(incident_id)
+        tenant, own = opened.incident.tenant, opened.impact().summary()
+        if everyone:
+            with opened.connect() as connection:
+                others = impact.other_tenants(connection, opened.incident)
     if as_json:
         return print_json(vars(own) | ({"other_tenants": others} if everyone else {}))
-    rows = [row for name, one in {opened.incident.tenant: own, **others}.items() for row in _rows(name, one)]
+    rows = [row for name, one in {tenant: own, **others}.items() for row in _rows(name, one)]
     return print_table(("tenant", "kind", "name"), rows, empty="Nothing on the record fits.")
 
 

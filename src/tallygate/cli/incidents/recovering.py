@@ -7,12 +7,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from tallygate.cli.incidents.shared import Id, Opened, tell, tell_stage
-from tallygate.cli.output import AsJson, note, print_json, print_table, visible
+from tallygate.cli.mode import remote, route
+from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table, visible
 from tallygate.cli.store import open_for
 from tallygate.config.loader import checked
 from tallygate.core import results
 from tallygate.core.errors import Refusal, quoted
-from tallygate.incident import Note, Recorder, Wanted, postmortem, recovery, regressions
+from tallygate.incident import (
+    Incident,
+    Note,
+    Recorder,
+    Wanted,
+    postmortem,
+    recovery,
+    regressions,
+)
 from tallygate.incident.regressions import Suite
 from tallygate.store import Payloads
 
@@ -60,7 +69,7 @@ def save_case(
 
 
 @group.command("cases")
-def print_cases(tenant: str, as_json: AsJson = False) -> None:
+def print_cases(tenant: Tenant, as_json: AsJson = False) -> None:
     """Print a tenant's cases as YAML for `tallygate redteam run`. They hold personal data."""
     installation = open_for(tenant)
     payloads = Payloads(installation.database, installation.vault)
@@ -120,17 +129,23 @@ def recover(incident_id: Id, as_json: AsJson = False) -> None:
 
     It is refused unless the last replay passed, and no case, contract or rule has changed since.
     """
-    opened = Opened(incident_id)
-    tell_stage(opened.change(recovery.advance, opened.payloads, opened.vault, incident_id), as_json)
+    if api := remote():
+        tell_stage(api.post(Incident, route("incidents", incident_id, "recover")), as_json)
+    else:
+        opened = Opened(incident_id)
+        tell_stage(opened.change(recovery.advance, opened.payloads, opened.vault, incident_id), as_json)
 
 
 @group.command("postmortem")
 def draft_postmortem(incident_id: Id, as_json: AsJson = False) -> None:
     """Print a draft of the postmortem, in Markdown."""
-    opened = Opened(incident_id)
-    payloads, touched = opened.payloads, opened.impact()
-    with opened.connect() as connection:
-        text = postmortem.draft(connection, payloads, opened.vault, touched)
+    if api := remote():
+        text = b"".join(api.stream("GET", route("incidents", incident_id, "postmortem"))).decode()
+    else:
+        opened = Opened(incident_id)
+        payloads, touched = opened.payloads, opened.impact()
+        with opened.connect() as connection:
+            text = postmortem.draft(connection, payloads, opened.vault, touched)
     if as_json:
         print_json({"markdown": text})
     else:
@@ -140,7 +155,10 @@ def draft_postmortem(incident_id: Id, as_json: AsJson = False) -> None:
 @group.command()
 def close(incident_id: Id, as_json: AsJson = False) -> None:
     """Close an incident. Its cases stay in the suite."""
-    tell_stage(Opened(incident_id).change(recovery.close, incident_id), as_json)
+    if api := remote():
+        tell_stage(api.post(Incident, route("incidents", incident_id, "close")), as_json)
+    else:
+        tell_stage(Opened(incident_id).change(recovery.close, incident_id), as_json)
 
 
 def _result(given: str) -> tuple[str, object]:
@@ -154,7 +172,7 @@ def _play(suite: Suite, files: list[Path], built_in: bool) -> "list[Verdict]":
     # These import the whole server, which the commands that contain an incident must not wait for.
     from tallygate import assurance
     from tallygate.assurance import replays, suites
-    from tallygate.cli.staging import INTERRUPTED, until_stopped
+    from tallygate.cli.staging import to_the_end
 
     paths = [*files, *[suites.BUILT_IN] * built_in]
     further = assurance.load(paths) if paths else []
@@ -168,6 +186,4 @@ def _play(suite: Suite, files: list[Path], built_in: bool) -> "list[Verdict]":
 
     # The cases raise alerts by design.
     logging.basicConfig(level=logging.CRITICAL)
-    if (verdicts := until_stopped(play())) is None:
-        raise typer.Exit(INTERRUPTED)
-    return verdicts
+    return to_the_end("Replaying its cases", play())

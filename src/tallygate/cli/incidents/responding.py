@@ -11,13 +11,23 @@ from tallygate.app.incidents import archivist
 from tallygate.app.switch_targets import resolve
 from tallygate.cli.audit import Pinned, own_public_key
 from tallygate.cli.incidents.shared import Id, Opened, tell, tell_stage
+from tallygate.cli.mode import remote, route
 from tallygate.cli.output import AsJson, note, print_json, print_table, visible
 from tallygate.cli.questions import Yes, confirm
 from tallygate.config.loader import checked
 from tallygate.core import jsonio
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import Conflict
-from tallygate.incident import Containment, Credentials, Note, containment, effects, evidence, poison
+from tallygate.incident import (
+    Containment,
+    Credentials,
+    Incident,
+    Note,
+    containment,
+    effects,
+    evidence,
+    poison,
+)
 from tallygate.switches import Kind
 
 group = typer.Typer()
@@ -34,9 +44,15 @@ def contain(
     as_json: AsJson = False,
 ) -> None:
     """Set a kill switch that `incident recover` answers for."""
-    opened, wanted = Opened(incident_id), checked(Containment, {"kind": kind, "target": target})
-    targets = partial(resolve, opened.installation)
-    tell_stage(opened.change(containment.contain, targets, incident_id, wanted), as_json)
+    wanted = checked(Containment, {"kind": kind, "target": target})
+    if api := remote():
+        incident = api.post(Incident, route("incidents", incident_id, "contain"), wanted)
+    else:
+        opened = Opened(incident_id)
+        incident = opened.change(
+            containment.contain, partial(resolve, opened.installation), incident_id, wanted
+        )
+    tell_stage(incident, as_json)
 
 
 @group.command()
@@ -74,9 +90,11 @@ def verify(folder: Folder, pinned: Pinned = None, as_json: AsJson = False) -> No
 @group.command()
 def revoke(incident_id: Id, keys: KeyIds = None, as_json: AsJson = False) -> None:
     """Revoke keys, and with them the run tokens that came from them."""
-    revoked = Opened(incident_id).change(
-        containment.revoke, incident_id, checked(Credentials, {"keys": keys})
-    )
+    wanted = checked(Credentials, {"keys": keys})
+    if api := remote():
+        revoked = api.post(jsonio.Json, route("incidents", incident_id, "revoke"), wanted)["items"]
+    else:
+        revoked = Opened(incident_id).change(containment.revoke, incident_id, wanted)
     tell({"items": revoked}, f"Revoked {', '.join(revoked)}.", as_json)
 
 
@@ -139,7 +157,7 @@ def list_effects(incident_id: Id, as_json: AsJson = False) -> None:
 @group.command()
 def compensated(
     incident_id: Id,
-    operation: str,
+    operation: Annotated[str, typer.Argument(help="As `incident effects` shows it.")],
     how: Annotated[str, typer.Argument(help="What was done, with no personal data.")],
     as_json: AsJson = False,
 ) -> None:

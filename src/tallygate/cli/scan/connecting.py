@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
-from tallygate.cli.output import note, visible
+from tallygate.cli.output import note, visible, working
 from tallygate.cli.questions import confirm
 from tallygate.cli.scan.declarations import Declared
 from tallygate.cli.scan.sources import Offer, Source
@@ -42,7 +42,7 @@ def read_servers(sources: list[Source], *, yes: bool) -> None:
         note(visible(f"{server.place}: {_description(server)}"))
     confirm("Start and reach these, with your own rights?", yes=yes)
     # The client's broker needs keys, and those of the user's own gateway are left alone.
-    with TemporaryDirectory(prefix="tallygate-scan-") as folder:
+    with TemporaryDirectory(prefix="tallygate-scan-") as folder, working("Reading the servers"):
         asyncio.run(_read(planned, Installation(Home(Path(folder)), f"sqlite:///{folder}/scan.db")))
 
 

@@ -15,7 +15,12 @@ Which = Annotated[str, typer.Argument(metavar="TENANT/NAME", help="The name is t
 
 
 def find(which: str) -> tuple[Installation, Artifact]:
+    artifact = named(which)
+    return open_for(artifact.tenant), artifact
+
+
+def named(which: str) -> Artifact:
     tenant, _, name = which.partition("/")
     if not name:
         raise Refusal(f"{quoted(which)} names no skill", hint="write TENANT/NAME")
-    return open_for(tenant), Artifact(tenant, Kind.SKILL, name.removeprefix(f"{Kind.SKILL}/"))
+    return Artifact(tenant, Kind.SKILL, name.removeprefix(f"{Kind.SKILL}/"))
