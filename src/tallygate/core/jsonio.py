@@ -15,6 +15,8 @@ Json = dict[str, Any]
 MAX_DEPTH = 200
 #: A parsed value takes some thirty times its bytes, so their number is bounded before parsing.
 MAX_VALUES = 4_000_000
+#: What a msgspec decoder raises for bad JSON, bad UTF-8 or deep nesting. `DecodeError` is only the first.
+UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
 #: One spelling for one value: sorted keys and no spaces. Digests are taken over this.

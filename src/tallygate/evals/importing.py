@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import msgspec
-
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
@@ -22,7 +20,7 @@ def read(path: Path) -> Json:
         whole = jsonio.parse_object(text.encode(), str(path))
         if isinstance(whole.get("results"), dict):
             return promptfoo_results.submission(whole)
-    except msgspec.MsgspecError as error:
+    except jsonio.UNREADABLE as error:
         raise Refusal(f"{path} is not a scanner's report: {str(error)[:200]!r}", hint=_KINDS) from None
     if not whole.keys() & {"results", "summary"}:
         raise Refusal(f"{path} has neither 'results' nor 'summary'", hint=_KINDS)

@@ -43,7 +43,7 @@ async def embed(calls: ModelCalls, caller: Caller, route: str, texts: Sequence[s
             raise UpstreamFailed(f"the embedding model's provider answered {answer.status}")
         try:
             items = msgspec.json.decode(answer.body, type=_Reply).data
-        except msgspec.DecodeError:
+        except jsonio.UNREADABLE:
             items = []
         vectors += (_unit(item.embedding) for item in sorted(items, key=lambda item: item.index))
     if len(vectors) != len(texts) or len(set(map(len, vectors))) != 1 or not vectors[0]:

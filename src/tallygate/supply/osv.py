@@ -17,6 +17,7 @@ from threading import Lock
 
 import msgspec
 
+from tallygate.core import jsonio
 from tallygate.core.errors import Unavailable, quoted
 from tallygate.store import Home
 from tallygate.supply.advisories import ECOSYSTEMS, Advisory, Affected
@@ -99,7 +100,7 @@ def _records(file: Path) -> Iterator[tuple[str, bytes]]:
 def _rows(name: str, data: bytes) -> Iterator[tuple[str, str, bytes]]:
     try:
         advisory = _decode(data)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except jsonio.UNREADABLE as error:
         raise Unavailable(f"{quoted(name)} in the OSV data is not a record: {error}") from None
     by_package: dict[Key, list[Affected]] = {}
     for entry in () if advisory.withdrawn else advisory.affected or ():

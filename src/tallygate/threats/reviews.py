@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from tallygate.core import clock
+from tallygate.core import clock, jsonio
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.threats.surface import Item, Kind
@@ -60,7 +60,7 @@ def read(path: Path) -> Snapshot | None:
         return None
     try:
         return msgspec.json.decode(path.read_bytes(), type=Snapshot)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except jsonio.UNREADABLE as error:
         hint = "restore it, or delete it and run: tallygate threats review"
         raise Refusal(f"{path} is not the record of a review: {error}", hint=hint) from None
 

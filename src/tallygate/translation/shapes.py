@@ -6,6 +6,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Raw, Struct, field
 
+from tallygate.core import jsonio
 from tallygate.core.errors import UpstreamFailed
 
 T = TypeVar("T")
@@ -61,7 +62,7 @@ def _reader(shape: type[T]) -> Callable[[bytes], T]:
     def read(data: bytes) -> T:
         try:
             return decode(data)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        except jsonio.UNREADABLE as error:
             raise unreadable(str(error)) from None
 
     return read

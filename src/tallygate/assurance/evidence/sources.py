@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from tallygate import evals, observing, threats
 from tallygate.assurance.drills import Measure, Review
 from tallygate.assurance.runner import Report
+from tallygate.core import jsonio
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
 from tallygate.identity import tenants
@@ -107,7 +108,7 @@ def _review(stored: _StoredReview) -> Review:
 def _decoded(path: Path, kind: type[T], what: str) -> T:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except jsonio.UNREADABLE as error:
         raise Refusal(f"{path} is not {what}: {error}") from None
 
 

@@ -29,7 +29,7 @@ class _Reading(Reading):
             reply = msgspec.json.decode(body, type=_Reply)
         except msgspec.ValidationError:
             return
-        except msgspec.DecodeError:
+        except jsonio.UNREADABLE:
             raise Refusal("the provider's reply is not valid JSON") from None
         self.note_model(reply.model)
         usage = shaped(reply.usage, _Usage) or _Usage()

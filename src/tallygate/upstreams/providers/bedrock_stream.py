@@ -33,7 +33,7 @@ class EventStream:
         self.headers = retyped(reply, "text/event-stream")
         self._reply = reply
         self._frames = EventStreamBuffer()
-        self._damage = (ParserError, struct.error, KeyError, ValueError, msgspec.DecodeError)
+        self._damage = (ParserError, struct.error, KeyError, ValueError, *jsonio.UNREADABLE)
 
     async def chunk(self) -> bytes:
         while data := await self._reply.chunk():
