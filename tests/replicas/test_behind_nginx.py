@@ -106,9 +106,9 @@ def test_a_switch_and_a_revocation_reach_every_replica(gateway, upstream):
         return {reply.status_code for reply in reached(gateway, lambda: team.post("chat", model))}
 
     assert statuses() == {200}
-    gateway.cli("stop", "route", "openai/*", "--reason", "a drill")
+    gateway.cli("stop", "route", "openai/*", "--all", "--reason", "a drill")
     assert 200 not in statuses()
-    gateway.cli("resume", "route", "openai/*")
+    gateway.cli("resume", "route", "openai/*", "--all")
     assert statuses() == {200}
     Api(gateway, gateway.key(team.name, "admin")).ok("DELETE", f"/keys/{key.id}")
     assert statuses() == {401}

@@ -12,7 +12,7 @@ from tallygate.core import clock
 from tallygate.core.errors import Forbidden, Refusal
 from tallygate.store import roles
 
-#: Alerts and the console's totals must have read a row before it goes.
+#: Alerts and the totals of spend must have read a row before it goes.
 MIN_AGE = "1d"
 
 
