@@ -58,7 +58,7 @@ class Install:
     def output(self, *command: str, status: int = 0, **env: str) -> str:
         with self.start(*command, **env) as process:
             text = process.communicate()[0]
-        expect(process.returncode == status, f"{command[:3]} exited with {process.returncode}: {text}")
+        expect(process.returncode == status, f"{' '.join(command[:2])} exited with {process.returncode}: {text}")
         return text
 
 
