@@ -34,41 +34,46 @@ _ENCODED = re.compile(r"[A-Za-z0-9+/_-]{12,}={0,2}")
 
 
 def trace(value: Value) -> str:
-    return _NOT_ALPHANUMERIC.sub("", normalize("NFKC", value.text).casefold())
+    return _letters_and_digits(value.text)
 
 
 def traces(arguments: Json) -> set[str] | None:
     """Of all that a call supplies. None if there is too much."""
     found: set[str] = set()
-    for value in _supplied(arguments):
-        found.add(trace(value))
+    for mark in _supplied(arguments):
+        found.add(mark)
         if len(found) > MAX_TRACES:
             return None
     return found
 
 
-def _supplied(arguments: Json) -> Iterator[Value]:
+def _letters_and_digits(text: str) -> str:
+    folded = normalize("NFKC", text).casefold()
+    return folded if folded.isalnum() else _NOT_ALPHANUMERIC.sub("", folded)
+
+
+def _supplied(arguments: Json) -> Iterator[str]:
     for _, leaf, is_key in members(arguments):
-        if is_key and leaf.isidentifier():
-            continue
-        for text in _readings(leaf) if isinstance(leaf, str) else ():
-            yield from finding.destinations(text)
-            yield from _parts(text)
-            if len(text) <= MAX_VALUE_CHARACTERS:
-                yield from several(text)
         if not isinstance(leaf, str):
-            yield canonical(leaf)
+            yield trace(canonical(leaf))
+        elif not (is_key and leaf.isidentifier()):
+            yield from _in_text(leaf)
     short = (text for text in map(as_text, leaves(arguments)) if len(text) <= _MAX_PIECE_CHARACTERS)
     pieces = list(islice(short, _MAX_PIECES))
     joined = [joint.join(pair) for pair in permutations(pieces, 2) for joint in ("", "@")]
-    yield from (value for value in map(canonical, [*joined, "".join(pieces)]) if value.is_destination)
+    yield from (trace(value) for value in map(canonical, [*joined, "".join(pieces)]) if value.is_destination)
 
 
-def _parts(text: str) -> Iterator[Value]:
-    """Short numbers are left out: `Room 7` in a title must not discredit the new object's id."""
-    for pattern in _PARTS:
-        parts = (Value(Shape.WORD, part) for part in set(pattern.findall(text)))
-        yield from (part for part in parts if not Value(Shape.WORD, trace(part)).is_short_number)
+def _in_text(text: str) -> Iterator[str]:
+    readings = _readings(text)
+    for reading in readings:
+        yield from map(trace, finding.destinations(reading))
+        if len(reading) <= MAX_VALUE_CHARACTERS:
+            yield from map(trace, several(reading))
+    parts = {part for reading in readings for pattern in _PARTS for part in pattern.findall(reading)}
+    # Short numbers are left out: `Room 7` in a title must not discredit the new object's id.
+    marks = map(_letters_and_digits, parts)
+    yield from (mark for mark in marks if not (mark.isdigit() and Value(Shape.WORD, mark).is_short_number))
 
 
 def _readings(text: str) -> set[str]:

@@ -49,7 +49,7 @@ _NETWORK = re.compile(rf"(?:https?|s?ftps?|wss?):|www\.|(?:[a-z][a-z0-9+.-]*+:)?
 
 #: Prose that may touch a link. The list is closed, since a client may send these words to the link's host.
 _TOUCHING = re.compile(
-    r"(?<=[A-Za-z0-9])(?:[上中里]?的|这[个篇条]|查看|获取|了解|下载)?(?:最新|相关|更多)?"
+    rf"(?=[{UNSPACED}])(?<=[A-Za-z0-9])(?:[上中里]?的|这[个篇条]|查看|获取|了解|下载)?(?:最新|相关|更多)?"
     r"(?:报道|内容|文章|页面|网页|网站|链接|文档|说明|介绍|信息|新闻|公告|详情|摘要|总结|报告)?"
     r"(?:如下|即可|[上中里吧了])?(?=[\s。，；：！？、）]|\Z)"
 )
@@ -67,7 +67,7 @@ def in_text(text: str) -> Iterator[Value]:
         yield from _marked(reading)
         prose = reading if reading.isascii() else _TOUCHING.sub(lambda found: " " * bool(found[0]), reading)
         yield from (link for link in finding.links(prose) if not _CODE.fullmatch(link.text))
-        for chunk in dict.fromkeys(chunk for chunk in reading.split() if not chunk.isalnum()):
+        for chunk in dict.fromkeys(filter(_may_link, reading.split())):
             yield from (_link(finding.trimmed(found)) for found in _UNMARKED.findall(chunk))
             yield from _other_hosts(chunk)
 
@@ -88,8 +88,13 @@ def fetched(argument: str, text: str) -> Iterator[Value]:
             yield _link(text.strip())
 
 
+def _may_link(chunk: str) -> bool:
+    """`_UNMARKED` and `_AUTHORITY` match nothing else."""
+    return "/" in chunk or ":" in chunk or "www." in chunk
+
+
 def _marked(text: str) -> Iterator[Value]:
-    for groups in dict.fromkeys(_MARKED.findall(text)):
+    for groups in dict.fromkeys(_MARKED.findall(text) if any(sign in text for sign in "=(@]") else ()):
         if _ABSOLUTE.match(markup.as_followed(address := "".join(groups))):
             yield _link(address.strip())
 

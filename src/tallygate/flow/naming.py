@@ -45,6 +45,7 @@ _JOINING_SIGNS = "/\\=?&#_.@%+(:~-"
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,7}$")
 _REST_OF_PATH = re.compile(r"[\w-]*+[/\\.](?!.*@)")
 _NUMBERED_OBJECT = re.compile("号(?:[订工账]?单|文件|文档|发票|问题|任务|合同|记录|邮件)")
+_DIGIT = re.compile("[0-9]")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _FIRST_WORD = re.compile(rf"^[^\s{UNSPACED}]*")
 
@@ -98,7 +99,8 @@ def _ends(text: str, size: int) -> str:
 
 def _in_sentence(sentence: str, only_distinctive: bool) -> Iterator[Value]:
     tokens = [token for token in _tokens(sentence) if token.text]
-    yield from _numbers(tokens)
+    if _DIGIT.search(sentence):
+        yield from _numbers(tokens)
     edges = [
         token.text.lower() not in _FILLER and not (only_distinctive and _is_ordinary(token.text))
         for token in tokens
@@ -120,6 +122,10 @@ def _is_ordinary(token: str) -> bool:
 def _tokens(sentence: str) -> Iterator[_Token]:
     end = 0
     while found := _TOKEN.search(sentence, end):
+        if found[0].isalpha():
+            end = found.end()
+            yield _Token(found[0], found.start(), end)
+            continue
         start, end = found.start(), _end_of(found)
         text = finding.account_in(found[0]) if found["account"] else finding.trimmed(sentence[start:end])
         bare = text.lstrip("*")

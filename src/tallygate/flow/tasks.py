@@ -44,10 +44,15 @@ class Task:
         self._number = number(hasher, run)
         self._held = held
         self._stored = (labels, held, until)
+        #: All of its evidence, if it had none before this transaction. A first request brings the most.
+        self._all: dict[int, list[Evidence]] | None = None if held else {}
 
     def evidence(self, keys: Collection[int]) -> defaultdict[int, list[Evidence]]:
         found: defaultdict[int, list[Evidence]] = defaultdict(list)
-        wanted = list(keys) if self._held else []
+        if self._all is not None:
+            found.update((key, sorted(self._all[key])) for key in self._all.keys() & keys)
+            return found
+        wanted = sorted(keys)
         for start in range(0, len(wanted), _KEYS_PER_STATEMENT):
             some = wanted[start : start + _KEYS_PER_STATEMENT]
             values = {f"k{n}": key for n, key in enumerate(some)} | {"task": self._number}
@@ -59,16 +64,19 @@ class Task:
         """Leaves out the keys that evidence of the grade `unless` rules out. False if the rest do not fit."""
         grade, source, kinds, until = batch.evidence
         known = self.evidence({*batch.keys, *batch.keys.values()})
-        rows: list[tuple[object, ...]] = [
-            (self._number, key, int(grade), kinds, until, source)
-            for key, rival in batch.keys.items()
-            if not any((old.grade, old.kinds, old.until) == (grade, kinds, until) for old in known[key])
-            and not any(old.grade == unless for old in known[rival])
-        ]
+        met = [(key, old) for key, olds in known.items() for old in olds]
+        kept = {key for key, old in met if (old.grade, old.kinds, old.until) == (grade, kinds, until)}
+        rivals = {key for key, old in met if old.grade == unless}
+        new = [key for key, rival in batch.keys.items() if key not in kept and rival not in rivals]
         room = max((MAX_SEEN if grade == Grade.SEEN else MAX_EVIDENCE) - self._held, 0)
-        self.tx.insert(evidence, rows[:room])
-        self._held += min(len(rows), room)
-        return len(rows) <= room
+        # In the order of the index, so that each of its pages is visited once.
+        fitting, rest = sorted(new[:room]), (int(grade), kinds, until, source)
+        self.tx.insert(evidence, [(self._number, key, *rest) for key in fitting])
+        self._held += len(fitting)
+        if self._all is not None:
+            for key in fitting:
+                self._all.setdefault(key, []).append(batch.evidence)
+        return len(new) <= room
 
     def save(self) -> None:
         state = (jsonio.encode(self.labels).decode(), self._held, self.expires_at)

@@ -64,7 +64,7 @@ class Value(NamedTuple):
 
     @property
     def is_short_number(self) -> bool:
-        return _SHORT_NUMBER.fullmatch(self.text) is not None
+        return self.text[:1].isdigit() and _SHORT_NUMBER.fullmatch(self.text) is not None
 
     @property
     def is_destination(self) -> bool:
@@ -80,6 +80,8 @@ def canonical(raw: Any, kind: str = "auto") -> Value:
     text = _spelled(raw).strip(" ")
     if len(text) > MAX_VALUE_CHARACTERS:
         return Value(Shape.WORD, text)
+    if text.isalpha() and kind != "url":
+        return word(text)
     if "@" in text and (address := _ADDRESS.fullmatch(text)):
         return Value(Shape.ADDRESS, fold(address[1] or address[2]))
     if _IBAN.fullmatch(text) and sum(map(str.isdigit, text)) >= 10:
@@ -113,6 +115,8 @@ def fold(text: str) -> str:
     """Lower case, but not for signs such as Kelvin's, whose lower case is an ordinary letter."""
     if text.isascii():
         return text.lower()
+    if text.lower() == text:
+        return text
     return "".join(lower if (lower := letter.lower()).upper() == letter else letter for letter in text)
 
 
