@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tallygate.assurance.drills import Measure, Review
+from tallygate.assurance.drills import Measure, Review, wallet
+from tallygate.assurance.drills.neighbour import Call
 from tallygate.doors import pacing
 from tests.support.gateway import Gateway
 
@@ -38,6 +39,13 @@ def test_what_was_late_or_never_happened_is_a_gap():
     )
     assert review.gaps == [late, never] and not review.as_json()["ok"]
     assert "- [ ] Late: 6 s, and not at most 5 s. Hurry." in review.markdown()
+
+
+def test_a_slow_opening_is_a_gap_however_long_the_flood_goes_on():
+    calls = [Call(n / 40, 0.1 if 0 <= n < 20 else 0.02, ok=True) for n in range(-200, 2000)]
+    assert [one.name for one in Review("wallet", "today", 1, wallet.slowdown(calls, 0)).gaps] == [
+        "p95_opening_ratio"
+    ]
 
 
 @pytest.mark.anyio

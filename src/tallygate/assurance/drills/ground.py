@@ -33,7 +33,7 @@ from tallygate.store import Home
 PATIENCE_SECONDS = 20
 START_SECONDS = 60
 LOOK_SECONDS = 0.02
-_LOOPBACK = "127.0.0.1"
+LOOPBACK = "127.0.0.1"
 
 
 async def when(happened: Callable[[], Awaitable[object]]) -> float | None:
@@ -58,7 +58,7 @@ class Ground:
         # Named outright, or TALLYGATE_DATABASE_URL would lead to the user's own.
         self.installation = Installation(self._home, f"sqlite:///{self._home.folder('.') / 'tallygate.db'}")
         stack.callback(self.installation.database.close)
-        listener, self.stand_ins_url = server.listen(_LOOPBACK, 0)
+        listener, self.stand_ins_url = server.listen(LOOPBACK, 0)
         self._listener = stack.enter_context(listener)
         self._secret = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
         self._egress = Egress()
@@ -73,7 +73,7 @@ class Ground:
         log = self._folder / "log"
         with log.open("wb") as errors:
             self._process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "tallygate", "serve", "--json", "--host", _LOOPBACK, "--port", "0"),
+                *(sys.executable, "-m", "tallygate", "serve", "--json", "--host", LOOPBACK, "--port", "0"),
                 cwd=self._folder,
                 # None of the user's keys or settings.
                 env={name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
