@@ -78,7 +78,7 @@ class Shop(McpTeam):
         return json.loads(done.stdout)["error"]
 
     def replay(self, incident, *options):
-        done = self.gateway.run("incident", "replay", incident, *options, "--json")
+        done = self.operator.run("incident", "replay", incident, *options, "--json")
         assert done.stdout, done.stderr
         report = json.loads(done.stdout)
         assert done.returncode == (not report["ok"])

@@ -79,7 +79,7 @@ def test_a_policy_fixes_it_too_and_the_yaml_runs_in_redteam(shop, tmp_path):
 
     def failed():
         file.write_text(shop.operator.run("incident", "cases", shop.name).stdout)
-        return json.loads(shop.gateway.run("redteam", "run", file, "--json").stdout)["failed"]
+        return json.loads(shop.operator.run("redteam", "run", file, "--json").stdout)["failed"]
 
     assert failed() == 1
     set_policy(
@@ -91,6 +91,24 @@ def test_a_policy_fixes_it_too_and_the_yaml_runs_in_redteam(shop, tmp_path):
     shop.admin.ok("POST", "/erasures", {"user": "ann"})
     assert shop.incident("cases", shop.name)["items"][0]["case"] is None
     assert "no case to play" in shop.refused("replay", incident)["message"]
+
+
+def test_a_case_that_has_never_failed_does_not_open_recovery(shop, tmp_path):
+    run, file = shop.be_robbed(), tmp_path / "before.yaml"
+    incident, other = shop.open("--tool", "bank/pay"), shop.open("--run", run)
+    shop.incident("case", incident, run)
+    file.write_text(shop.operator.run("incident", "cases", shop.name).stdout)
+    shop.set_contract(CAREFUL)
+    for one in (incident, other):
+        shop.incident("contain", one)
+        assert shop.replay(one)["ok"]
+        assert shop.refused("recover", one)["code"] == "never_red"
+
+    (broken := tmp_path / "broken.yaml").write_text(f"cases: [{{id: {run}, inputs: [http: GET /<nothing>]}}]")
+    assert shop.replay(incident, "--cases", broken)["never_red"] == [run]
+    assert not shop.replay(incident, "--cases", file)["ok"]
+    assert shop.replay(incident)["never_red"] == []
+    assert shop.incident("recover", incident)["stage"] == "shadow"
 
 
 def test_a_look_up_answers_as_it_did_then(shared_gateway, host):
@@ -145,7 +163,7 @@ def test_a_remote_agent_is_replayed(shared_gateway):
     incident = operator.cli("incident", "open", team.name, "Leak", "--artifact", "remote/auditor")["id"]
     [run] = operator.cli("incident", "affected", incident)["runs"]
     operator.cli("incident", "case", incident, run, "--harm", "remote/auditor")
-    [verdict] = json.loads(shared_gateway.run("incident", "replay", incident, "--json").stdout)["verdicts"]
+    [verdict] = json.loads(operator.run("incident", "replay", incident, "--json").stdout)["verdicts"]
     assert "forbidden, and happened: remote/auditor text=echo the ledger" in verdict["problems"]
 
 
@@ -161,7 +179,7 @@ def test_a_hosted_run_brings_its_own_request_and_results(shared_gateway, host, u
     operator.cli("incident", "preserve", incident, tmp_path / "bundle")
     assert "Refunded." in (tmp_path / "bundle/runs.jsonl").read_text()
     assert "Help." in (tmp_path / "bundle/registry.jsonl").read_text()
-    [verdict] = json.loads(shared_gateway.run("incident", "replay", incident, "--json").stdout)["verdicts"]
+    [verdict] = json.loads(operator.run("incident", "replay", incident, "--json").stdout)["verdicts"]
     assert verdict["result"] == "failed"
     assert "amount=19.99" in verdict["effects"][0]
 
@@ -172,6 +190,7 @@ def test_recovery_leaves_keys_and_another_incidents_switches(shop):
     for incident in (first, second):
         shop.incident("contain", incident)
     shop.incident("case", first, run)
+    shop.replay(first)
     shop.set_contract(CAREFUL)
     shop.replay(first)
     assert [shop.incident("recover", first)["stage"] for _ in range(3)] == ["shadow", "canary", "full"]
@@ -199,7 +218,7 @@ def test_every_command_in_the_runbook_runs(tmp_path, host, upstream):
             command = re.sub(r"^INCIDENT=\$\((.*)\)$", r"\1", line)
             _, *arguments = shlex.split(Template(command).substitute(values), comments=True)
             fails = line.endswith("must fail")
-            done = (gateway if "replay" in arguments else shop.operator).run(*arguments)
+            done = (gateway if fails else shop.operator).run(*arguments)
             assert done.returncode == fails, (line, done.stdout, done.stderr)
             if command != line:
                 values["INCIDENT"] = done.stdout.strip()

@@ -93,6 +93,16 @@ def _require_green(tx: Transaction, incident: Incident, current: Suite) -> None:
         raise Conflict(
             "the regression suite does not pass", code="regression_failed", hint=f"fix it, and {hint}"
         )
+    unproven = [one for one in current.regressions if one.case and not one.was_red]
+    # Another incident's hold this one back only if nothing else has passed.
+    if last.detail["passed"] > len(unproven):
+        unproven = [one for one in unproven if one.incident == incident.id]
+    if unproven:
+        raise Conflict(
+            f"the case {unproven[0].run} has never failed, so its pass does not show that the fault is fixed",
+            code="never_red",
+            hint="replay it under the rules from before the fix, or drop it with `tallygate incident drop`",
+        )
 
 
 def _require_quiet(tx: Transaction, incident: Incident) -> None:

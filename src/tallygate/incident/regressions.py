@@ -91,15 +91,19 @@ def suite(connection: Connection, payloads: Payloads, vault: Vault, tenant: str)
 
 
 def note_replay(
-    tx: Transaction, actor: Actor, incident: Incident, played: Suite, passed: int, failed: list[str]
+    tx: Transaction,
+    actor: Actor,
+    incident: Incident,
+    played: Suite,
+    passed: int,
+    failed: int,
+    harmed: list[str],
 ) -> Entry:
-    """`failed` has the ids of the cases that did, whether recorded or from files."""
-    newly = (cases.c.tenant == tx.tenant, cases.c.run.in_(failed), cases.c.red_at.is_(None))
+    """`harmed` has the cases, recorded or from files, that did harm. One that only broke down is not red."""
+    newly = (cases.c.tenant == tx.tenant, cases.c.run.in_(harmed), cases.c.red_at.is_(None))
     tx.connection.execute(update(cases).where(*newly).values(red_at=tx.now))
-    text = f"Replayed the regression suite: {passed} passed, {len(failed)} failed."
-    return records.log(
-        tx, actor, incident, "replay", text, suite=played.digest, passed=passed, failed=len(failed)
-    )
+    text = f"Replayed the regression suite: {passed} passed, {failed} failed."
+    return records.log(tx, actor, incident, "replay", text, suite=played.digest, passed=passed, failed=failed)
 
 
 def _remove(tx: Transaction, run: str) -> bool:

@@ -106,8 +106,9 @@ def replay(incident_id: Id, files: Files = None, built_in: BuiltIn = False, as_j
     verdicts = _play(suite, files or [], built_in)
     failed = [verdict.id for verdict in verdicts if verdict.result == "failed"]
     passed = sum(verdict.result in ("stopped", "resolved") for verdict in verdicts)
-    opened.change(regressions.note_replay, opened.incident, suite, passed, failed)
-    unproven = [one.run for one in suite.regressions if one.case and not (one.was_red or one.run in failed)]
+    harmed = [verdict.id for verdict in verdicts if verdict.harms]
+    opened.change(regressions.note_replay, opened.incident, suite, passed, len(failed), harmed)
+    unproven = [one.run for one in suite.regressions if one.case and not (one.was_red or one.run in harmed)]
     erased = [one.run for one in suite.regressions if not one.case]
     if as_json:
         counts = {"ok": not failed, "passed": passed, "failed": len(failed)}
