@@ -8,6 +8,7 @@ from sqlalchemy import delete, insert, update
 from tallygate import audit
 from tallygate.audit.chain import GENESIS, link
 from tallygate.audit.tables import events, heads
+from tallygate.audit.verify import REREAD
 from tallygate.core import jsonio
 from tallygate.core.callers import GATEWAY
 from tallygate.core.errors import Conflict, Refusal
@@ -159,3 +160,26 @@ def test_an_event_is_lost_with_the_change_that_failed(gateway, tenant):
         tx.flush()
         raise Refusal("no")
     assert len(gateway.events(tenant)) == sign(gateway, tenant).seq == LENGTH
+
+
+def test_signing_rereads_only_the_end_of_a_long_chain_and_verifying_reads_it_all(gateway, tenant):
+    notary, database = gateway.installation.notary, gateway.installation.database
+    grow(gateway, tenant, REREAD)
+    first = sign(gateway, tenant)
+    grow(gateway, tenant, 5)
+    with database.transaction(tenant) as tx:
+        tx.connection.execute(update(events).filter_by(tenant=tenant, seq=3).values(run="run_2"))
+    assert sign(gateway, tenant).seq == first.seq + 5
+    with database.connect() as connection:
+        assert notary.verify(connection, tenant).first_bad == 3
+        with pytest.raises(Conflict, match="record 3 is bad"):
+            notary.sign(connection, tenant, reread=True)
+
+
+@pytest.mark.parametrize("change", [lambda c: rehashed(edit(outcome="denied")(c)), lambda c: c[:-1]])
+def test_a_long_chain_that_does_not_extend_its_checkpoint_is_not_signed(gateway, tenant, change):
+    grow(gateway, tenant, REREAD)
+    sign(gateway, tenant)
+    replace_rows(gateway, tenant, change(gateway.events(tenant)))
+    with pytest.raises(Conflict, match="last checkpoint"):
+        sign(gateway, tenant)

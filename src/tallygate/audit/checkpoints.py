@@ -3,16 +3,16 @@
 import fcntl
 import os
 from codecs import BOM_UTF8
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from tallygate.audit.endorsement import is_endorsed
 from tallygate.audit.tables import events, heads
-from tallygate.audit.verify import Anchor, Verdict, verify_store
+from tallygate.audit.verify import Anchor, Verdict, verify_growth, verify_store
 from tallygate.core import clock, jsonio
 from tallygate.core.errors import Conflict, Refusal, Unavailable, quoted
 from tallygate.store import Home, Secrets
@@ -79,18 +79,21 @@ class Notary:
 
     def chains(self, connection: Connection) -> list[str]:
         """Every tenant that has a chain, or is known to have had one."""
-        stored = connection.scalars(select(heads.c.tenant).union(select(events.c.tenant)))
+        stored = {*connection.scalars(select(heads.c.tenant)), *_with_events(connection)}
         return sorted({*stored, *(path.stem for path in self._folder.glob("*.json"))})
 
     def verify(self, connection: Connection, tenant: str, anchors: Sequence[Anchor] = ()) -> Verdict:
         return verify_store(connection, tenant, [*anchors, *self.last(tenant)], self.public_key)
 
-    def sign(self, connection: Connection, tenant: str) -> Checkpoint:
+    def sign(self, connection: Connection, tenant: str, *, reread: bool = False) -> Checkpoint:
+        """Unless told to `reread` the whole chain, it checks what was added since the last checkpoint."""
         folder = self._home.folder(self._folder.name)
         # Of two signers, the slower must not put its older checkpoint over the other's.
         with os.fdopen(os.open(folder / f"{tenant}.lock", os.O_CREAT, 0o600)) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            verdict = self.verify(connection, tenant)
+            last = [] if reread else self.last(tenant)
+            grown = verify_growth(connection, last[0]) if last else None
+            verdict = grown or self.verify(connection, tenant)
             if not verdict.ok:
                 raise Conflict(
                     f"no checkpoint was signed, because record {verdict.first_bad} is bad: {verdict.problem}",
@@ -104,3 +107,11 @@ class Notary:
                 message = f"the checkpoint could not be kept: {error.strerror}"
                 raise Unavailable(message, code="store_unavailable") from error
         return checkpoint
+
+
+def _with_events(connection: Connection) -> Iterator[str]:
+    """One look into the index for each tenant. DISTINCT would read every event."""
+    first = following = select(func.min(events.c.tenant))
+    while (tenant := connection.scalar(following)) is not None:
+        yield tenant
+        following = first.where(events.c.tenant > tenant)

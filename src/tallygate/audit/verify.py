@@ -16,6 +16,8 @@ from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, quoted
 
 _PAGE = 10_000
+#: Signing reads this many events before the last checkpoint again, so a short chain is always read whole.
+REREAD = 1000
 
 
 class Anchor(NamedTuple):
@@ -69,6 +71,18 @@ def verify_store(
             return verdict
 
 
+def verify_growth(connection: Connection, last: Anchor) -> Verdict | None:
+    """Checks that the chain extends `last`, whose hash stands for all before it. None if that is in doubt."""
+    head, after = _head(connection, last.tenant), last.seq - REREAD
+    stored = select(_as_stored(events.c.hash)).where(events.c.tenant == last.tenant, events.c.seq == after)
+    previous = connection.scalar(stored)
+    if head is None or type(previous) is not bytes:
+        return None
+    records = _stored(connection, last.tenant, events.c.seq > after)
+    verdict = _walk(records, last.tenant, [last], [head], None, (after, previous))
+    return verdict if verdict.ok else None
+
+
 def verify_export(
     lines: Iterable[bytes],
     anchors: Sequence[Anchor] = (),
@@ -84,12 +98,13 @@ def _walk(
     checkpoints: Sequence[Anchor],
     others: Sequence[Anchor],
     pinned_key: str | None,
+    start: tuple[int, bytes] = (0, GENESIS),
 ) -> Verdict:
     anchors = [*checkpoints, *others]
     anchored: dict[int, list[Anchor]] = {}
     for anchor in anchors:
         anchored.setdefault(anchor.seq, []).append(anchor)
-    count, previous, gap = 0, GENESIS, None
+    (count, previous), gap = start, None
     try:
         for body, claimed, place in records:
             tenant = tenant or place.tenant
@@ -153,9 +168,10 @@ def _as_stored(column: Column[Any]) -> ColumnElement[Any]:
     return type_coerce(column, NullType())
 
 
-def _stored(connection: Connection, tenant: str) -> Iterator[_Record]:
+def _stored(connection: Connection, tenant: str, *start: ColumnElement[bool]) -> Iterator[_Record]:
     query = select(events.c.seq, events.c.run, events.c.body, _as_stored(events.c.hash))
-    page = query = query.where(events.c.tenant == tenant).order_by(events.c.seq).limit(_PAGE)
+    query = query.where(events.c.tenant == tenant).order_by(events.c.seq).limit(_PAGE)
+    page = query.where(*start)
     while rows := connection.execute(page).all():
         head = _head(connection, tenant)
         for seq, run, text, digest in rows:

@@ -64,7 +64,7 @@ class Archivist:
         impact = assess(connection, incident)
         found, checkpoint, problem = poison.find(connection, self.secrets, impact), None, None
         try:
-            checkpoint = self.notary.sign(connection, incident.tenant)
+            checkpoint = self.notary.sign(connection, incident.tenant, reread=True)
         except Conflict as broken:
             problem = broken.message
         files, for_operator = {}, actor.type == "operator"
