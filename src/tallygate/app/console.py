@@ -9,7 +9,7 @@ from tallygate.app.deferred import Deferred
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.approvals.service import REVIEW_PATH
-from tallygate.console import PATH, totals
+from tallygate.console import PATH
 from tallygate.doors.admission import Admission
 from tallygate.guard import Sample
 from tallygate.memory.index import Index
@@ -24,7 +24,6 @@ def assemble(
     console = Deferred(partial(_build, worker, admission, controls, examiner, sample))
     paths = (PATH, f"{PATH}/{{rest:path}}", f"{REVIEW_PATH}/{{approval_id}}")
     worker.doors += [Route(path, console) for path in paths]
-    worker.every(totals.FOLD_SECONDS, partial(totals.fold, worker.database))
 
 
 def _build(

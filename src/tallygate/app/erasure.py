@@ -7,8 +7,9 @@ from sqlalchemy import bindparam, select, update
 
 from tallygate import audit, runtime
 from tallygate.app.installation import Installation
+from tallygate.budget import totals
 from tallygate.budget.tables import usage
-from tallygate.console import sessions, totals
+from tallygate.console import sessions
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
 from tallygate.delegation import retention as delegations

@@ -8,7 +8,7 @@ from tallygate.app.gate import Controls, Gate
 from tallygate.app.hub import MAIL_PAUSE_SECONDS
 from tallygate.app.installation import DEPLOYMENT
 from tallygate.app.worker import Worker
-from tallygate.budget import Ledger
+from tallygate.budget import Ledger, totals
 from tallygate.doors.admission import Admission
 from tallygate.doors.llm import ModelDoor
 from tallygate.doors.llm.checkpoint import Checkpoint
@@ -63,3 +63,4 @@ def open_door(worker: Worker, admission: Admission, calls: ModelCalls, gate: Gat
     mail = Mail(worker.changes, sealer)
     worker.doors += LocalDoor(admission, pipeline, slips, mail).routes()
     worker.every(MAIL_PAUSE_SECONDS, mail.collect)
+    worker.every(totals.FOLD_SECONDS, partial(totals.fold, worker.database))

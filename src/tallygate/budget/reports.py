@@ -1,11 +1,12 @@
 """What a tenant has spent."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from tallygate.budget import accounts
+from tallygate.budget import accounts, totals
 from tallygate.budget.tables import usage
 from tallygate.core import clock
 from tallygate.core.ids import first_id
@@ -64,10 +65,26 @@ def of_run(tenant: str, run: str, *places: ColumnElement[bool]) -> ColumnElement
 
 def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:
     """Calls and cost for each value of `by`, dearest first."""
+    if by in totals.SHARES and since == clock.month_bounds(since // clock.DAY)[0]:
+        return _monthly_shares(connection, tenant, by, since)
     cost = func.sum(usage.c.cost)
     query = select(usage.c[by], func.count(), cost).group_by(usage.c[by]).order_by(cost.desc())
     rows = connection.execute(query.where(usage.c.tenant == tenant, usage.c.id >= first_id("call", since)))
     return [Share(name, count, to_text(total)) for name, count, total in rows]
+
+
+def _monthly_shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:
+    named: defaultdict[str, totals.Sum] = defaultdict(totals.Sum)
+    # What is left of the whole has no name, as the spend of an erased user.
+    rest = totals.Sum()
+    for (measure, _, name), part in totals.since(connection, tenant, since).items():
+        if measure == "spend":
+            rest.add(part.calls, part.cost)
+        elif measure == by and name:
+            named[name].add(part.calls, part.cost)
+            rest.add(-part.calls, -part.cost)
+    parts = sorted([*named.items(), (None, rest)], key=lambda entry: -entry[1].cost)
+    return [Share(name, part.calls, to_text(part.cost)) for name, part in parts if part.calls]
 
 
 def any_recorded(connection: Connection) -> bool:

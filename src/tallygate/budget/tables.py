@@ -49,3 +49,25 @@ usage = Table(
     ),
     sqlite_with_rowid=False,
 )
+
+#: Sums of usage rows and refusals. `period` is when the hour or the month began.
+totals = Table(
+    "console_totals",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("measure", Text, primary_key=True),
+    Column("period", BigInteger, primary_key=True, autoincrement=False),
+    Column("name", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+#: The last usage row and audit event that a tenant's totals include.
+marks = Table(
+    "console_marks",
+    metadata,
+    Column("tenant", Text, primary_key=True),
+    Column("call", Text, nullable=False),
+    Column("seq", BigInteger, nullable=False),
+)

@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 from starlette.responses import Response
 
 from tallygate import alerts
-from tallygate.budget import accounts
+from tallygate.budget import accounts, totals
 from tallygate.budget.sheets import Sheet
-from tallygate.console import charts, totals
+from tallygate.console import charts
 from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core import clock

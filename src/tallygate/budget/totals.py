@@ -15,8 +15,7 @@ from sqlalchemy import Connection, delete, func, literal_column, select
 
 from tallygate import audit
 from tallygate.audit.tables import events, heads
-from tallygate.budget.tables import holds, usage
-from tallygate.console.tables import marks, totals
+from tallygate.budget.tables import holds, marks, totals, usage
 from tallygate.core import clock
 from tallygate.core.ids import first_id
 from tallygate.store import Database, Transaction

@@ -1,10 +1,11 @@
 import pytest
+from sqlalchemy import update
 
 from tallygate import audit
 from tallygate.app.installation import Installation
-from tallygate.budget import Call, Outcome, settlement
+from tallygate.budget import Call, Outcome, reports, settlement, totals
+from tallygate.budget.tables import usage
 from tallygate.config.tenants import TenantSettings
-from tallygate.console import totals
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY
 from tallygate.core.ids import new_id
@@ -85,3 +86,19 @@ async def test_an_erased_user_leaves_the_totals_and_their_spend_stays(database):
     with database.transaction("acme") as tx:
         totals.erase(tx, "ann")
     assert (total(database, "user", "ann"), total(database, "model", "fast")) == ((0, 0), (1, 10))
+
+
+async def test_a_breakdown_by_months_agrees_with_the_rows(database):
+    for user in ("ann", "ann", "ann", "ann", "bob", "bob", "eve", None, None):
+        end(database, begin(database, 5, user))
+    await totals.fold(database)
+    end(database, begin(database, 0, "ann"))
+    with database.transaction("acme") as tx:
+        tx.connection.execute(update(usage).filter_by(user="eve").values(user=None))
+        totals.erase(tx, "eve")
+    month, _ = clock.month_bounds(clock.now() // clock.DAY - 1)
+    with database.connect() as connection:
+        for by in totals.SHARES:
+            folded, scanned = (reports.shares(connection, "acme", by, start) for start in (month, month - 1))
+            assert folded == scanned
+        assert [(share.name, share.calls) for share in folded] == [("ann", 5), (None, 3), ("bob", 2)]
