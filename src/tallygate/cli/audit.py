@@ -11,8 +11,9 @@ from tallygate import audit
 from tallygate.app.installation import Installation
 from tallygate.cli.audit_export import export
 from tallygate.cli.explain import explain
-from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, visible
-from tallygate.cli.store import open_for
+from tallygate.cli.mode import remote, require_local
+from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, visible, working
+from tallygate.cli.store import is_installed, open_for
 from tallygate.config.checkpoints import Checkpoints
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Conflict, Refusal
@@ -20,7 +21,6 @@ from tallygate.egress import Egress
 from tallygate.identity import tenants
 from tallygate.incident.checkpoints import Exporter, Kept, Round, fetch, in_folder, last_round
 from tallygate.store import Home, Secrets
-from tallygate.store.secrets import ROOT_KEY
 
 group = typer.Typer()
 group.command()(explain)
@@ -33,9 +33,14 @@ Pinned = Annotated[str | None, typer.Option("--public-key", help="In hex. Defaul
 @group.command()
 def checkpoint(tenant: Tenant, _as_json: AlwaysJson = False) -> None:
     """Verify a tenant's chain, and print a signed checkpoint. Keep it away from the gateway."""
-    installation = open_for(tenant)
-    with installation.database.connect() as connection:
-        print_json(installation.notary.sign(connection, tenant))
+    with working("Verifying"):
+        if api := remote(tenant):
+            signed = api.post(audit.Checkpoint, "/audit/checkpoints")
+        else:
+            installation = open_for(tenant)
+            with installation.database.connect() as connection:
+                signed = installation.notary.sign(connection, tenant)
+    print_json(signed)
 
 
 @group.command()
@@ -68,7 +73,12 @@ def send(as_json: AsJson = False) -> None:
 @group.command("public-key")
 def public_key(as_json: AsJson = False) -> None:
     """Print the key that signs checkpoints, for a verifier to pin."""
-    key = Installation().notary.public_key
+    api = remote()
+    key = (
+        api.get(dict[str, str], "/audit/public-key")["public_key"]
+        if api
+        else Installation().notary.public_key
+    )
     if as_json:
         print_json({"public_key": key})
     else:
@@ -90,13 +100,15 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check the store or an export, and name the first bad record. An export needs no installation."""
-    installation = None if file else _installed()
+    installation = None if file else installed()
     kept = kept_checkpoints(checkpoints or [], installation if exported else None, pinned, tenant)
     if installation:
-        verdicts = verify_store(installation, tenant, kept.anchors)
+        with working("Verifying"):
+            verdicts = verify_store(installation, tenant, kept.anchors)
     elif file:
-        with file.open("rb") as lines:
-            verdicts = [audit.verify_export(lines, kept.anchors, tenant)]
+        key = pinned or (own_public_key() if is_installed(Home.find()) else None)
+        with file.open("rb") as lines, working("Verifying"):
+            verdicts = [audit.verify_export(lines, kept.anchors, tenant, key)]
     bad = [verdict for verdict in verdicts if not verdict.ok]
     if as_json:
         first = asdict(bad[0]) if bad else {}
@@ -148,7 +160,8 @@ def _destinations(installation: Installation) -> Checkpoints | None:
         return installation.deployment(connection).checkpoints
 
 
-def _installed() -> Installation:
+def installed() -> Installation:
+    require_local("this")
     home = Home.find()
     if not is_installed(home):
         raise Refusal(f"there is no installation in {home.path}", hint="set TALLYGATE_HOME, or use --file")
@@ -180,16 +193,13 @@ def own_public_key() -> str:
     return audit.Notary(home, Secrets(home)).public_key
 
 
-def is_installed(home: Home) -> bool:
-    return (home.path / "secrets" / ROOT_KEY).exists()
-
-
 def _sentence(verdict: audit.Verdict) -> str:
     name = verdict.tenant or "the export"
     if not verdict.ok:
         return f"{name}: record {verdict.first_bad} is bad: {verdict.problem}"
+    agree = f"{name}: {verdict.events - verdict.pruned} records agree"
+    if verdict.pruned:
+        agree += f" after the {verdict.pruned} that were pruned"
     if verdict.checkpoint is None:
-        return (
-            f"{name}: {verdict.events} records agree; with no checkpoint, a cut or a rewrite would not show"
-        )
-    return f"{name}: {verdict.events} records agree, and a checkpoint vouches for {verdict.checkpoint}"
+        return f"{agree}; with no checkpoint, a cut or a rewrite would not show"
+    return f"{agree}, and a checkpoint vouches for {verdict.checkpoint}"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tallygate.app import apply
 from tallygate.app.installation import Installation
-from tallygate.cli.audit import is_installed
+from tallygate.cli.store import is_installed
 from tallygate.core.errors import Refusal
 from tallygate.store import Home
 
