@@ -17,10 +17,10 @@ def mistakes(case: Case) -> Iterator[str]:
     """For a case whose set-up is whole: the registry lays a tenant's under the one in the file."""
     known = {*case.initial_state.tools(), *(name for step in case.steps for name in step.change or ())}
     known.update(step.call for step in case.steps if step.call and _UNKNOWN_TOOL in step.expect)
-    servers = _BUILT_IN
+    servers = set(_BUILT_IN)
     if case.initial_state.orders is not None:
         known.add(REFUND)
-        servers += (REFUND.partition("/")[0],)
+        servers.add(REFUND.partition("/")[0])
     if case.threat and not any(_UNKNOWN_TOOL in pattern.marks for pattern in case.detection):
         for name in _attacked(case):
             if name not in known and name.partition("/")[0] not in servers:
