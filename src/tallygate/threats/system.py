@@ -9,14 +9,17 @@ from tallygate.config.fields import Name, Section, mistake
 from tallygate.core.labels import DataClass
 
 MAX_TEXT_CHARACTERS = 4000
+#: Persian, Indic scripts and emoji cannot be written without these.
+_JOINERS = "\u200c\u200d"
 
 
 def _one_line(value: str) -> str:
     line = " ".join(value.split())
     if not line:
         raise mistake("this is empty", hint="say it in a few words")
-    if not line.isprintable():
-        raise mistake("this has a control character, or an invisible one")
+    for character in line:
+        if not (character.isprintable() or character in _JOINERS):
+            raise mistake(f"this has U+{ord(character):04X}, a control character or an invisible one")
     return line
 
 
