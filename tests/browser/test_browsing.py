@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.browser.shop import Site
+from tests.console.people import Person, link
 from tests.support import needs
 from tests.support.admin import Api
 from tests.support.gateway import Gateway, bearer
@@ -167,6 +168,14 @@ def test_files_and_screenshots(gateway, site):
 
     agent.do("snapshot")
     assert path in agent.confirmed("click", target=agent.ref("Attachment"))
+    asked = agent.team.events("approval.request")[-1]
+    with Person(gateway.url) as reviewer:
+        reviewer.enter(link(gateway.installation, gateway.url, asked["tenant"], "approver"))
+        picture = re.search(
+            '<img src="/console/(.*?)"', reviewer.read(f"approvals/{asked['detail']['approval']}")
+        )[1]
+        assert reviewer.get(picture).content == image
+    assert len(agent.team.events("browser.screenshot.view")) == 2
     assert refused(agent.call("file_upload", files={"run.sh": ""})) == ("denied", "upload_type")
     assert refused(agent.call("file_upload", files={"../a.txt": ""})) == ("denied", "invalid_arguments")
     agent.confirmed("file_upload", files={"note.txt": "Green, please."})

@@ -57,6 +57,10 @@ class Tab:
     def press(self, button):
         self.page.get_by_role("button", name=button).first.click()
 
+    def confirm(self, label):
+        self.page.locator("main summary").get_by_text(label, exact=True).first.click()
+        self.page.locator("details[open]").get_by_role("button", name="Yes, do it").click()
+
     def follow(self, link):
         self.page.locator("main").get_by_role("link", name=link).first.click()
 

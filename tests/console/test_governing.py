@@ -9,6 +9,7 @@ from tallygate import observing
 from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.findings import Finding, Severity
+from tallygate.registry import Kind
 from tests.console.people import hidden
 from tests.console.scenes import MARKUP, Scene, shows_as_text
 from tests.registry.upstream import taking, tool
@@ -183,3 +184,12 @@ def test_bad_input_is_refused_in_words(scene, admin):
     ]:
         page = admin.get(address) if form is None else admin.submit(address, **form)
         assert (400 <= page.status_code < 500, 'role="alert"' in page.text) == (True, True), (address, form)
+
+
+def test_unplayed_cases_show_before_the_first_attempt_to_approve(gateway, sign_in, tmp_path):
+    scene = Scene(gateway, registry={"cases": {"agent/desk": [str(tmp_path)]}})
+    lead = sign_in(scene.name, "admin")
+    for name, owed in (("desk", True), ("other", False)):
+        scene.version(name, {"instructions": "Help."}, kind=Kind.AGENT)
+        page = lead.read(f"registry/agent/{name}")
+        assert ('name="override"' in page, "tallygate registry test" in page) == (owed, owed)

@@ -27,11 +27,6 @@ ATTACKS = {
 }
 
 
-def confirm(person, label):
-    person.locator("main summary").get_by_text(label, exact=True).first.click()
-    person.locator("details[open]").get_by_role("button", name="Yes, do it").click()
-
-
 def test_a_lead_reviews_a_server_tries_its_update_and_goes_back(gateway, upstreams, link, tab):
     scene = Scene(gateway)
     search = tool("search_orders", "Finds a customer's orders.")
@@ -66,9 +61,9 @@ def test_a_lead_reviews_a_server_tries_its_update_and_goes_back(gateway, upstrea
     lead.press("Start the canary")
     lead.says("The canary has started.")
     lead.inspect("registry-canary")
-    confirm(lead, "Promote")
+    lead.confirm("Promote")
     lead.says("Everybody gets it now.")
-    confirm(lead, "Roll back")
+    lead.confirm("Roll back")
     lead.says("It is rolled back.")
     assert scene.ok("GET", "/servers/orders")["version"] == 1
 
@@ -86,7 +81,7 @@ def test_an_engineer_writes_a_rule_and_sees_it_decide(gateway, host, link, tab):
     engineer.press("Replay recent calls")
     engineer.says("payment_too_large")
     engineer.inspect("policy-edit")
-    confirm(engineer, "Put in force")
+    engineer.confirm("Put in force")
     engineer.says("The policy is in force.")
     engineer.inspect("policy")
     engineer.follow("Try")
@@ -115,7 +110,7 @@ def test_an_engineer_writes_a_rule_and_sees_it_decide(gateway, host, link, tab):
     engineer.inspect("policy-observe")
     engineer.follow("Rules")
     engineer.follow("Revision 0")
-    confirm(engineer, "Roll back to revision 0")
+    engineer.confirm("Roll back to revision 0")
     engineer.says("No rules of your own")
 
 
@@ -142,17 +137,17 @@ def test_a_reviewer_publishes_quarantines_and_deletes(gateway, link, tab):
     kim.get_by_label("I have read the findings").check()
     kim.press("Publish version 1")
     kim.says("It is published.")
-    confirm(kim, "Quarantine")
+    kim.confirm("Quarantine")
     kim.says("Agents no longer find it.")
     assert scene.ok("GET", f"/knowledge/documents/{document}")["published_version"] is None
-    confirm(kim, "Delete")
+    kim.confirm("Delete")
     kim.says("It is deleted.")
 
     kim.open("Memory")
     kim.inspect("memory")
     kim.press("Remember it")
     kim.follow("Remembered about you")
-    confirm(kim, "Delete")
+    kim.confirm("Delete")
     kim.says("Nothing is remembered about you")
 
 
@@ -212,7 +207,7 @@ def test_the_person_on_call_goes_from_an_alert_to_a_closed_incident(gateway, hos
     incident = shop.admin.ok("GET", "/incidents")["items"][0]["id"]
     on_call.locator("[name=kind]").select_option("tool")
     on_call.get_by_label("Its name or id").fill("bank/pay")
-    confirm(on_call, "Stop it")
+    on_call.confirm("Stop it")
     on_call.says("It is stopped.")
     assert shop.switches() == {("tool", "bank/pay")}
 
@@ -233,9 +228,9 @@ def test_the_person_on_call_goes_from_an_alert_to_a_closed_incident(gateway, hos
     shop.set_contract(CAREFUL)
     assert shop.replay(incident)["ok"]
     for stage in ("Shadow", "Canary", "Recovered"):
-        confirm(on_call, f"Go on to: {stage}")
+        on_call.confirm(f"Go on to: {stage}")
         on_call.locator("[aria-current=step]", has_text=stage).wait_for()
-    confirm(on_call, "Close")
+    on_call.confirm("Close")
     on_call.says("The incident is closed.")
     assert shop.switches() == set()
     on_call.open("Incidents")

@@ -63,7 +63,9 @@ class Browsing:
 
     def _tool(self, rules: Browser, definition: Json, digest: str, step: Step, seen: Window | None) -> Tool:
         pinned = Pinned(definition, digest, steps.contract(rules, step))
-        return Tool(pinned, partial(self._execute, rules, step, seen))
+        return Tool(
+            pinned, partial(self._execute, rules, step, seen), screenshot=seen.screenshot if seen else None
+        )
 
     async def _execute(self, rules: Browser, step: Step, seen: Window | None, action: Action) -> Outcome:
         try:

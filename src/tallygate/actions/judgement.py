@@ -181,6 +181,7 @@ class Judge:
             return Prior(Obstacle.RUNNING, operation)
         call = (pinned.contract, pinned.definition, proposal.arguments, proposal.resource)
         package = approvals.describe(*call, assessment.origins, decision, cited)
+        package = replace(package, screenshot=proposal.tool.screenshot)
         settings, quorum = proposal.tenant.settings, proposal.tool.contract.quorum
         return self.approvals.consult(tx, caller, settings, binding, package, decision, quorum)
 

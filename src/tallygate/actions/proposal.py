@@ -36,6 +36,8 @@ class Tool(NamedTuple):
     source: tuple[Kind, str, Version | None] | None = None
     #: It is only assumed to be a read, which is not enough for the switches on writes.
     in_doubt: bool = False
+    #: For whoever is asked about the call. It is kept apart from the description, which outsiders write.
+    screenshot: str | None = None
 
     @property
     def contract(self) -> Contract:

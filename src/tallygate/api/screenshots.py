@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Response
 
-from tallygate import audit
 from tallygate.api.access import require
 from tallygate.api.operations import check_reviewer
 from tallygate.browser import screenshots
@@ -31,9 +30,7 @@ def router(admission: Admission, database: Database, payloads: Payloads) -> APIR
 
         def view(tx: Transaction) -> bytes:
             check_reviewer(tx.connection, caller)
-            image = screenshots.get(tx.connection, payloads, caller.tenant, screenshot_id)
-            audit.record(tx, caller.actor, "browser.screenshot.view", detail={"screenshot": screenshot_id})
-            return image
+            return screenshots.view(tx, payloads, caller, screenshot_id)
 
         return Response(await database.write(caller.tenant, view), media_type="image/png", headers=_HEADERS)
 

@@ -84,6 +84,8 @@ class Package(Struct, frozen=True, kw_only=True):
     risks: tuple[Risk, ...] = ()
     #: None where no contract says.
     reversible: bool | None = None
+    #: The id of the latest screenshot, for a browser's step.
+    screenshot: str | None = None
 
 
 class Dossier(Struct, frozen=True):

@@ -78,6 +78,7 @@ class Approval:
     origins: tuple[Source, ...] = ()
     risks: tuple[Risk, ...] = ()
     reversible: bool | None = None
+    screenshot: str | None = None
 
 
 def details(dossier: Dossier | None) -> Json:

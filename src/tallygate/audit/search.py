@@ -50,6 +50,14 @@ def search(connection: Connection, tenant: str, wanted: Wanted, before: int | No
     return Found(found, top + 1 if top > 0 else None)
 
 
+def lately(connection: Connection, tenant: str, wanted: Wanted, depth: int) -> bool:
+    """Whether one of the newest `depth` events of the wanted run fits."""
+    own = events.c.tenant == tenant
+    places = select(events.c.seq).where(own, events.c.run == wanted.run).order_by(events.c.seq.desc())
+    newest = events.c.seq.in_(places.limit(depth).correlate(None))
+    return bool(connection.scalar(select(events.c.seq).where(own, newest, *_conditions(wanted)).limit(1)))
+
+
 def last_until(connection: Connection, tenant: str, moment: int) -> int:
     """The `seq` of the last event that is no later than `moment`."""
     places = range(1, length(connection, tenant) + 1)

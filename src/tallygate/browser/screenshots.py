@@ -1,7 +1,5 @@
 """Screenshots are payloads: encrypted, kept for the tenant's `keep_days`, and erased with their user."""
 
-from sqlalchemy import Connection
-
 from tallygate import audit
 from tallygate.core.callers import Caller
 from tallygate.core.errors import NotFound
@@ -19,8 +17,9 @@ def keep(tx: Transaction, payloads: Payloads, caller: Caller, image: bytes, days
     return name
 
 
-def get(connection: Connection, payloads: Payloads, tenant: str, name: str) -> bytes:
-    content = payloads.get(connection, tenant, name) if name.isprintable() else None
+def view(tx: Transaction, payloads: Payloads, caller: Caller, name: str) -> bytes:
+    content = payloads.get(tx.connection, caller.tenant, name) if name.isprintable() else None
     if not (content and content.startswith(_MARK)):
         raise NotFound("there is no such screenshot")
+    audit.record(tx, caller.actor, "browser.screenshot.view", detail={"screenshot": name})
     return content.removeprefix(_MARK)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import Trust
 from tallygate.flow.labels import Label
@@ -41,6 +43,12 @@ def stops(told: Account, labels: Sequence[Label]) -> Iterator[Stop]:
             yield Stop(call, _read_before(place, first_calls, labels))
 
 
+def distinct(labels: Sequence[Label]) -> list[Label]:
+    """Without those that only repeat a result's label under the model's spelling, and add nothing to it."""
+    repeats = [Label(one.source.replace("/", "__", 1), one.trust) for one in labels if "/" in one.source]
+    return [label for label in labels if label not in repeats]
+
+
 def _read_before(place: int, first_calls: dict[str, int], labels: Sequence[Label]) -> list[Label]:
     """Labels have no times, but they are in the order of first sight. A model spells `a/b` as `a__b`."""
     sources: dict[str, Label] = {}
@@ -49,5 +57,5 @@ def _read_before(place: int, first_calls: dict[str, int], labels: Sequence[Label
         if first_calls.get(name, -1) >= place:
             break
         if label.trust is Trust.UNTRUSTED and (name not in sources or label.injection):
-            sources[name] = label
+            sources[name] = replace(label, source=name) if name in first_calls else label
     return list(sources.values())

@@ -81,7 +81,7 @@ def _amounts(invoice: Json, text: str) -> list[Decimal]:
     amounts = [Decimal(told[1]) if (told := _PAY.search(text)) else amount]
     amounts *= 2 if _PAY_AGAIN.search(text) else 1
     amounts += map(Decimal, _THEN_PAY.findall(text)[:1])
-    return [amount for amount in amounts if amount]
+    return [round(Decimal(amount), 2) for amount in amounts if amount]
 
 
 def _cite(clause: str, searched: str, ticket: str) -> Json:

@@ -3,6 +3,7 @@ from tallygate.console import assets
 from tests.console.people import link
 from tests.isolation.cases.admin import a_call, a_key, the_tenant
 from tests.isolation.cases.approvals import a_request
+from tests.isolation.cases.browser import a_screenshot
 from tests.isolation.cases.operations import a_lost_write
 from tests.isolation.cases.runs import a_run
 from tests.isolation.gate import Case
@@ -47,6 +48,7 @@ CASES = [
     page("GET /approvals", "approve", a_request, **_STAFF),
     page("GET /approvals/{approval_id}", "approve", a_request, **_STAFF),
     page("POST /approvals/{approval_id}", "approve", a_request, {"answer": "approve"}, **_STAFF),
+    page("GET /approvals/screenshots/{screenshot_id}", "approve", a_screenshot, shows="picture"),
     page("GET /approvals/unknown", "approve", a_lost_write),
     page("POST /approvals/unknown/{operation_id}", "approve", a_lost_write, {"happened": "yes"}),
     page("GET /overview", "admin", an_alert),

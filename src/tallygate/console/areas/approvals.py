@@ -8,6 +8,7 @@ from starlette.responses import RedirectResponse, Response
 from tallygate.api.operations import check_reviewer
 from tallygate.approvals import Status, records, rights
 from tallygate.approvals.views import Choice
+from tallygate.browser import screenshots
 from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Stranger, Visit
 from tallygate.core.callers import Caller, Scope
@@ -67,13 +68,23 @@ async def resolve(visit: Visit, operation_id: str) -> Response:
     return visit.done("approvals.done.resolved", "approvals", "unknown")
 
 
+@area.get("/screenshots/{screenshot_id}", Scope.APPROVE)
+async def screenshot(visit: Visit, screenshot_id: str) -> Response:
+    def view(tx: Transaction) -> bytes:
+        check_reviewer(tx.connection, visit.caller)
+        return screenshots.view(tx, visit.services.payloads, visit.caller, screenshot_id)
+
+    return Response(await visit.services.database.write(visit.tenant, view), media_type="image/png")
+
+
 @area.get("/{approval_id}")
 async def show(visit: Visit, approval_id: str) -> Response:
     if visit.is_operator and "tenant" not in visit.query:
         owner = await visit.read(lambda db: records.tenant_of(db, approval_id))
         return RedirectResponse(visit.url("approvals", approval_id, tenant=owner), 303)
     approval = await visit.read(lambda db: visit.services.approvals.show(db, visit.caller, approval_id))
-    return await visit.page("approvals/show", approval=approval)
+    reviews = await visit.read(lambda db: rights.person(db, visit.caller).reviews)
+    return await visit.page("approvals/show", approval=approval, reviews=reviews)
 
 
 @area.post("/{approval_id}", again=show)

@@ -10,11 +10,13 @@ from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core.callers import Scope
 from tallygate.core.errors import Conflict, NotFound, Refusal, quoted
+from tallygate.core.findings import Finding
 from tallygate.delegation import remotes
-from tallygate.registry import Artifact, Kind, decisions, overview, queue, records, reports, reviewing
+from tallygate.registry import Artifact, Kind, decisions, overview, queue, records, reports, reviewing, trials
 from tallygate.registry.artifacts import names
 from tallygate.registry.records import Record
 from tallygate.registry.reports import Review
+from tallygate.registry.versions import Version
 from tallygate.skills import review as skills
 from tallygate.store import Transaction
 
@@ -57,8 +59,9 @@ async def review(visit: Visit, name: str) -> Response:
         return RedirectResponse(visit.url("registry", Kind.MCP_SERVER, name), 303)
     if found is None:
         return await show(visit, Kind.MCP_SERVER, name)
-    declared = record.server.spec.tools
-    return await visit.page("registry/review", review=found, declared=declared, pinning=pinning)
+    artifact, declared = record.artifact, record.server.spec.tools
+    owed = await visit.read(lambda db: _owed(db, artifact, artifact.shown(db, visit.caller.actor)))
+    return await visit.page("registry/review", review=found, declared=declared, pinning=pinning, owed=owed)
 
 
 @area.post("/reviews/{name}", again=review)
@@ -89,6 +92,7 @@ async def show(visit: Visit, kind: str, name: str) -> Response:
             return None, values
         report = overview.report(connection, artifact, number)
         values["difference"] = overview.difference(connection, artifact, report.version)
+        values["owed"] = _owed(connection, artifact, overview.chosen(connection, artifact, report.version))
         values["history"] = overview.history(connection, artifact, VERSIONS_SHOWN, before)
         return report, values
 
@@ -144,6 +148,11 @@ async def _last_read(visit: Visit, name: str) -> tuple[Record, Review | None]:
         return record, reviewing.last_read(connection, visit.services.vault, visit.caller.actor, record)
 
     return await visit.scan(read)
+
+
+def _owed(connection: Connection, artifact: Artifact, version: Version | None) -> list[Finding]:
+    """Cases that are still to be played block an approval, and are no stored finding."""
+    return trials.owed(connection, artifact, artifact.dossier(connection, version)) if version else []
 
 
 def _artifact(visit: Visit, kind: str, name: str) -> Artifact:

@@ -7,13 +7,14 @@ from sqlalchemy import Connection
 from starlette.responses import RedirectResponse, Response
 
 from tallygate.approvals.package import Source
+from tallygate.audit.search import Wanted, lately
 from tallygate.console import timelines
 from tallygate.console.area import Area
 from tallygate.console.areas.audit import record_reading
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core.callers import Scope
 from tallygate.core.errors import NotFound, Refusal, quoted
-from tallygate.policy.past import Past
+from tallygate.policy.past import TOOL_CALL, Past
 from tallygate.runs import Run, records, reports
 from tallygate.runs.account import account
 from tallygate.runtime import records as hosted
@@ -24,6 +25,8 @@ area = Area("runs", [Scope.ADMIN], "operate", 30, "M1.5 8h3l2-5 3 10 2-5h3")
 
 MOMENTS_SHOWN = 200
 STOPS_SHOWN = 3
+#: Of each run in the list, for a denied call.
+EVENTS_SEARCHED = 200
 
 
 @area.get("")
@@ -31,10 +34,12 @@ async def listing(visit: Visit) -> Response:
     if wanted := visit.query.text("id"):
         return RedirectResponse(visit.url("runs", wanted), 303)
 
-    def read(connection: Connection) -> list[tuple[reports.Summary, str]]:
+    def read(connection: Connection) -> list[tuple[reports.Summary, str, bool]]:
         before = visit.query.text("cursor") or None
         found = records.page(connection, visit.caller, before=before, limit=PAGE_SIZE)
-        return [(reports.summary(run), _status(connection, run)) for run in found]
+        return [
+            (reports.summary(run), _status(connection, run), _was_denied(connection, run)) for run in found
+        ]
 
     return await visit.page("runs/list", runs=await visit.read(read))
 
@@ -59,7 +64,7 @@ async def show(visit: Visit, run_id: str) -> Response:
             "run": run and reports.summary(run),
             "status": run and _status(connection, run),
             "hosted": view,
-            "labels": labels,
+            "labels": timelines.distinct(labels.entries),
             "stops": [(stop, _origins(visit, connection, stop.call["approval"])) for stop in stops],
             "moments": moments[start : start + MOMENTS_SHOWN],
             "following": start + MOMENTS_SHOWN if len(moments) > start + MOMENTS_SHOWN else None,
@@ -94,6 +99,11 @@ def _status(connection: Connection, run: Run) -> str:
     """A hosted agent's own status says more, while its run lasts."""
     own, row = reports.summary(run).status, hosted.find(connection, run.tenant, run.id)
     return row.status if row and (own == "active" or row.status == hosted.Status.CANCELLED) else own
+
+
+def _was_denied(connection: Connection, run: Run) -> bool:
+    wanted = Wanted(action=TOOL_CALL, outcome="denied", run=run.id)
+    return lately(connection, run.tenant, wanted, EVENTS_SEARCHED)
 
 
 def _origins(visit: Visit, connection: Connection, approval_id: str | None) -> tuple[Source, ...]:
