@@ -1,6 +1,7 @@
 """Sends requests over pooled connections. A failure is `Denied` or `UpstreamFailed`, and names no address."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import lru_cache
@@ -15,6 +16,7 @@ from tallygate.egress import redirects
 from tallygate.egress.addresses import Denied, Reach, web_url
 from tallygate.egress.connections import Dialer, connector, dial, system_dialer
 from tallygate.egress.redirects import MAX_REDIRECTS, Hop
+from tallygate.egress.silence import Silence
 
 CONNECT_SECONDS = 10
 MAX_REPLY_BYTES = 256 * 2**20
@@ -38,10 +40,11 @@ class Unreachable(UpstreamFailed):
 class Reply:
     """An open response. Leaving its `with` block early closes the connection, which stops the upstream."""
 
-    __slots__ = ("_response", "headers", "status")
+    __slots__ = ("_response", "_silence", "headers", "status")
 
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
+    def __init__(self, response: aiohttp.ClientResponse, timeout: float | None) -> None:
         self._response = response
+        self._silence = Silence.take_over(response, timeout)
         self.status = response.status
         self.headers: Mapping[str, str] = response.headers
 
@@ -52,6 +55,8 @@ class Reply:
         self.close()
 
     def close(self) -> None:
+        if self._silence:
+            self._silence.stop()
         if self._response.content.is_eof():
             self._response.release()
         else:
@@ -59,10 +64,15 @@ class Reply:
 
     async def chunk(self) -> bytes:
         """All that has arrived and is unread, waiting if that is nothing. Empty at the end."""
+        if silence := self._silence:
+            silence.since = time.monotonic()
         try:
             return await self._response.content.readany()
         except (aiohttp.ClientError, TimeoutError) as error:
             raise _failure(error) from None
+        finally:
+            if silence:
+                silence.since = None
 
     async def read(self, limit: int = MAX_REPLY_BYTES) -> bytes:
         chunks, size = [], 0
@@ -162,7 +172,8 @@ class Egress:
             return Reply(
                 await session.request(
                     method, url, headers=headers, data=body, timeout=_timeouts(timeout), allow_redirects=False
-                )
+                ),
+                timeout,
             )
         except (aiohttp.ClientError, TimeoutError, UnicodeError) as error:
             raise _failure(error) from None
