@@ -42,6 +42,10 @@ class Toolbox:
         own, built_in = await self.directory.known(caller), await self._built_in(caller)
         return {**own, **{builtin.name: builtin.offer for builtin in built_in}} if built_in else own
 
+    async def has(self, caller: Caller, server: str) -> bool:
+        """Whether `known` has it, without asking after every built-in server."""
+        return server in await self.directory.known(caller) or bool(await self._built_in(caller, server))
+
     async def listable(self, caller: Caller, server: str | None) -> list[Offer]:
         """`Directory.listable`, with the built-in servers."""
         offers = await self.directory.listable(caller, server)

@@ -67,7 +67,7 @@ class Door:
         try:
             caller = await self._admission.admit(exchange.headers, callers.Scope.MCP)
             server = scope["path_params"].get("server")
-            if server is not None and server not in await self._toolbox.known(caller):
+            if server is not None and not await self._toolbox.has(caller, server):
                 raise no_such_server(server)
             if scope["method"] == "POST":
                 await self._post(caller, server, exchange)
