@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from tallygate import audit
 from tallygate.alerts.signals import REPORT
+from tallygate.audit.chain import among
 from tallygate.audit.tables import events
 from tallygate.config.fields import Section
 from tallygate.core import jsonio
@@ -52,7 +53,7 @@ def add(
 
 
 def listing(connection: Connection, payloads: Payloads, tenant: str, run: str) -> list[RunReport]:
-    query = select(events.c.body).filter_by(tenant=tenant, run=run).order_by(events.c.seq)
+    query = select(events.c.body).where(among(tenant, run)).order_by(events.c.seq)
     found = []
     for body in connection.scalars(query.where(events.c.body.startswith(f'{{"action":"{REPORT}"'))).all():
         event = jsonio.parse(body.encode())

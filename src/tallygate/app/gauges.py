@@ -43,8 +43,9 @@ def _spend(connection: Connection) -> Iterator[Gauge]:
     spend = Gauge("spend", "Spent this month, and in the last hour.", "tenant", "window")
     cap = Gauge("spend_cap", "The monthly budget, and the hourly cap.", "tenant", "window")
     held = Gauge("held", "The most that calls in progress can cost.", "tenant")
+    by_tenant = accounts.of_tenants(connection)
     for tenant in (one for one in tenants.every(connection) if one.active):
-        account, caps = accounts.read(connection, tenant.name), tenant.caps
+        account, caps = by_tenant[tenant.name], tenant.caps
         held.values[tenant.name,] = account.held / NANO
         for window, spent, most in (("month", account.month, caps.month), ("hour", account.hour, caps.hour)):
             spend.values[tenant.name, window] = spent / NANO

@@ -1,9 +1,10 @@
 """Running totals, and who pays for a call."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from tallygate.budget.tables import accounts
 from tallygate.config.switches import Kind
@@ -98,6 +99,16 @@ def carry_over(tx: Transaction, subject: str, amount: int) -> None:
 
 
 def read(connection: Connection, tenant: str, subject: str = TENANT) -> Account:
-    account = msgspec.json.decode(Accounts.read(connection, tenant, subject), type=Account)
+    return _current(Accounts.read(connection, tenant, subject))
+
+
+def of_tenants(connection: Connection) -> defaultdict[str, Account]:
+    """Each tenant's own, in one query."""
+    query = select(accounts.c.tenant, accounts.c.totals).where(accounts.c.subject == TENANT)
+    return defaultdict(Account, {tenant: _current(totals) for tenant, totals in connection.execute(query)})
+
+
+def _current(totals: str) -> Account:
+    account = msgspec.json.decode(totals, type=Account)
     account.advance(clock.now())
     return account

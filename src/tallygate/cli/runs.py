@@ -82,7 +82,7 @@ def open_tenant(name: str | None) -> tuple[Installation, str]:
     require_local("acting as the operator")
     installation = Installation()
     with installation.database.connect() as connection:
-        active = [tenant.name for tenant in tenants.every(connection) if tenant.active]
+        active = tenants.active_names(connection)
     if not active:
         hint = "run `tallygate serve`, or for another machine's gateway set TALLYGATE_URL and TALLYGATE_KEY"
         raise Refusal("there is no tenant here", hint=hint)

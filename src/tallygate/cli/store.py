@@ -40,7 +40,7 @@ def tenant_names() -> list[str]:
     if not is_installed(home := Home.find()):
         return []
     with Database(home.database_url()).connect() as connection:
-        return [tenant.name for tenant in tenants.every(connection) if tenant.active]
+        return tenants.active_names(connection)
 
 
 @contextmanager

@@ -94,4 +94,4 @@ def _concerns(visit: Visit, area: Area) -> bool:
 
 
 def _tenant_names(connection: Connection) -> list[str]:
-    return [*(tenant.name for tenant in tenants.every(connection) if tenant.active), SYSTEM]
+    return [*tenants.active_names(connection), SYSTEM]

@@ -102,6 +102,11 @@ def every(connection: Connection, *, after: str = "", limit: int | None = None) 
     return [_tenant(row) for row in connection.execute(query)]
 
 
+def active_names(connection: Connection) -> list[str]:
+    """Parsing every tenant's settings takes far longer."""
+    return list(connection.scalars(select(tenants.c.name).where(tenants.c.active).order_by(tenants.c.name)))
+
+
 def create(tx: Transaction, vault: Vault, actor: Actor, settings: TenantSettings) -> Tenant:
     if taken := find(tx.connection, tx.tenant):
         hint = None if taken.active else "it was removed, and can be restored"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 from sqlalchemy import ColumnElement, Connection, select
 
+from tallygate.audit.chain import length
 from tallygate.audit.tables import events
 from tallygate.core import clock
 from tallygate.core.errors import NotFound, quoted
@@ -18,6 +19,8 @@ from tallygate.store import Payloads
 
 DEFAULT_CALLS = 1000
 MAX_CALLS = 100_000
+#: A plain model call records no decision, so a search for the latest could otherwise read the whole chain.
+MAX_EVENTS_SEARCHED = 1_000_000
 INTENT = "tool.intent"
 TOOL_CALL = "tool.call"
 
@@ -60,9 +63,10 @@ class Past:
 
     def calls(self, limit: int, *, before: int | None = None) -> Iterator[Decided]:
         """The latest model and tool calls whose input to the policy was recorded, newest first."""
-        found = self._decisions()
-        if before is not None:
-            found = (event for event in found if Decided(event, None).time < before)
+        if before is None:
+            found = self._decisions(length(self.connection, self.tenant) - MAX_EVENTS_SEARCHED)
+        else:
+            found = (event for event in self._decisions(0) if Decided(event, None).time < before)
         return self.with_queries(islice(found, limit))
 
     def with_queries(self, found: Iterable[Json]) -> Iterator[Decided]:
@@ -76,9 +80,10 @@ class Past:
     def payload(self, payload_id: str) -> bytes | None:
         return self._payloads.get(self.connection, self.tenant, payload_id)
 
-    def _decisions(self) -> Iterator[Json]:
+    def _decisions(self, after: int) -> Iterator[Json]:
         outcomes: dict[str | None, Json] = {}
-        for event in self._newest_first(_is(TOOL_CALL) | events.c.body.contains('"decision":')):
+        decided = _is(TOOL_CALL) | events.c.body.contains('"decision":')
+        for event in self._newest_first(decided, events.c.seq > after):
             detail = _detail(event)
             if "decision" in detail and "payload" in detail:
                 yield (

@@ -113,4 +113,4 @@ def _decoded(path: Path, kind: type[T], what: str) -> T:
 
 
 def _active(connection: Connection) -> list[str]:
-    return [tenant.name for tenant in tenants.every(connection) if tenant.active]
+    return tenants.active_names(connection)
