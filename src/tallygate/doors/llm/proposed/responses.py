@@ -20,7 +20,8 @@ class ResponsesReply(Reply):
 
     @property
     def response(self) -> Json:
-        return inner(self.parts[-1], "response") if self.streamed else self.parts[0]
+        last = self.parts[-1] if self.parts else {}
+        return inner(last, "response") if self.streamed else last
 
     def items(self) -> list[Json]:
         """The calls that the provider has stored."""
