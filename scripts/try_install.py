@@ -56,10 +56,12 @@ class Install:
         )
 
     def output(self, *command: str, status: int = 0, **env: str) -> str:
-        with self.start(*command, **env) as process:
-            text = process.communicate()[0]
-        expect(process.returncode == status, f"{' '.join(command[:2])} exited with {process.returncode}: {text}")
-        return text
+        done = subprocess.run(
+            command, cwd=self.folder, env=self._env | env, capture_output=True, text=True, check=False
+        )
+        said = done.stdout + done.stderr
+        expect(done.returncode == status, f"{' '.join(command[:2])} exited with {done.returncode}: {said}")
+        return done.stdout
 
 
 def expect(holds: object, otherwise: str) -> None:
@@ -96,6 +98,7 @@ def serve(install: Install) -> None:
             try:
                 started = json.loads(gateway.stdout.readline())
                 with Person(started["url"]) as user:
+                    user.read(f"{started['url']}/readyz")
                     _chat(user, started["url"], started["key"])
                     _console(user, started["url"], install.output("tallygate", "console", "default").strip())
             finally:
