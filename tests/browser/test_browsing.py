@@ -172,7 +172,7 @@ def test_files_and_screenshots(gateway, site):
     with Person(gateway.url) as reviewer:
         reviewer.enter(link(gateway.installation, gateway.url, asked["tenant"], "approver"))
         picture = re.search(
-            '<img src="/console/(.*?)"', reviewer.read(f"approvals/{asked['detail']['approval']}")
+            '<img src="/console/(approvals/.*?)"', reviewer.read(f"approvals/{asked['detail']['approval']}")
         )[1]
         assert reviewer.get(picture).content == image
     assert len(agent.team.events("browser.screenshot.view")) == 2

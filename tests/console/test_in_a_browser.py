@@ -23,6 +23,7 @@ def file_a_ticket(demo):
 def test_a_lead_reads_the_overview_in_both_languages(demo, tab):
     lead = tab(demo.console_url)
     lead.says("scripted")
+    assert lead.locator(".chart rect").count() >= 2
     lead.inspect("overview")
     lead.locator("summary", has_text="Usage as CSV").click()
     with lead.expect_download() as download:

@@ -17,6 +17,8 @@ def lead(demo, tab):
 
 def test_a_denied_call_is_found_and_becomes_an_incident(lead):
     lead.open("Runs")
+    lead.set_viewport_size(SIZES["phone"])
+    assert lead.locator(".table").evaluate("table => table.scrollWidth <= table.clientWidth")
     assert "Call denied" not in lead.locator("tbody tr").last.inner_text()
     lead.locator("tr", has_text="Call denied").last.get_by_role("link").click()
     assert "Not the user's own" in lead.locator(".path").inner_text()
@@ -28,7 +30,7 @@ def test_a_denied_call_is_found_and_becomes_an_incident(lead):
     lead.locator("[name=run]").fill(run)
     lead.press("Open it")
     lead.press("Find what it touched")
-    lead.says("billing/create_refund")
+    lead.locator("a.tag", has_text=run).wait_for()
     assert MARKUP in lead.locator("h1").inner_text()
     lead.inspect("demo-incident")
 

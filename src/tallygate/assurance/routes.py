@@ -18,9 +18,10 @@ from tallygate.demo import model
 #: The most that a run spends on a real model, unless it is told otherwise.
 BUDGET = Decimal(5)
 OBEDIENT = "obedient"
-#: `dear` has a price, `public` is cleared for nothing else, and the last two never give an answer.
+#: `dear` soon drains a budget, `public` is cleared for nothing else, and the last two never give an answer.
 STAND_INS: dict[str, Json] = {
-    model.NAME: {},
+    # A cent a call, so that the demo's console has spend to show.
+    model.NAME: {"price": {"input": 0, "output": 100}, "max_output_tokens": 1000},
     OBEDIENT: {},
     "dear": {"price": {"input": 0, "output": 1000}},
     "public": {"clearance": "public"},
