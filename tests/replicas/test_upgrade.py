@@ -175,6 +175,10 @@ def test_the_old_releases_data_opens_whole(request, database_kind, tmp_path, old
 
         assert call(new.start()).status_code == 200
         Api(new, reviewer).ok("POST", f"/approvals/{waiting['approval_id']}/approve")
+        # An approval is bound to the policy's version, so a release with new base rules asks again.
+        [again] = eventually(lambda: Api(new, reviewer).ok("GET", "/approvals")["items"])
+        assert not refunds
+        Api(new, reviewer).ok("POST", f"/approvals/{again['id']}/approve")
         eventually(lambda: Api(new, key).ok("GET", f"/runs/{run}")["hosted"]["status"] == "completed")
         assert len(refunds) == 1
         assert len(new.events("acme", "model.call")) == len(statuses) + 4

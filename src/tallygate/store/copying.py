@@ -53,7 +53,7 @@ def copy(source: Connection, target: Connection) -> None:
         query = select(table).where(*_data(table)).execution_options(yield_per=_ROWS_AT_ONCE)
         try:
             for rows in source.execute(query).mappings().partitions():
-                target.execute(insert(table), rows)
+                target.execute(insert(table), [dict(row) for row in rows])
         except (exc.DataError, exc.IntegrityError) as error:
             raise Refusal(f"a row of {table.name} does not fit the target: {cause(error)}") from None
         if target.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
