@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 
 from sqlalchemy import Connection, select
 
+from tallygate.core.errors import Unavailable
 from tallygate.core.tasks import every
-from tallygate.store.database import Database
+from tallygate.store.database import Database, outage
 from tallygate.store.sight import EVERY_TENANT
 from tallygate.store.tables import revisions
 
@@ -19,6 +20,8 @@ V = TypeVar("V")
 POLL_SECONDS = 0.1
 #: A cache is never trusted on a poll older than this. The request polls, and is refused if that fails.
 MAX_STALE_SECONDS = 0.8
+#: Once a poll has failed, a request waits only this long for the next. It may have waited once already.
+SECOND_CHANCE_SECONDS = 0.4
 MAX_CACHED = 100_000
 
 _REVISIONS = select(revisions)
@@ -36,6 +39,7 @@ class Changes:
         self._seen: dict[str, int] = {}
         self._listeners: defaultdict[str, list[Callable[[], None]]] = defaultdict(list)
         self._polling: asyncio.Task[None] | None = None
+        self._patience: float | None = None
 
     def on(self, topic: str, listener: Callable[[], None]) -> None:
         self._listeners[topic].append(listener)
@@ -46,13 +50,21 @@ class Changes:
     async def refresh(self) -> None:
         if self._polling is None or self._polling.done():
             self._polling = asyncio.create_task(self._poll())
-        await asyncio.shield(self._polling)
+        try:
+            async with asyncio.timeout(self._patience):
+                await asyncio.shield(self._polling)
+        except TimeoutError:
+            raise outage() from None
 
     async def _poll(self) -> None:
         started = time.monotonic()
-        for topic, number in await self.database.read(
-            lambda connection: connection.execute(_REVISIONS).all()
-        ):
+        try:
+            latest = await self.database.read(lambda connection: connection.execute(_REVISIONS).all())
+        except Unavailable:
+            self._patience = SECOND_CHANCE_SECONDS
+            raise
+        self._patience = None
+        for topic, number in latest:
             if self._seen.get(topic) != number:
                 self._seen[topic] = number
                 for listener in self._listeners[topic]:

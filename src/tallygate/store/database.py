@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -49,6 +50,8 @@ class Database:
         )
         self.is_shared = self.engine.dialect.name == "postgresql"
         self._threads = ThreadPoolExecutor(_THREADS, "database")
+        # Apart, so that changes which wait for a lock keep no read waiting.
+        self._changers = ThreadPoolExecutor(_THREADS, "changes")
         self._quiet_until = 0.0
 
     @contextmanager
@@ -84,13 +87,26 @@ class Database:
             raise outage() from None
 
     async def write(self, tenant: str, change: Callable[[Transaction], T]) -> T:
-        """`transaction`, off the event loop. Work done for every request goes to the `Writer` instead."""
+        """`transaction`, off the event loop. Work done for every request goes to the `Writer` instead.
+
+        A change that cannot begin in time is refused and never made. One that has begun may take long.
+        """
+        first = threading.Lock()
 
         def run() -> T:
             with self.transaction(tenant) as tx:
+                if not first.acquire(blocking=False):
+                    raise outage()
                 return change(tx)
 
-        return await asyncio.get_running_loop().run_in_executor(self._threads, copy_context().run, run)
+        done = asyncio.get_running_loop().run_in_executor(self._changers, copy_context().run, run)
+        try:
+            await asyncio.wait([done], timeout=PATIENCE)
+            if not done.done() and first.acquire(blocking=False):
+                raise outage()
+            return await done
+        finally:
+            done.cancel()
 
     async def sweep(self, statement: Executable) -> None:
         """Runs a job's statement on every tenant's rows, and takes no tenant's lock."""
@@ -119,7 +135,8 @@ class Database:
             ) from error
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for threads in (self._threads, self._changers):
+            threads.shutdown(wait=False, cancel_futures=True)
         self.engine.dispose()
 
 
