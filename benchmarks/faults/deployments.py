@@ -14,6 +14,7 @@ from tests.support.postgres import Postgres
 from tests.support.waiting import free_port
 
 PATIENCE_SECONDS = 60
+_SERVER_MODULES = ("cli.serve", "app.asgi", "app.control", "app.telemetry")
 
 
 class Node:
@@ -59,7 +60,7 @@ class Node:
 class _Deployment(ExitStack):
     def _serve(self, nodes):
         # Importing the server is most of what a start costs, and there are hundreds.
-        warm.also_imported += ("tallygate.cli.serve", "tallygate.app.asgi", "tallygate.app.telemetry")
+        warm.also_imported += (f"tallygate.{name}" for name in _SERVER_MODULES)
         self.nodes, self.gateway = nodes, nodes[0].gateway
         for node in nodes:
             self.enter_context(node.gateway)
@@ -85,11 +86,12 @@ class _Deployment(ExitStack):
 
 
 class Workers(_Deployment):
-    """Two under a supervisor, and one that is a `serve` of its own and so can be started warm."""
+    """Two under a supervisor, and two that are each a `serve` of their own and so can be started warm."""
 
     def open(self, folder, disk, config):
         self.clocks = [Clock(folder / "clock")]
-        self._serve([Node(folder / "pair", disk, config, workers=2), Node(folder / "single", disk, config)])
+        workers = {"pair": 2, "third": 1, "fourth": 1}
+        self._serve([Node(folder / name, disk, config, workers=count) for name, count in workers.items()])
 
     def restart_on_own_clocks(self):
         """They share a host."""

@@ -73,6 +73,7 @@ class Clock:
         }
 
     def set(self, seconds):
+        """Never behind the true time: libfaketime then makes PostgreSQL's timeouts fire early."""
         draft = self._file.with_suffix(".draft")
         draft.write_text(f"{seconds:+d}\n")
         draft.replace(self._file)

@@ -87,16 +87,16 @@ class Mayhem:
             self.upstreams.mischief = USUAL_MISCHIEF
 
     def step_clocks(self):
-        """Forwards, back past the true time, and home. Never into another month, which has a new budget."""
+        """Forwards, and back again. Never into another month, which has a new budget."""
         now = clock.now()
         start, end = clock.month_bounds(now // clock.DAY)
         step = min(STEP_SECONDS, min(now - start, end - now) // clock.SECOND // 2)
         self.deployment.restart_on_own_clocks()
-        for offset in (step, -step, 0):
-            with self._episode(f"clock step to {offset:+d} s"):
-                # Opposite ways, so that a replica and its database also disagree.
-                for sign, own in zip((1, -1), self.deployment.clocks, strict=False):
-                    own.set(sign * offset)
+        for offset in (step, 0):
+            with self._episode(f"clock step {'forwards' if offset else 'back'}"):
+                # By different amounts, so that a replica and its database also disagree.
+                for times, own in enumerate(self.deployment.clocks, 1):
+                    own.set(times * offset)
                 time.sleep(Clock.LAG_SECONDS + self.outage_seconds / 2)
 
     @contextmanager
