@@ -22,7 +22,7 @@ def test_a_worker_starts_without_what_only_people_use(tmp_path):
     env = {"TALLYGATE_HOME": str(tmp_path / "home")}
     subprocess.run([sys.executable, "-c", MIGRATE], env=env, check=True)
     loaded = subprocess.check_output([sys.executable, "-c", BUILD], env=env, text=True)
-    assert {"fastapi", "jinja2", "alembic", "rich", "numpy"}.isdisjoint(loaded.split())
+    assert {"fastapi", "jinja2", "alembic", "rich", "numpy", "jsonschema_rs"}.isdisjoint(loaded.split())
 
 
 @pytest.mark.anyio

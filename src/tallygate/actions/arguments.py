@@ -5,7 +5,6 @@ from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
-import jsonschema_rs
 from msgspec import Raw
 from msgspec.structs import replace
 
@@ -123,6 +122,9 @@ def _validator(digest: str, schema: Any) -> Any:
     if digest not in _validators:
         if len(_validators) >= _MAX_VALIDATORS:
             _validators.clear()
+        # It loads in 2 ms, and is 4 MB that a gateway for models alone has no use for.
+        import jsonschema_rs
+
         try:
             _validators[digest] = jsonschema_rs.validator_for(schema, offline=True, mask="the value")
         except (ValueError, jsonschema_rs.ReferencingError):

@@ -1,6 +1,5 @@
 """Runs the workers under uvicorn."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -18,7 +17,7 @@ from uvicorn.supervisors import Multiprocess
 from tallygate.app.corking import CorkedProtocol
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
-from tallygate.core.garbage import collect_seldom
+from tallygate.core.garbage import collect_seldom, settle
 from tallygate.store import Home
 from tallygate.telemetry import logs
 
@@ -86,7 +85,7 @@ def _application(url: str, shared: Path | None, log_all: bool) -> ASGIApp:
     if supervisor := multiprocessing.parent_process():
         threading.Thread(target=_stop_after, args=[supervisor], daemon=True).start()
     app = telemetry.around(*build(Installation(), url), shared, log_all=log_all)
-    gc.freeze()
+    settle()
     return app
 
 

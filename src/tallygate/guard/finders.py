@@ -4,8 +4,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-import jsonschema_rs
-
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal
 from tallygate.scan import Shapes, Spot
@@ -53,6 +51,8 @@ class Misfit:
     """A whole text that is not JSON of a schema."""
 
     def __init__(self, schema: Any) -> None:
+        import jsonschema_rs
+
         try:
             self._validator = jsonschema_rs.validator_for(
                 schema, retriever=_no_retrieval, pattern_options=jsonschema_rs.RegexOptions()
