@@ -17,7 +17,7 @@ from benchmarks.mock import MESSAGES_MODEL, MODEL, PROVIDER_KEY
 from benchmarks.processes import START_SECONDS, Command
 
 _PROGRAM = Path(sys.executable).with_name("tallygate")
-_TENANT = "bench"
+TENANT = "bench"
 # The limits are checked on every request as usual, but are too high to refuse one.
 _LIMITS = {"monthly_budget": 9_000_000_000, "requests_per_minute": 100_000_000}
 
@@ -41,7 +41,7 @@ class Tallygate(Gateway):
         await super().prepare()
         # Serving is what applies the config, and so creates the tenant and its servers.
         async with self.serving():
-            created = self._run("key", "create", _TENANT, "--scope", "gateway", "--scope", "mcp")
+            created = self._run("key", "create", TENANT, "--scope", "gateway", "--scope", "mcp")
             self._headers = {"Authorization": f"Bearer {json.loads(created)['key']}"}
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 list(pool.map(self._approve, [server.name for server in self.servers]))
@@ -63,11 +63,11 @@ class Tallygate(Gateway):
         return {
             "providers": {"mock": provider, "messages": provider | {"api": "anthropic"}},
             "models": {MODEL: route, MESSAGES_MODEL: route | {"provider": "messages"}},
-            "tenants": {_TENANT: _LIMITS | {"servers": servers}},
+            "tenants": {TENANT: _LIMITS | {"servers": servers}},
         }
 
     def _approve(self, server: str) -> None:
-        self._run("server", "approve", f"{_TENANT}/{server}", "--yes")
+        self._run("server", "approve", f"{TENANT}/{server}", "--yes")
 
     def _run(self, *arguments: str) -> str:
         done = subprocess.run(
