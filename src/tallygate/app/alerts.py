@@ -2,11 +2,14 @@
 
 from decimal import Decimal
 from functools import partial
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
+from starlette.routing import Route
 
 from tallygate import api
 from tallygate.alerts.monitor import ROUND_SECONDS, Monitor
+from tallygate.app.deferred import Deferred
 from tallygate.app.switch_targets import resolve
 from tallygate.app.worker import Worker
 from tallygate.config.watches import Watches
@@ -15,6 +18,9 @@ from tallygate.identity import tenants
 from tallygate.policy.recording import decode
 from tallygate.switches.board import SWEEP_SECONDS
 from tallygate.switches.trips import Trips
+
+if TYPE_CHECKING:
+    from fastapi import APIRouter
 
 FORGET_SECONDS = 600
 
@@ -31,8 +37,15 @@ def assemble(worker: Worker, admission: Admission) -> None:
     worker.every(ROUND_SECONDS, monitor.round)
     worker.every(FORGET_SECONDS, monitor.forget)
     worker.every(SWEEP_SECONDS, Trips(worker.changes, targets).round)
+
+    def switch_routes() -> "APIRouter":
+        return api.switches.router(admission, database, targets)
+
+    # A kill switch must not wait for the whole API to be built.
+    urgent = Deferred(lambda: api.application.application([switch_routes()], worker.refusals))
+    worker.doors += [Route(path, urgent) for path in ("/switches", "/switches/{rest:path}")]
     worker.routers += [
-        lambda: api.switches.router(admission, database, targets),
+        switch_routes,
         lambda: api.alerts.router(admission, database),
         lambda: api.reports.router(admission, database, worker.payloads),
     ]
