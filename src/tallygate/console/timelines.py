@@ -43,10 +43,11 @@ def stops(told: Account, labels: Sequence[Label]) -> Iterator[Stop]:
             yield Stop(call, _read_before(place, first_calls, labels))
 
 
-def distinct(labels: Sequence[Label]) -> list[Label]:
+def distinct(told: Account, labels: Sequence[Label]) -> list[Label]:
     """Without those that only repeat a result's label under the model's spelling, and add nothing to it."""
     repeats = [Label(one.source.replace("/", "__", 1), one.trust) for one in labels if "/" in one.source]
-    return [label for label in labels if label not in repeats]
+    tools = {call["tool"].replace("/", "__", 1): call["tool"] for call in told.tool_calls if call["tool"]}
+    return [replace(one, source=tools.get(one.source, one.source)) for one in labels if one not in repeats]
 
 
 def _read_before(place: int, first_calls: dict[str, int], labels: Sequence[Label]) -> list[Label]:

@@ -64,7 +64,7 @@ async def show(visit: Visit, run_id: str) -> Response:
             "run": run and reports.summary(run),
             "status": run and _status(connection, run),
             "hosted": view,
-            "labels": timelines.distinct(labels.entries),
+            "labels": timelines.distinct(told, labels.entries),
             "stops": [(stop, _origins(visit, connection, stop.call["approval"])) for stop in stops],
             "moments": moments[start : start + MOMENTS_SHOWN],
             "following": start + MOMENTS_SHOWN if len(moments) > start + MOMENTS_SHOWN else None,
