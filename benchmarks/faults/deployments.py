@@ -125,7 +125,7 @@ class Replicas(_Deployment):
         self.clocks = [Clock(folder / "database-clock", threads=False), Clock(folder / "replica-clock")]
         self._postgres = Postgres(disk.path, self.clocks[0].environment)
         self.callback(self._postgres.remove)
-        url = self._postgres.confined_database()
+        url = self._postgres.new_database()
         self._serve([Node(folder / name, disk, config, database_url=url) for name in ("first", "second")])
 
     def restart_on_own_clocks(self):

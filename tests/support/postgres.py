@@ -66,9 +66,6 @@ class Postgres:
         shutil.rmtree(self._folder)
 
     def new_database(self):
-        return self.empty_database()
-
-    def confined_database(self):
         """Migrated, for an owner whom row-level security binds, so that tests run under the policies."""
         return self._create("tester", self._template)
 
