@@ -26,6 +26,7 @@ class Judge:
             "Chains that do not verify": self._broken,
             f"Refusals later than {REFUSAL_SECONDS} s while the store is down": self._late,
             "Requests served while the store is down": self._served_blind,
+            "Live calls taken for dead": self._buried_alive,
             "Internal errors": self._crashes,
             "Faults not recovered from, and work left unfinished": self._stuck,
         }
@@ -53,8 +54,7 @@ class Judge:
 
     def _lost(self):
         records, written = self.records, {write.ref: write.operation for write in self.ledgers.writes}
-        paid = {row.id for row in records.usage if row.status == "ok"}
-        metered = paid & self._named("model.call", "call", "ok").keys()
+        metered = {row.id for row in records.usage if row.cost} & self._named("model.call", "call").keys()
         concluded = self._named("tool.call", "call", "ok", "reconciled")
         intents = (event["detail"] for event in self.events["tool.intent"])
         called = {records.refs.get(it["arguments"]) for it in intents if it["call"] in concluded}
@@ -138,6 +138,12 @@ class Judge:
                 # Signing a checkpoint needs no commit, and SQLite can be read while its writer is stalled.
                 if it.heard is Heard.DONE and it.ended < episode.ended and it.kind != "checkpoint":
                     yield f"{it.ref}: {it.kind} was served in a {episode.name}"
+
+    def _buried_alive(self):
+        abandoned = {row.id for row in self.records.usage if row.status == "abandoned"}
+        for it in self.heard(Heard.DONE):
+            if it.receipt in abandoned:
+                yield f"{it.ref}: {it.receipt} was answered, and charged as abandoned"
 
     def _crashes(self):
         return (f"{it.ref}: {it.kind} got {it.said}" for it in self.heard(Heard.CRASH))
