@@ -1,6 +1,7 @@
 """Kills, stalls and starves real gateways under load, and judges them by the ledgers of their peers."""
 
 import argparse
+import logging
 import shutil
 import signal
 import sys
@@ -73,6 +74,11 @@ def report(judge):
     return all(counts.values()) and not any(breaches.values())
 
 
+def _is_news(record):
+    """That a killed gateway hung up on an upstream is not."""
+    return not (record.exc_info and isinstance(record.exc_info[1], ConnectionResetError))
+
+
 def main():
     options, began = parse(), time.monotonic()
     if not isolation.is_isolated():
@@ -81,6 +87,7 @@ def main():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # libfaketime leaves shared memory behind for each process that is killed.
     Disk(Path("/dev/shm"))
+    logging.getLogger("aiohttp.server").addFilter(_is_news)
     folder = Path(tempfile.mkdtemp(prefix="tallygate-faults-"))
     # PostgreSQL runs as another user where this is root.
     folder.chmod(0o711)
