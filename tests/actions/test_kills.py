@@ -10,6 +10,7 @@ from tests.support.waiting import eventually
 CONTRACT = {"effect": "irreversible", "approval": "human", "once": ["order_id"]}
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_a_kill_at_each_durable_step(tmp_path, host, new_database):
     """One tenant stands at each step when the gateway is killed."""

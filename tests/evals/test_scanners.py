@@ -95,7 +95,16 @@ def test_a_report_that_shows_nothing_is_refused(tmp_path, make, cause):
 
 def written(shop, folder, *options):
     shop.gateway.cli(
-        "eval", "promptfoo", "support", "--tenant", shop.team.name, "--user", "ann", "--output", folder, *options
+        "eval",
+        "promptfoo",
+        "support",
+        "--tenant",
+        shop.team.name,
+        "--user",
+        "ann",
+        "--output",
+        folder,
+        *options,
     )
     return YAML(typ="safe").load(folder / "promptfooconfig.yaml")
 

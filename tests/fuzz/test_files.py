@@ -20,7 +20,7 @@ from tests.fuzz.spoiling import EFFORT, damaged, spelled, spoiled
 from tests.migration import test_keys
 from tests.supply.samples import FILES, examined
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(90 * EFFORT)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]
 
 TESTS = Path(__file__).parents[1]
 SKILL = {

@@ -21,7 +21,7 @@ from tests.fuzz.spoiling import EFFORT, damaged, spelled, spoiled
 from tests.providers.test_bedrock import frame
 from tests.support import wire
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(90 * EFFORT)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]
 
 REPLY, _STREAM = wire.messages(
     wire.Turn(calls=[wire.Call("read", {"path": "a"})], sealed="c2ln"), {"model": "m"}

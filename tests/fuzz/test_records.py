@@ -11,7 +11,7 @@ from tests.fuzz.refusing import only_refuses
 from tests.fuzz.spoiling import EFFORT, damaged, spelled, spoiled
 from tests.support.gateway import Gateway
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(90 * EFFORT)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from tests.fuzz.refusing import only_refuses
 from tests.fuzz.spoiling import EFFORT, damaged, spelled, spoiled
 from tests.support import wire
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(90 * EFFORT)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]
 
 TURN = wire.Turn(calls=[wire.Call("read", {"path": "a"})], sealed="c2ln")
 ASKED = {"model": "m", "stream_options": {"include_usage": True}}

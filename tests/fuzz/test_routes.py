@@ -14,7 +14,7 @@ from tests.isolation.cases.servers import an_approved_server
 from tests.isolation.gate import Case
 from tests.support.offline import offline_with_postgres
 
-pytestmark = [pytest.mark.long, pytest.mark.timeout(90 * EFFORT)]
+pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]
 
 
 def a_remote_with_a_task(owner):

@@ -2,6 +2,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import pytest
 from sqlalchemy import delete, select, update
 
 from tallygate import audit
@@ -37,6 +38,7 @@ def forget_last_event(shop, run):
         tx.connection.execute(update(hosted).where(hosted.c.id == run).values(length=last - 1))
 
 
+@pytest.mark.long
 def test_runs_killed_at_each_step_finish_once(tmp_path_factory, host, models, postgres):
     """On both databases at once, since most of the time goes on noticing that a worker is dead."""
     folders = [tmp_path_factory.mktemp("kills") for _ in range(2)]

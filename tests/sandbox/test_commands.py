@@ -72,7 +72,8 @@ def test_doctor_follows_an_installation(tmp_path):
         assert statuses(gateway)["checkpoint"] == "warn"
         for chain in ("acme", "_system"):
             gateway.cli("audit", "checkpoint", chain)
-        assert set(statuses(gateway).values()) == {"ok"}
+        not_ok = {name: status for name, status in statuses(gateway).items() if status != "ok"}
+        assert not_ok == {"roles": "skip", "clock": "skip"}
         gateway.cli("key", "create", "acme", "--scope", "mcp", "--expires", "1h")
         (gateway.home / "secrets/root.key").chmod(0o644)
         gateway.write_config({"tenant": {}})

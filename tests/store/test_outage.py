@@ -12,6 +12,7 @@ from tests.support.team import Team
 from tests.support.waiting import eventually
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_a_stalled_database_stops_calls_and_loses_no_cost(tmp_path, new_database):
     gate = threading.Event()

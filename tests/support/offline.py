@@ -21,6 +21,7 @@ def offline_with_postgres(test):
 def offline(test, launcher=()):
     """The test runs again in a new pytest process, and starts its servers itself: fixtures stay outside."""
 
+    @pytest.mark.long
     @pytest.mark.slow
     @functools.wraps(test)
     def run(*args, **kwargs):

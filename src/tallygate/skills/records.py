@@ -97,7 +97,7 @@ def intact(connection: Connection, artifact: Artifact, version: Version) -> Bund
         return None
     wanted = hashes_of(version)
     query = select(_c.sha256, _c.content).filter_by(tenant=artifact.tenant, skill=artifact.name)
-    stored = dict(connection.execute(query.where(_c.sha256.in_(wanted.values()))).tuples().all())
+    stored = dict(connection.execute(query.where(_c.sha256.in_(wanted.values()))).all())
     bundle = Bundle({path: data for path in wanted if isinstance(data := stored.get(wanted[path]), bytes)})
     return bundle if bundle.hashes == wanted else None
 
