@@ -19,5 +19,6 @@ class Deferred:
         self._app: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._app = self._app or await asyncio.wrap_future(_BUILDER.submit(self.built))
+        if self._app is None:
+            self._app = await asyncio.wrap_future(_BUILDER.submit(self.built))
         await self._app({**scope, "path_params": {}}, receive, send)

@@ -72,7 +72,7 @@ class Planner:
 
     def _running(self, routes: list[Route]) -> list[Route]:
         """A switch on one provider or model leaves a route its other deployments."""
-        running = []
+        running: list[Route] = []
         for route in routes:
             try:
                 check_route(self._stopped, route)
