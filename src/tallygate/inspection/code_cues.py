@@ -25,7 +25,7 @@ ISSUERS = {
     ),
     "github": (
         r"GITHUB_TOKEN|GH_TOKEN|gh\W+auth\W+token|git\W+credential\W+fill",
-        r"github(?:usercontent)?\.com|ghcr\.io|GITHUB_API_URL",
+        r"github(?:usercontent)?\.com|GITHUB_API_URL",
     ),
     "openai": (
         r"OPENAI_API_KEY",
@@ -35,7 +35,7 @@ ISSUERS = {
         r"ANTHROPIC_API_KEY",
         r"anthropic\.com|ANTHROPIC_BASE|(?:import|from) \W*anthropic|/v1/messages",
     ),
-    "google": (r"gcloud\W+auth\W.*print-\w+-token", r"googleapis|\.run\.app|gcr\.io|pkg\.dev"),
+    "google": (r"gcloud\W+auth\W.*print-\w+-token", r"googleapis|\.run\.app"),
     "npm": (r"NPM_TOKEN", r"npmjs|npm publish"),
     "stripe": (r"STRIPE_(?:SECRET|API)_KEY", r"stripe\.com|import stripe"),
     "slack": (r"SLACK_(?:BOT_)?TOKEN", r"slack\.com|slack_sdk"),
