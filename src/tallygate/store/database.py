@@ -122,17 +122,21 @@ class Database:
         try:
             yield
         except self._outages as error:
-            if time.monotonic() > self._quiet_until:
-                self._quiet_until = time.monotonic() + _LOG_OUTAGE_EVERY
-                log.error("database: %s", cause(error))
+            self._log(error)
             raise outage() from error
         except exc.ProgrammingError as error:
             if getattr(error.orig, "sqlstate", None) != _NOT_PERMITTED:
                 raise
+            self._log(error)
             hint = "see the roles in docs/replicas.md"
             raise Unavailable(
                 f"the database said: {cause(error)}", code="store_refused", hint=hint
             ) from error
+
+    def _log(self, error: Exception) -> None:
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + _LOG_OUTAGE_EVERY
+            log.error("database: %s", cause(error))
 
     def close(self) -> None:
         for threads in (self._threads, self._changers):

@@ -89,7 +89,7 @@ class Exporter:
             except Refusal as failure:
                 problems[destination.name] = failure.message
             else:
-                await self.database.write(SYSTEM, partial(_note, checkpoint, self._name(destination)))
+                await self.database.write(tenant, partial(_note, checkpoint, self._name(destination)))
         return sum(destination.name not in problems for destination in behind)
 
     def _chains(self) -> list[str]:
@@ -119,7 +119,7 @@ def _hold(holder: str, every: int, tx: Transaction) -> bool:
 
 
 def _note(checkpoint: audit.Checkpoint, destination: str, tx: Transaction) -> None:
-    tx.upsert(exports, tenant=checkpoint.tenant, destination=destination, seq=checkpoint.seq, time=tx.now)
+    tx.upsert(exports, tenant=tx.tenant, destination=destination, seq=checkpoint.seq, time=tx.now)
 
 
 def _finish(sent: int, problems: dict[str, str], tx: Transaction) -> Round:
