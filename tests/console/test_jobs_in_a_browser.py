@@ -226,7 +226,8 @@ def test_the_person_on_call_goes_from_an_alert_to_a_closed_incident(gateway, hos
     assert "A payment went to an unknown account" in download.value.path().read_text()
 
     shop.set_contract(CAREFUL)
-    assert shop.replay(incident)["ok"]
+    # In a process of its own: Playwright has this thread's event loop.
+    assert shop.gateway.cli("incident", "replay", incident)["ok"]
     for stage in ("Shadow", "Canary", "Recovered"):
         on_call.confirm(f"Go on to: {stage}")
         on_call.locator("[aria-current=step]", has_text=stage).wait_for()

@@ -21,4 +21,6 @@ class Deferred:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._app is None:
             self._app = await asyncio.wrap_future(_BUILDER.submit(self.built))
-        await self._app({**scope, "path_params": {}}, receive, send)
+        # Changed in place, since the log and the trace read the matched route from this very scope.
+        scope["path_params"] = {}
+        await self._app(scope, receive, send)
