@@ -225,8 +225,9 @@ def test_the_person_on_call_goes_from_an_alert_to_a_closed_incident(gateway, hos
         on_call.press("Draft a postmortem")
     assert "A payment went to an unknown account" in download.value.path().read_text()
 
+    # In processes of their own: Playwright has this thread's event loop.
+    assert shop.gateway.run("incident", "replay", incident).returncode == 1
     shop.set_contract(CAREFUL)
-    # In a process of its own: Playwright has this thread's event loop.
     assert shop.gateway.cli("incident", "replay", incident)["ok"]
     for stage in ("Shadow", "Canary", "Recovered"):
         on_call.confirm(f"Go on to: {stage}")
