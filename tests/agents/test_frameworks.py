@@ -4,6 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
 from ruamel.yaml import YAML
 
 from tallygate.client import Tallygate
@@ -48,6 +49,7 @@ def check(gateway, settings, example, with_token):
     assert calls[0]["run"] == calls[1]["run"]
 
 
+@pytest.mark.long
 def test_each_example_asks_once_and_refunds_once(tmp_path):
     if not PYTHON.exists():
         needs.missing("the agent frameworks are not installed: run scripts/setup-examples")

@@ -129,6 +129,7 @@ def test_an_open_hold_counts_and_a_bill_past_it_is_recorded_in_full(gateway, ups
     assert (team.usage().month, team.usage().held, alert_kinds(team)) == ("2", "0", ["budget.overrun"])
 
 
+@pytest.mark.long
 @pytest.mark.slow
 def test_a_kill_under_load_loses_nothing_that_a_client_received(tmp_path, upstream, new_database):
     async def load(team, model, received):
