@@ -6,6 +6,7 @@ from functools import partial
 
 from tallygate.actions.action import Action, Ending, Outcome
 from tallygate.actions.builtins import Builtin, always
+from tallygate.actions.executor import outcome_of
 from tallygate.actions.proposal import Tool
 from tallygate.browser import SERVER, definitions, driver, steps
 from tallygate.browser.holders import Holders
@@ -70,12 +71,8 @@ class Browsing:
     async def _execute(self, rules: Browser, step: Step, seen: Window | None, action: Action) -> Outcome:
         try:
             result = await self._take(rules, step, seen, action)
-        except RpcError as error:
-            return Outcome(Ending.ERROR, error)
-        except Lost as lost:
-            return Outcome(Ending.UNKNOWN, lost)
-        except Refusal as refusal:
-            return Outcome(Ending.NOT_DELIVERED, refusal)
+        except (RpcError, Lost, Refusal) as error:
+            return outcome_of(error)
         ending = Ending.ERROR if result["isError"] else Ending.OK
         return Outcome(ending, dict(jsonio.members(jsonio.encode(result))))
 

@@ -50,16 +50,19 @@ class Executor:
             with spans.start(request.method, "client", request.meta.get(spans.PARENT)) as span:
                 guarded = reporting.sent(span, link.server.name, guarded) if span else guarded
                 result = await link.upstream.request(caller, guarded)
-        except RpcError as error:
-            return Outcome(Ending.ERROR, error)
-        except Lost as lost:
-            return Outcome(Ending.UNKNOWN, lost)
-        except Refusal as refusal:
-            return Outcome(Ending.NOT_DELIVERED, refusal)
+        except (RpcError, Lost, Refusal) as error:
+            return outcome_of(error)
         _drop_reserved_meta(result)
         if needs_input(result):
             return Outcome(Ending.INPUT_REQUIRED, result)
         return Outcome(Ending.ERROR if bytes(result.get("isError", b"")) == b"true" else Ending.OK, result)
+
+
+def outcome_of(error: RpcError | Lost | Refusal) -> Outcome:
+    """How a request to an MCP server ended, if it gave no result."""
+    if isinstance(error, RpcError):
+        return Outcome(Ending.ERROR, error)
+    return Outcome(Ending.UNKNOWN if isinstance(error, Lost) else Ending.NOT_DELIVERED, error)
 
 
 def _drop_reserved_meta(result: Result) -> None:
