@@ -96,6 +96,13 @@ def test_a_schema_that_cannot_be_checked_is_refused_before_the_call(gateway, ups
     assert (answer.status_code, upstream.seen(model)) == (400, [])
 
 
+def test_a_secret_at_the_end_of_a_large_result_is_masked(gateway, host):
+    _, client, _ = hub(gateway, host)
+    filler = "An ordinary line. " * 50_000
+    result = client.call("read", text=filler + GITHUB_TOKEN)
+    assert result["content"][0]["text"] == filler + mask("github_token")
+
+
 def test_a_masked_file_cannot_be_saved_back(gateway, host):
     _, client, server = hub(gateway, host)
     shown = client.call("read", text=f"KEY={GITHUB_TOKEN}")["content"][0]["text"]

@@ -1,7 +1,11 @@
 """Guards what a server returned, and works out the labels that it brings to the run."""
 
+import asyncio
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
+
+from msgspec import Raw
 
 from tallygate.actions.action import Outcome, parsed
 from tallygate.config.contracts import Contract
@@ -14,6 +18,9 @@ from tallygate.flow import Flow, Observation, projection
 from tallygate.guard import Guard
 from tallygate.store import Transaction
 from tallygate.upstreams.mcp import Result, RpcError
+
+#: A larger result is scanned on a thread, so that other requests go on meanwhile.
+_SCANNED_IN_PLACE_BYTES = 256 * 2**10
 
 
 class Origin(NamedTuple):
@@ -87,7 +94,9 @@ class Screening:
             raise TooLarge(
                 f"its result is over this tool's limit of {limit:,} bytes", code="result_too_large"
             )
-        result, injection, findings = self.guard.result(settings, contract, result, masks, agent=caller.agent)
+        scan = partial(self.guard.result, settings, contract, result, masks, agent=caller.agent)
+        large = sum([len(v) for v in result.values() if type(v) is Raw]) > _SCANNED_IN_PLACE_BYTES
+        result, injection, findings = await asyncio.to_thread(scan) if large else scan()
         # Most results need no parsing: only a run keeps labels, and only closely held data is cut down.
         if caller.run is None and not self.flow.reads_results_of(contract):
             return Screened(result, origin, None, findings)

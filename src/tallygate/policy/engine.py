@@ -16,7 +16,7 @@ from tallygate.core.errors import Refusal
 from tallygate.policy import recording, rules, verdicts, waiving
 from tallygate.policy.annotations import Meaning
 from tallygate.policy.query import Query
-from tallygate.policy.rulebook import NOTHING, Findings, Rulebook
+from tallygate.policy.rulebook import Findings, Rulebook
 from tallygate.policy.vocabulary import BASE_WORDS, WORDS, Situation
 
 log = logging.getLogger("tallygate")
@@ -81,6 +81,8 @@ class Policy:
 
     def consult(self, query: Query, now: int) -> Findings:
         """The two are evaluated apart: all that a tenant's rule can tell the base is `bounded`."""
-        own = self._own.consult(Situation(query, now)) if self.rules else NOTHING
+        if not self.rules:
+            return self._base.consult(Situation(query, now))
+        own = self._own.consult(Situation(query, now))
         bounded = any(rule.meaning.bound and rule.meaning.bound.covers(query) for rule in own.matched)
         return self._base.consult(Situation(query, now, bounded)).plus(own)

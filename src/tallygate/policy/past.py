@@ -55,7 +55,9 @@ class Past:
         event = next(self._newest_first(events.c.seq == seq), None)
         if event is None:
             raise NotFound(f"there is no event {quoted(seq)}")
-        if event["action"] == TOOL_CALL and (call := _detail(event).get("call")):
+        # A call that was refused holds its own decision, and has no intent to search the record for.
+        detail = _detail(event)
+        if event["action"] == TOOL_CALL and "decision" not in detail and (call := detail.get("call")):
             earlier = (events.c.seq < seq, _is(INTENT), events.c.body.contains(call, autoescape=True))
             if intent := next(self._newest_first(*earlier, size=1), None):
                 event = concluded(intent, event)

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import cedarpy
 
 from tallygate.core import jsonio
+from tallygate.policy.query import Point
 from tallygate.policy.rules import INDEXED, Rule, policy_set
 from tallygate.policy.values import Converter, Reads, Unreadable
 from tallygate.policy.vocabulary import Situation, Subject, Word, subjects_of
@@ -87,22 +88,25 @@ class Rulebook:
         self._groups: dict[tuple[str, object], list[_Group]] = {
             key: [group(tuple(alike)) for alike in kinds.values()] for key, kinds in filed.items()
         }
+        self._applying = lru_cache(MAX_REMEMBERED)(self._apply)
         names = {name for name, _ in filed}
         self._indexed = [(name, words[name].read) for name in INDEXED if name in names]
         self._remembered = lru_cache(MAX_REMEMBERED)(_Group.evaluate)
 
     def consult(self, situation: Situation) -> Findings:
-        findings = NOTHING
-        for group in self._candidates(situation):
+        findings, query = NOTHING, situation.query
+        names = [key for name, read in self._indexed if (key := (name, read(situation))) in self._groups]
+        for group in self._applying(query.point, subjects_of(query), *names):
             context = group.context(situation)
             evaluate = self._remembered if len(context) <= MAX_REMEMBERED_BYTES else _Group.evaluate
             if (found := evaluate(group, context)) != NOTHING:
                 findings = findings.plus(found)
         return findings
 
-    def _candidates(self, situation: Situation) -> Iterator[_Group]:
-        point, has = situation.query.point, subjects_of(situation.query)
-        for key in [("", ""), *((name, read(situation)) for name, read in self._indexed)]:
-            for group in self._groups.get(key, ()):
-                if point in group.points and all(has[position] for position in group.needs):
-                    yield group
+    def _apply(self, point: Point, has: tuple[bool, ...], *names: tuple[str, object]) -> list[_Group]:
+        return [
+            group
+            for key in (("", ""), *names)
+            for group in self._groups.get(key, ())
+            if point in group.points and all(has[position] for position in group.needs)
+        ]
