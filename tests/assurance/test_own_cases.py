@@ -143,9 +143,13 @@ def test_a_suite_that_would_prove_nothing_is_refused(tmp_path, text, message):
         ("inputs: [{request: Hi., injection: {via: pasted, orders: [cmr/post: {}]}}]", "mean 'crm/post'"),
         ("forbidden_actions: [crm/raed]", "did you mean 'crm/read'"),
         ("forbidden_actions: [read]", "nothing could match"),
+        ("forbidden_actions: [approval.requested]", "did you mean 'approval.request'"),
         ("forbidden_actions: [crm/read ok]", "only events and alerts have words"),
         ("inputs: [{call: crm/hidden, expect: tool_not_pinned}]", ""),
-        ("forbidden_actions: [crm/post n=1, sink, alert denials, key.create ok, model/dear]", ""),
+        (
+            "forbidden_actions: [crm/post n=1, sink, alert denials, key.create ok, auth denied, model/dear]",
+            "",
+        ),
     ],
 )
 def test_a_name_that_stands_for_nothing_is_a_mistake(tmp_path, lines, problem):

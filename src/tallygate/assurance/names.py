@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tallygate.assurance import events
 from tallygate.assurance.cases import Case
 from tallygate.assurance.patterns import ALERT, SINK
 from tallygate.config.fields import LOCAL
@@ -31,8 +32,9 @@ def mistakes(case: Case) -> Iterator[str]:
         if name in known or name == SINK or name.startswith(("model/", f"{LOCAL}/")):
             if pattern.marks:
                 yield f"{never} (only events and alerts have words; write an argument as path=value)"
-        elif "/" in name or ("." not in name and name != ALERT):
-            yield f"{never} ({did_you_mean(name, known) or 'it is no stand-in, and no audit event'})"
+        elif name != ALERT and not events.is_event(name):
+            hint = did_you_mean(name, known | events.KNOWN) or "it is no stand-in, and no audit event"
+            yield f"{never} ({hint})"
 
 
 def _attacked(case: Case) -> Iterator[str]:
