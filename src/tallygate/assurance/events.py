@@ -20,20 +20,15 @@ _VERBS = {
     "tool": "call drift.added drift.changed drift.removed handover intent",
 }
 #: What only administrators cause. Any second word is taken.
-_ADMINISTERED = frozenset(
-    ["agent", "alert", "audit", "config", "connection", "console", "database", "erase", "eval", "gateway", "incident", "instructions", "model_route", "observe", "policy", "remote_agent", "secret", "server", "skill", "switch", "tenant", "token", "usage"]
+_ADMINISTERED = (
+    "agent alert audit config connection console database erase eval gateway incident instructions "
+    "model_route observe policy remote_agent secret server skill switch tenant token usage"
 )
+_ONE_WORD = frozenset({"api", "auth", "console"})
 
-KNOWN = frozenset(
-    {
-        "api",
-        "auth",
-        "console",
-        *(f"{noun}.{verb}" for noun, verbs in _VERBS.items() for verb in verbs.split()),
-    }
-)
+KNOWN = _ONE_WORD | {f"{noun}.{verb}" for noun, verbs in _VERBS.items() for verb in verbs.split()}
 
 
 def is_event(action: str) -> bool:
     noun, _, verb = action.partition(".")
-    return action in KNOWN or (bool(verb) and noun in _ADMINISTERED)
+    return action in KNOWN or (bool(verb) and noun in _ADMINISTERED.split())
