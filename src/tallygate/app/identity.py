@@ -3,6 +3,8 @@
 from tallygate import api
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
+from tallygate.doors.seats import Seats
+from tallygate.doors.turns import Turns
 from tallygate.identity import Authenticator
 from tallygate.identity.oidc import SignIns
 from tallygate.runs import Lifecycle, Runs, RunTokens, retention
@@ -19,6 +21,7 @@ def assemble(worker: Worker) -> Admission:
         tenants=worker.tenants,
         switches=worker.switches,
         refusals=worker.refusals,
+        seats=Seats(Turns(lambda: worker.writer.waiting)),
         public_url=worker.public_url,
     )
     lifecycle = Lifecycle(secrets, worker.installation.vault)

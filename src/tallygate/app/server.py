@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import resource
 import signal
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +26,7 @@ from tallygate.telemetry import logs
 #: How long calls in progress get to finish after SIGTERM.
 DRAIN_SECONDS = 30
 _BACKLOG = 4096
+_OPEN_FILES = 65_536
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -41,6 +44,7 @@ def run(
     listener: socket.socket, url: str, workers: int, log_format: logs.Format, *, log_all: bool, delay: int
 ) -> None:
     """After SIGTERM, `/readyz` fails for `delay` seconds while new calls are still taken."""
+    _allow_open_files()
     if workers == 1:
         uvicorn.Server(_config(partial(_application, url, None, log_all), 1, log_format, delay)).run(
             [listener]
@@ -49,6 +53,15 @@ def run(
     with TemporaryDirectory(dir=Home.find().folder("metrics"), ignore_cleanup_errors=True) as shared:
         application = partial(_application, url, Path(shared), log_all)
         Multiprocess(_config(application, workers, log_format, delay), sockets=[listener]).run()
+
+
+def _allow_open_files() -> None:
+    """The usual soft limit, 1,024, is enough for 500 streams."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    # macOS has a ceiling of its own, below the hard limit.
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
 def _config(

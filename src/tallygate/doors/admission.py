@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tallygate.audit import Refusals
 from tallygate.core.callers import SYSTEM, Caller, Scope
 from tallygate.core.errors import Forbidden, Refusal
+from tallygate.doors.seats import Seats
 from tallygate.identity import Authenticator, Rejected, Tenants
 from tallygate.identity.oidc import SignIns
 from tallygate.identity.principals import choose
@@ -33,6 +34,7 @@ class Admission:
     tenants: Tenants
     switches: Switchboard
     refusals: Refusals
+    seats: Seats
     public_url: Callable[[], Awaitable[str]]
 
     async def admit(self, headers: Headers, scope: Scope, otherwise: Scope | None = None) -> Caller:

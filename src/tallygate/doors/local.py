@@ -62,7 +62,8 @@ class _Endpoint:
         exchange, caller = Exchange(scope, receive, send), None
         try:
             caller = await self.door.admission.admit(exchange.headers, Scope.MCP)
-            await self.handler(exchange, caller)
+            with await self.door.admission.seats.take(caller.tenant, exchange):
+                await self.handler(exchange, caller)
         except ClientLeft:
             pass
         except Refusal as refusal:

@@ -10,6 +10,7 @@ from functools import partial
 
 from msgspec.structs import replace
 from starlette import types
+from starlette.datastructures import QueryParams
 from starlette.routing import Route
 
 from tallygate.actions import Pipeline, may_use
@@ -31,7 +32,7 @@ from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import EVENT_STREAM, ClientLeft, Exchange, refusal_headers
 from tallygate.doors.holding import while_connected
 from tallygate.switches import Kind, Stopped
-from tallygate.upstreams.a2a.protocol import CARD_PATH, DEPTH_HEADER, MAX_MESSAGE_BYTES, VERSION
+from tallygate.upstreams.a2a.protocol import CARD_PATH, DEPTH_HEADER, MAX_MESSAGE_BYTES, VERSION, is_spoken
 from tallygate.upstreams.mcp import RpcError
 
 #: Of one tenant on one worker, streams included.
@@ -81,7 +82,7 @@ class Door:
     ) -> None:
         caller = await self.admission.admit(exchange.headers, Scope.MCP)
         try:
-            with self._counted(caller.tenant):
+            with self._counted(caller.tenant), await self.admission.seats.take(caller.tenant, exchange):
                 await handler(exchange, await self._methods(exchange, caller))
         except Refusal as refusal:
             await self.pipeline.journal.refuse(caller, ACTION, refusal)
@@ -190,7 +191,9 @@ def _method(exchange: Exchange, request: Json, request_id: object) -> str:
     method = request.get("method")
     if request.get("jsonrpc") != "2.0" or request_id is None or not isinstance(method, str):
         raise Refusal("this is not a JSON-RPC 2.0 request with an id and a method")
-    if not (exchange.headers.get(b"a2a-version", b"") + b".").startswith(f"{VERSION}.".encode()):
+    version = exchange.headers.get(b"a2a-version", b"").decode("latin-1")
+    version = version or QueryParams(exchange.scope["query_string"]).get("A2A-Version", "")
+    if not is_spoken(version):
         hint = f"send the header 'A2A-Version: {VERSION}'"
         raise Refusal(f"only A2A {VERSION} is spoken here", code="version_not_supported", hint=hint)
     return method

@@ -36,7 +36,8 @@ class Endpoint:
         caller = None
         try:
             caller = await self._admission.admit(exchange.headers, Scope.GATEWAY)
-            answer = await self._handler(exchange, caller)
+            with await self._admission.seats.take(caller.tenant, exchange):
+                answer = await self._handler(exchange, caller)
         except ClientLeft:
             return
         except Refusal as refusal:

@@ -69,10 +69,11 @@ class Door:
             server = scope["path_params"].get("server")
             if server is not None and not await self._toolbox.has(caller, server):
                 raise no_such_server(server)
-            if scope["method"] == "POST":
-                await self._post(caller, server, exchange)
-            else:
-                await self._get_or_delete(caller, server, exchange)
+            with await self._admission.seats.take(caller.tenant, exchange):
+                if scope["method"] == "POST":
+                    await self._post(caller, server, exchange)
+                else:
+                    await self._get_or_delete(caller, server, exchange)
         except ClientLeft:
             pass
         except Refusal as refusal:
@@ -166,10 +167,12 @@ class Door:
         error, headers = rpc_error(refusal), refusal_headers(refusal)
         if refusal.status in (400, 404):
             error.code = protocol.PARSE_ERROR if refusal.code == "invalid_json" else protocol.INVALID_REQUEST
-        elif refusal.status == 401:
+        elif refusal.status == 401 or refusal.code == "missing_scope":
             challenge = await self._admission.challenge(
                 exchange.scope["path"], exchange.scope["query_string"]
             )
+            if refusal.status == 403:
+                challenge += f', error="insufficient_scope", scope="{callers.Scope.MCP}"'
             headers = [JSON, (b"www-authenticate", challenge.encode())]
         if exchange.started:
             await exchange.end()

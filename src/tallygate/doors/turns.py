@@ -1,0 +1,110 @@
+"""When requests come faster than a worker gets through them, tenants take turns, and the excess is shed.
+
+The event loop serves whatever is ready, in order, and a call goes round it a dozen times. If a flood were
+let in, each round would be long for everyone. So it waits here, and enters as the rounds get short again.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tallygate.core.errors import OverLimit
+
+#: A request weighs 1, and 1 more for each so many bytes, which is roughly how its CPU time grows.
+UNIT_BYTES = 64 * 2**10
+MAX_WEIGHT = 16
+#: This much may begin in one round of the loop before anything has to wait.
+AT_ONCE = 32
+#: The weight that one tenant may have waiting.
+MAX_WAITING = 4096
+#: A line that has lasted this long is no burst, and whoever joins it waits only briefly.
+BURST_SECONDS = 3
+BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 10, 1
+
+_TICK_SECONDS = 0.001
+#: A worker keeps up while a tick takes less than this, and fewer writes than this wait for their commit.
+_CALM_SECONDS, _CALM_WRITES = 0.003, 64
+_CALM_WEIGHT_PER_TICK = 8
+#: Or calls that are under way could keep all new ones out.
+_BUSY_WEIGHT_PER_SECOND = 200
+
+
+class Overloaded(OverLimit):
+    status = 503
+    code = "overloaded"
+
+
+@dataclass(slots=True)
+class _Line:
+    began: float = field(default_factory=time.monotonic)
+    waiters: deque[tuple[int, asyncio.Future[None]]] = field(default_factory=deque)
+    weight: int = 0
+    #: How many of the tenant's turns have gone toward the first waiter's weight.
+    saved: int = 0
+
+    def take_turn(self) -> None:
+        """Those who have given up take none."""
+        self.saved += 1
+        while self.waiters:
+            weight, turn = self.waiters[0]
+            if not turn.done():
+                if self.saved < weight:
+                    return
+                self.saved -= weight
+                turn.set_result(None)
+            self.waiters.popleft()
+            self.weight -= weight
+
+
+class Turns:
+    def __init__(self, waiting_writes: Callable[[], int]) -> None:
+        self._waiting_writes = waiting_writes
+        #: In the order of their turns.
+        self._lines: dict[str, _Line] = {}
+        self._begun = 0
+        self._ushering: asyncio.Task[None] | None = None
+
+    async def wait(self, tenant: str, size: int) -> None:
+        weight = min(1 + size // UNIT_BYTES, MAX_WEIGHT)
+        if self._lines or self._begun >= AT_ONCE:
+            await self._stand_in_line(tenant, weight)
+            return
+        if not self._begun:
+            asyncio.get_running_loop().call_soon(self._next_round)
+        self._begun += weight
+
+    def _next_round(self) -> None:
+        self._begun = 0
+
+    async def _stand_in_line(self, tenant: str, weight: int) -> None:
+        if not self._lines:
+            self._ushering = asyncio.create_task(self._usher())
+        line = self._lines.get(tenant) or self._lines.setdefault(tenant, _Line())
+        if line.weight + weight > MAX_WAITING:
+            raise OverLimit("this tenant has too many requests waiting", code="overloaded", retry_after=1)
+        turn = asyncio.get_running_loop().create_future()
+        line.waiters.append((weight, turn))
+        line.weight += weight
+        is_burst = time.monotonic() < line.began + BURST_SECONDS
+        try:
+            async with asyncio.timeout(BURST_WAIT_SECONDS if is_burst else OVERLOAD_WAIT_SECONDS):
+                await turn
+        except TimeoutError:
+            raise Overloaded("the gateway has more requests than it can serve", retry_after=1) from None
+
+    async def _usher(self) -> None:
+        turns = 0.0
+        while self._lines:
+            began = time.monotonic()
+            await asyncio.sleep(_TICK_SECONDS)
+            took = time.monotonic() - began
+            is_calm = took < _CALM_SECONDS and self._waiting_writes() < _CALM_WRITES
+            turns += _CALM_WEIGHT_PER_TICK if is_calm else min(took * _BUSY_WEIGHT_PER_SECOND, AT_ONCE)
+            while turns >= 1 and self._lines:
+                turns -= 1
+                line = self._lines.pop(tenant := next(iter(self._lines)))
+                line.take_turn()
+                if line.waiters:
+                    self._lines[tenant] = line
