@@ -30,7 +30,7 @@ _ALIKE = Prepared(
 )
 _IS_MARKED = Prepared(select(_c.id).where(_c.id == bindparam("id"), _c.expires_at > bindparam("now")))
 _MARK = Prepared(
-    text("""INSERT INTO run_proposals (id, expires_at) VALUES (:id, :until)
+    text("""INSERT INTO run_proposals (id, expires_at, tenant) VALUES (:id, :until, :tenant)
 ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at""")
 )
 
@@ -58,10 +58,11 @@ class Expected:
     def note(self, tx: Transaction, caller: Caller, calls: Iterable[tuple[str, str]]) -> None:
         """Each call is a `SERVER/TOOL` and the fingerprint of its arguments."""
         until = tx.now + LIFETIME
-        tx.run(_MARK, {"id": self._name(caller), "until": until})
+        tx.run(_MARK, {"id": self._name(caller), "until": until, "tenant": tx.tenant})
         tx.part(_Proposers).known.clear()
         tx.insert(
-            proposals, [(self._name(caller, *call) + token_hex(8), caller.run, until) for call in calls]
+            proposals,
+            [(self._name(caller, *call) + token_hex(8), caller.run, until, tx.tenant) for call in calls],
         )
 
     def match(self, tx: Transaction, proposal: Proposal) -> Match | None:

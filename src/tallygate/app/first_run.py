@@ -10,6 +10,7 @@ from tallygate.config.loader import checked
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE, Scope
 from tallygate.identity import Grant, NewKey, keys, tenants
+from tallygate.store import Transaction, sight
 
 DEFAULT_TENANT = "default"
 #: The routes that each vendor's key opens.
@@ -39,7 +40,9 @@ def config_from(environ: Mapping[str, str]) -> Config:
 def make_default_tenant(installation: Installation) -> None:
     """Only where there is no other, and only once: one that the operator removed stays removed."""
     with installation.database.transaction(DEFAULT_TENANT) as tx:
-        if not any(t.active or t.name.lower() == DEFAULT_TENANT for t in tenants.every(tx.connection)):
+        if not _active(tx) and all(
+            one.name.lower() != DEFAULT_TENANT for one in tenants.every(tx.connection)
+        ):
             tenants.save(tx, installation.vault, COMMAND_LINE, TenantSettings())
 
 
@@ -58,8 +61,12 @@ def first_key(installation: Installation) -> NewKey | None:
     """Makes a key if `default` is the only tenant and has never had one."""
     make_default_tenant(installation)
     with installation.database.transaction(DEFAULT_TENANT) as tx:
-        active = [tenant.name for tenant in tenants.every(tx.connection) if tenant.active]
-        if active != [DEFAULT_TENANT] or keys.page(tx.connection, DEFAULT_TENANT, limit=1):
+        if _active(tx) != [DEFAULT_TENANT] or keys.page(tx.connection, DEFAULT_TENANT, limit=1):
             return None
         grant = Grant(scopes=[Scope.GATEWAY, Scope.MCP, Scope.RUNS], name="first key")
         return installation.keys.create(tx, COMMAND_LINE, grant)
+
+
+def _active(tx: Transaction) -> list[str]:
+    with sight.across_tenants(tx.connection):
+        return tenants.active_names(tx.connection)

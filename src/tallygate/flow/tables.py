@@ -26,5 +26,6 @@ evidence = Table(
     Column("kinds", SmallInteger, primary_key=True),
     Column("until", BigInteger, primary_key=True),
     Column("source", Text, nullable=False),
+    Column("tenant", Text),
     sqlite_with_rowid=False,
 )

@@ -70,7 +70,7 @@ class Task:
         new = [key for key, rival in batch.keys.items() if key not in kept and rival not in rivals]
         room = max((MAX_SEEN if grade == Grade.SEEN else MAX_EVIDENCE) - self._held, 0)
         # In the order of the index, so that each of its pages is visited once.
-        fitting, rest = sorted(new[:room]), (int(grade), kinds, until, source)
+        fitting, rest = sorted(new[:room]), (int(grade), kinds, until, source, self.tx.tenant)
         self.tx.insert(evidence, [(self._number, key, *rest) for key in fitting])
         self._held += len(fitting)
         if self._all is not None:

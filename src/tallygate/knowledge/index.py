@@ -15,6 +15,7 @@ from tallygate.knowledge import words
 from tallygate.knowledge.access import Reader
 from tallygate.knowledge.tables import passages
 from tallygate.store import Transaction
+from tallygate.store.row_security import PASSAGES_VIEW
 
 #: A passage must have one token of each clause.
 Clauses = Sequence[Sequence[str]]
@@ -29,7 +30,7 @@ _SQLITE = text(f"""
     )) FROM json_each(:wanted) AS wanted ORDER BY wanted.key""")  # noqa: S608
 _POSTGRESQL = text(f"""
     SELECT (SELECT string_agg(CAST(id AS text), ',') FROM (
-        SELECT p.id FROM knowledge_passages AS p
+        SELECT p.id FROM {PASSAGES_VIEW} AS p
         WHERE array_to_tsvector(string_to_array(p.tags || p.terms, ' ')) @@ wanted.value
         AND p.tags IS NOT NULL AND {_FILTER} AND (p.agents IS NULL OR strpos(p.agents, :agent) > 0)
         LIMIT :most

@@ -16,10 +16,10 @@ _RUNS = """INSERT INTO runs (tenant, id, owner, person, terms, created_at, expir
 ON CONFLICT (tenant, id) DO UPDATE SET expires_at = excluded.expires_at WHERE runs.ttl IS NULL"""
 _RUN = "(:tenant, :id{0}, :owner{0}, :person{0}, :terms{0}, :now, :until)"
 
-_PROPOSALS = """INSERT INTO run_proposals (id, run, expires_at) VALUES {}
+_PROPOSALS = """INSERT INTO run_proposals (id, run, expires_at, tenant) VALUES {}
 ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at, run = CASE
 WHEN run_proposals.run = excluded.run OR run_proposals.expires_at <= :now THEN excluded.run END"""
-_PROPOSAL = "(:id{0}, :run{0}, :until)"
+_PROPOSAL = "(:id{0}, :run{0}, :until, :tenant)"
 
 
 class Sightings:

@@ -33,6 +33,7 @@ proposals = Table(
     Column("id", Text, primary_key=True),
     Column("run", Text),
     Column("expires_at", BigInteger, nullable=False, index=True),
+    Column("tenant", Text),
     sqlite_with_rowid=False,
 )
 

@@ -41,7 +41,7 @@ class Roles:
     def statements(self, schema: str) -> list[str]:
         """For a database that is migrated. They can be run again, and set no password."""
         owner, app, retention = self.names.values()
-        tables = ["alembic_version", *(table.name for table in every_table())]
+        tables = ["alembic_version", row_security.PASSAGES_VIEW, *(table.name for table in every_table())]
         join = f"GRANT {owner} TO CURRENT_USER"
         later = f"ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA {schema}"
         return [

@@ -34,7 +34,12 @@ def limit_to(tenant: str) -> None:
 def show(connection: Connection, whose: str) -> None:
     """Holds until the connection's transaction ends."""
     if connection.dialect.name == "postgresql":
-        connection.connection.cursor().execute(SHOW, (whose,))
+        try:
+            connection.connection.cursor().execute(SHOW, (whose,))
+        except connection.dialect.loaded_dbapi.OperationalError:
+            # SQLAlchemy has not seen this, and the pool would try to roll the dead connection back.
+            connection.invalidate()
+            raise
         connection.info[SETTING] = whose
 
 
