@@ -1,10 +1,11 @@
 import pytest
-from sqlalchemy import update
+from sqlalchemy import delete, select, update
 
 from tallygate import audit
 from tallygate.app.installation import Installation
 from tallygate.budget import Call, Outcome, reports, settlement, totals
-from tallygate.budget.tables import usage
+from tallygate.budget.tables import marks, usage
+from tallygate.budget.tables import totals as kept
 from tallygate.config.tenants import TenantSettings
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY
@@ -98,7 +99,24 @@ async def test_a_breakdown_by_months_agrees_with_the_rows(database):
         totals.erase(tx, "eve")
     month, _ = clock.month_bounds(clock.now() // clock.DAY - 1)
     with database.connect() as connection:
-        for by in totals.SHARES:
+        for by in sorted(totals.KEPT):
             folded, scanned = (reports.shares(connection, "acme", by, start) for start in (month, month - 1))
             assert folded == scanned
         assert [(share.name, share.calls) for share in folded] == [("ann", 5), (None, 3), ("bob", 2)]
+
+
+async def test_a_breakdown_reads_the_rows_where_an_older_release_kept_no_total(database):
+    end(database, begin(database, 5))
+    await totals.fold(database)
+    with database.transaction("acme") as tx:
+        tx.connection.execute(delete(kept).filter_by(measure="route"))
+        assert [(s.name, s.calls) for s in reports.shares(tx.connection, "acme", "route", 0)] == [("fast", 1)]
+
+
+async def test_calls_that_were_too_new_to_fold_are_folded_with_no_further_event(database, monkeypatch):
+    end(database, call := begin(database, 0))
+    await totals.fold(database)
+    monkeypatch.setattr(totals, "SETTLING", -clock.SECOND)
+    await totals.fold(database)
+    with database.connect() as connection:
+        assert connection.scalar(select(marks.c.call).filter_by(tenant="acme")) == call.id

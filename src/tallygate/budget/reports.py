@@ -65,8 +65,9 @@ def of_run(tenant: str, run: str, *places: ColumnElement[bool]) -> ColumnElement
 
 def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:
     """Calls and cost for each value of `by`, dearest first."""
-    if by in totals.SHARES and since == clock.month_bounds(since // clock.DAY)[0]:
-        return _monthly_shares(connection, tenant, by, since)
+    whole_months = since == clock.month_bounds(since // clock.DAY)[0]
+    if by in totals.KEPT and whole_months and (found := _monthly_shares(connection, tenant, by, since)):
+        return found
     cost = func.sum(usage.c.cost)
     query = select(usage.c[by], func.count(), cost).group_by(usage.c[by]).order_by(cost.desc())
     rows = connection.execute(query.where(usage.c.tenant == tenant, usage.c.id >= first_id("call", since)))
@@ -74,17 +75,21 @@ def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> li
 
 
 def _monthly_shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:
+    """Empty if some of the calls were folded by a release that kept no totals for `by`."""
     named: defaultdict[str, totals.Sum] = defaultdict(totals.Sum)
-    # What is left of the whole has no name, as the spend of an erased user.
     rest = totals.Sum()
-    for (measure, _, name), part in totals.since(connection, tenant, since).items():
+    for (measure, _, name), part in totals.since(connection, tenant, since, [by]).items():
         if measure == "spend":
             rest.add(part.calls, part.cost)
-        elif measure == by and name:
+        elif measure == by:
             named[name].add(part.calls, part.cost)
             rest.add(-part.calls, -part.cost)
-    parts = sorted([*named.items(), (None, rest)], key=lambda entry: -entry[1].cost)
-    return [Share(name, part.calls, to_text(part.cost)) for name, part in parts if part.calls]
+    if rest.calls and by != "user":
+        return []
+    # The spend of an erased user has no name.
+    named[""].add(rest.calls, rest.cost)
+    parts = sorted(named.items(), key=lambda entry: -entry[1].cost)
+    return [Share(name or None, part.calls, to_text(part.cost)) for name, part in parts if part.calls]
 
 
 def any_recorded(connection: Connection) -> bool:

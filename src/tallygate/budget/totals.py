@@ -5,6 +5,7 @@ A job folds old rows into the totals, so no call pays for them. A reader adds th
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import import_module
@@ -27,7 +28,9 @@ SETTLING = 30 * clock.SECOND
 MIN_FOLD = 1000
 MAX_FOLD = 20_000
 #: These are kept by month, for each name. `spend` and `refusals` are kept by hour.
-SHARES = ("model", "key", "user")
+KEPT = ("model", "key", "user", "route", "provider", "agent", "feature")
+#: Those that a reader gets unless it names others.
+SHARES = KEPT[:3]
 
 
 @dataclass
@@ -49,11 +52,11 @@ class _Mark(NamedTuple):
     seq: int = 0
 
 
-def since(connection: Connection, tenant: str, start: int) -> Sums:
+def since(connection: Connection, tenant: str, start: int, shares: Sequence[str] = SHARES) -> Sums:
     """Of the periods that begin at `start` or later."""
     kept = select(totals.c.measure, totals.c.period, totals.c.name, totals.c.calls, totals.c.cost).where(
         totals.c.tenant == tenant,
-        totals.c.measure.in_([*SHARES, "spend", "refusals"]),
+        totals.c.measure.in_([*shares, "spend", "refusals"]),
         totals.c.period >= start,
     )
     while True:
@@ -62,20 +65,15 @@ def since(connection: Connection, tenant: str, start: int) -> Sums:
         # Or a fold in between would be counted twice.
         if mark == _mark(connection, tenant):
             break
-    sums = _between(connection, tenant, mark, None)
+    sums = _between(connection, tenant, mark, None, shares)
     for measure, period, name, calls, cost in rows:
         sums[measure, period, name].add(calls, cost)
     return defaultdict(Sum, {key: found for key, found in sums.items() if key[1] >= start})
 
 
 async def fold(database: Database) -> None:
-    unfolded = select(usage.c.id).where(
-        usage.c.tenant == heads.c.tenant, usage.c.id > func.coalesce(marks.c.call, "")
-    )
-    many_calls = unfolded.order_by(usage.c.id).offset(MIN_FOLD).limit(1).scalar_subquery().is_not(None)
-    many_events = heads.c.seq - func.coalesce(marks.c.seq, 0) > MIN_FOLD
     chains = select(heads.c.tenant).outerjoin(marks, marks.c.tenant == heads.c.tenant)
-    due = chains.where(many_events | many_calls)
+    due = chains.where(heads.c.seq - func.coalesce(marks.c.seq, 0) > MIN_FOLD)
     for tenant in await database.read(lambda connection: connection.scalars(due).all()):
         while await asyncio.to_thread(_fold_some, database, tenant):
             pass
@@ -93,7 +91,7 @@ def _fold_some(database: Database, tenant: str) -> bool:
         new = _next_mark(connection, tenant, old)
         if new == old:
             return False
-        sums = _between(connection, tenant, old, new)
+        sums = _between(connection, tenant, old, new, KEPT)
     with database.transaction(tenant) as tx:
         erasure = events.c.body.startswith('{"action":"erase.user"')
         lately = select(events.c.seq).where(events.c.tenant == tenant, events.c.seq > read_at, erasure)
@@ -117,12 +115,19 @@ def _next_mark(connection: Connection, tenant: str, old: _Mark) -> _Mark:
     bound = min(settled, connection.scalar(select(func.min(holds.c.id))) or settled)
     ids = select(usage.c.id).where(usage.c.tenant == tenant, usage.c.id > old.call, usage.c.id < bound)
     last = connection.scalar(select(func.max(ids.order_by(usage.c.id).limit(MAX_FOLD).subquery().c.id)))
-    return _Mark(last or old.call, min(audit.length(connection, tenant), old.seq + MAX_FOLD))
+    call = last or old.call
+    # An event stays unfolded for each call that does, so `fold` finds who is due without counting rows.
+    left = select(usage.c.id).where(usage.c.tenant == tenant, usage.c.id > call).order_by(usage.c.id)
+    kept = connection.execute(select(func.count()).select_from(left.limit(MIN_FOLD + 1).subquery()))
+    seq = max(audit.length(connection, tenant) - kept.scalar_one(), old.seq)
+    return _Mark(call, min(seq, old.seq + MAX_FOLD))
 
 
-def _between(connection: Connection, tenant: str, after: _Mark, until: _Mark | None) -> Sums:
+def _between(
+    connection: Connection, tenant: str, after: _Mark, until: _Mark | None, shares: Sequence[str]
+) -> Sums:
     sums: Sums = defaultdict(Sum)
-    groups = [usage.c.time.op("/")(literal_column(str(clock.HOUR))), *(usage.c[name] for name in SHARES)]
+    groups = [usage.c.time.op("/")(literal_column(str(clock.HOUR))), *(usage.c[name] for name in shares)]
     calls = select(*groups, func.count(), func.sum(usage.c.cost)).group_by(*groups)
     calls = calls.where(usage.c.tenant == tenant, usage.c.id > after.call)
     refusals = select(events.c.body).where(
@@ -130,11 +135,11 @@ def _between(connection: Connection, tenant: str, after: _Mark, until: _Mark | N
     )
     if until:
         calls, refusals = calls.where(usage.c.id <= until.call), refusals.where(events.c.seq <= until.seq)
-    for hour, *names, count, cost in connection.execute(calls):
-        month, _ = clock.month_bounds(hour // 24)
-        sums["spend", hour * clock.HOUR, ""].add(count, int(cost))
-        for measure, name in zip(SHARES, names, strict=True):
-            sums[measure, month, name or ""].add(count, int(cost))
+    for hour, *names, count, exact in connection.execute(calls).all():
+        (month, _), cost = clock.month_bounds(hour // 24), int(exact)
+        sums["spend", hour * clock.HOUR, ""].add(count, cost)
+        for measure, name in zip(shares, names, strict=True):
+            sums[measure, month, name or ""].add(count, cost)
     for event in map(msgspec.json.decode, connection.scalars(refusals)):
         if event["outcome"] == "denied":
             moment = clock.from_datetime(datetime.fromisoformat(event["time"]))
