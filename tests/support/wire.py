@@ -31,6 +31,8 @@ class Turn:
     searches: int = 0
     #: What it says that it is from. Default: the model that was asked.
     model: str | None = None
+    #: Further members of an OpenAI reply.
+    more: dict = field(default_factory=dict)
 
     def named(self, body):
         return body["model"] if self.model is None else self.model
@@ -49,7 +51,7 @@ def event(data, named=False):
 
 
 def chat(turn, body):
-    head = {"id": "chatcmpl-1", "created": 1, "model": turn.named(body)}
+    head = {"id": "chatcmpl-1", "created": 1, "model": turn.named(body), **turn.more}
     usage = turn.counts(
         prompt_tokens=turn.input, completion_tokens=turn.output, total_tokens=turn.input + turn.output
     )
@@ -155,7 +157,7 @@ def responses(turn, body):
         "created_at": 1,
         "model": turn.named(body),
     }
-    head |= {"error": None, "tools": [], "tool_choice": "auto", "parallel_tool_calls": True}
+    head |= {"error": None, "tools": [], "tool_choice": "auto", "parallel_tool_calls": True, **turn.more}
     events, output = (
         [{"type": "response.created", "response": {**head, "status": "in_progress", "output": []}}],
         [],

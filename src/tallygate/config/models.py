@@ -29,7 +29,7 @@ class Price(Section):
     cache_write: Amount | None = None
     """Input written to the cache. Default: `input`, times 1.25 on the Messages API."""
     cache_write_long: Amount | None = None
-    """Input cached for an hour or more. Default: `cache_write`, or twice `input` on Messages."""
+    """Input cached for an hour or more. Default: `cache_write`, or twice `input` if writes cost extra."""
     web_search: Amount | None = None
     """Per thousand searches by the provider. Default: the worth of 10 USD."""
 

@@ -116,7 +116,9 @@ class Attempt:
         status = "interrupted" if self.client_left else self._ending
         tokens = self.reading.tokens
         if tokens is not None and self.reading.counted:
-            return Outcome(status, tokens, self._quote.prices.cost(tokens), False, self._status)
+            served = self.reading.variant
+            prices = None if served is None else self._route.prices(tuple(served.items()))
+            return Outcome(status, tokens, (prices or self._quote.prices).cost(tokens), False, self._status)
         written = self._sorter.written() if self._sorter else self._reply_bytes
         if not self._billable or (self.reading.failed and tokens is None and not written):
             return Outcome(status, http_status=self._status)

@@ -18,8 +18,9 @@ _NESTED = ("content", "output", "source", "file", "tool")
 _OPEN_ENDED = ("file_url", "file_data", "video_url", "audio_url", "video")
 UNGUARDED = ("file_id", "audio", "input_audio", "container_id")
 _ANSWERS = ("tool_call_id", "tool_use_id", "call_id")
-_SEALED = ("signature", "encrypted_content")
-_TELLING = frozenset({*_OPEN_ENDED, *UNGUARDED, *_SEALED, "image_url", "url", "data", "tools", "definition"})
+_SEALED = ("encrypted_content", "signature")
+_DECLARING = ("tools", "definition", "tool_changes")
+_TELLING = frozenset({*_OPEN_ENDED, *UNGUARDED, *_SEALED, *_DECLARING, "image_url", "url", "data"})
 _KNOWN = _PLAIN | _TELLING | {*_NESTED, *_ANSWERS, "id"}
 
 
@@ -45,7 +46,7 @@ def survey(request: Request, blocks: Any, read_tools: Callable[[Request, Json], 
 
 def _inspect(request: Request, block: Json, read_tools: Callable[[Request, Json], None]) -> None:
     kind = block.get("type")
-    request.unguarded += (name for name in UNGUARDED if block.get(name))
+    request.unguarded += (name for name in UNGUARDED if block.get(name) or kind == name)
     if kind == "url" or any(block.get(name) for name in _OPEN_ENDED):
         request.open_ended = True
     if image := block.get("image_url"):
@@ -56,13 +57,20 @@ def _inspect(request: Request, block: Json, read_tools: Callable[[Request, Json]
     if kind == "base64":
         is_image = str(block.get("media_type")).startswith("image/")
         _attachment(request, block.get("data"), ANTHROPIC_IMAGE_TOKENS if is_image else None)
-    for name in ("data",) if kind == "redacted_thinking" else _SEALED:
-        if block.get(name) and type(block[name]) is str:
-            request.sealed = block[name]
+    request.sealed = sealed_in(block) or request.sealed
     if "tools" in block:
         read_tools(request, block)
     if "definition" in block:
         read_tools(request, {"tools": [block["definition"]]})
+    if "tool_changes" in block:
+        survey(request, block["tool_changes"], read_tools)
+
+
+def sealed_in(block: Json) -> str | None:
+    for name in ("data",) if block.get("type") == "redacted_thinking" else _SEALED:
+        if type(sealed := block.get(name)) is str and sealed:
+            return sealed
+    return None
 
 
 def _attachment(request: Request, data: Any, tokens: int | None) -> None:

@@ -26,8 +26,8 @@ class Rates(NamedTuple):
     @classmethod
     def of(cls, price: Price, *, above: int, api: str, usd_rate: Decimal | None) -> "Rates":
         """What `price` leaves out is filled in so that it is never too low for that API's vendor."""
-        write, write_long = (Decimal("1.25"), Decimal(2)) if api == "anthropic" else (Decimal(1), Decimal(1))
-        cache_write = _or(price.cache_write, price.input * write)
+        cache_write = _or(price.cache_write, price.input * (Decimal("1.25") if api == "anthropic" else 1))
+        write_long = 2 if api == "anthropic" or cache_write > price.input else 1
         search = (
             price.web_search
             if price.web_search is not None

@@ -18,6 +18,7 @@ S = TypeVar("S")
 #: Members with which compatible servers switch models, search, or get past the output limit.
 SERVER_EXTRAS = (
     *("models", "route", "fallbacks", "plugins", "enable_search", "search_parameters", "extra_body"),
+    "data_sources",
     *("best_of", "use_beam_search", "n_predict", "n_cmpl", "max_new_tokens", "thinking_budget"),
 )
 
@@ -55,11 +56,20 @@ class Reading:
         self.sealed: list[str] = []
         #: What the provider says that the reply is from.
         self.models: set[str] = set()
+        #: The settings that decide the price, if the provider served others than the request's.
+        self.variant: dict[str, str] | None = None
 
     def note_model(self, model: object) -> None:
         # Azure's first event has an empty one.
         if model and type(model) is str:
             self.models.add(model)
+
+    def note_served(self, setting: str, served: object, standard: str) -> None:
+        """An account's default may be a dearer tier, and a provider that is busy may serve a cheaper one."""
+        asked = self.request.variant
+        if type(served) is str and served != asked.get(setting, standard):
+            others = {name: value for name, value in asked.items() if name != setting}
+            self.variant = others if served == standard else others | {setting: served}
 
     def whole(self, body: bytes) -> None:
         raise NotImplementedError

@@ -79,6 +79,7 @@ class _Reading(Reading):
         usage = reply.get("usage") and shaped(reply["usage"], _Usage)
         if not usage or (usage.completion_tokens is None and usage.total_tokens is None):
             return False
+        self.note_served("service_tier", reply.get("service_tier"), "default")
         written = usage.completion_tokens or 0
         # Gemini and others leave reasoning out of the completion, but not out of the total.
         unseen = max((usage.total_tokens or 0) - usage.prompt_tokens - written, 0)

@@ -21,7 +21,7 @@ from tallygate.models.request import (
 from tallygate.models.routes import Route
 
 _UNGUARDED = (
-    *("container", "mcp_servers", "billing_policy", "resumption"),
+    *("container", "mcp_servers", "billing_policy", "resumption", "user_profile_id"),
     *("n", "max_completion_tokens", *SERVER_EXTRAS),
 )
 _UNGUARDED_HEADERS = (b"anthropic-workspace-id", b"anthropic-user-profile-id")
@@ -67,7 +67,7 @@ class _Usage(Struct):
 
 
 class _Reading(Reading):
-    markers = (b"message_", b"content_block_start", b"signature_delta", b'"error"')
+    markers = (b"message_", b"content_block_start", b"signature_delta", b"compaction_delta", b'"error"')
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -103,8 +103,7 @@ class _Reading(Reading):
 
     def _block(self, block: Json) -> bool:
         """True for a call that the client is to run."""
-        sealed = block.get("data" if block.get("type") == "redacted_thinking" else "signature")
-        if sealed and type(sealed) is str:
+        if sealed := _last_sealed(block):
             self.sealed.append(sealed)
         if block.get("type") == "tool_use":
             self.calls.append(str(block.get("id")))
@@ -116,6 +115,7 @@ class _Reading(Reading):
         if type(usage) is not dict:
             return False
         self._usage |= {name: value for name, value in usage.items() if value is not None}
+        self.note_served("speed", usage.get("speed"), "standard")
         known = shaped(self._usage, _Usage)
         self.tokens = known.tokens() if known else None
         return usage.get("output_tokens") is not None
@@ -156,6 +156,14 @@ class Messages(Dialect):
 
     def error_event(self, refusal: Refusal) -> bytes:
         return sse.write(jsonio.encode(self.error(refusal)), b"error")
+
+
+def _last_sealed(block: Json) -> str | None:
+    """What a request that ends with this block is known by. A search's results each have their own."""
+    results = block.get("content")
+    if type(results) is list and results and type(results[-1]) is dict:
+        block = results[-1]
+    return content.sealed_in(block)
 
 
 def _read_tools(request: Request, holder: Json) -> None:

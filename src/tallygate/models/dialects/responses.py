@@ -41,6 +41,12 @@ _RUN_BY_CALLER = ("local_shell", "apply_patch", "computer", "computer_use_previe
 _ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 #: An item with none of these has its content at the provider.
 _INLINE = ("content", "encrypted_content", "call_id", "action", "tools")
+#: Items that are whole without any.
+_SELF_CONTAINED = (
+    *("reasoning_deadline", "current_time_reminder", "configuration_update", "compaction_trigger"),
+    *("tool_search_call", "tool_search_output", "local_shell_call_output"),
+)
+_UPDATE = frozenset({"add", "replace", "definition"})
 
 
 class _Writes(Struct):
@@ -59,6 +65,14 @@ class _Usage(Struct):
     output_tokens: Count
     input_tokens_details: _Details | None = None
     output_tokens_details: _Details | None = None
+
+
+class _Searches(Struct):
+    num_requests: Count
+
+
+class _ToolUsage(Struct):
+    web_search: _Searches
 
 
 class _Reading(Reading):
@@ -103,10 +117,18 @@ class _Reading(Reading):
             long = (details.cache_write_tokens_details or _Writes()).ttl_12h_tokens
             prompt = split_prompt(usage.input_tokens, details.cached_tokens, details.cache_write_tokens, long)
             reasoning = (usage.output_tokens_details or _Details()).reasoning_tokens or 0
-            self.tokens, self.counted = (
-                Tokens(*prompt, usage.output_tokens, reasoning, len(self._searches)),
-                True,
-            )
+            self.tokens = Tokens(*prompt, usage.output_tokens, reasoning, self._billed_searches(response))
+            self.counted = True
+            self.note_served("service_tier", response.get("service_tier"), "default")
+
+    def _billed_searches(self, response: Json) -> int:
+        """An item that only opens a page is not billed, so the provider's own count comes first."""
+        counted = (
+            shaped(response.get("tool_usage"), _ToolUsage)
+            if self.request.searches or self._searches
+            else None
+        )
+        return counted.web_search.num_requests if counted else len(self._searches)
 
     def _item(self, item: Json) -> bool:
         """True for a call that the client is to run."""
@@ -117,7 +139,9 @@ class _Reading(Reading):
             self.sealed.append(item["encrypted_content"])
         if type(item.get("call_id")) is str and item["call_id"] not in self.calls:
             self.calls.append(item["call_id"])
-        return "call_id" in item or item.get("type") in ("function_call", "custom_tool_call")
+        if "call_id" in item:
+            return not ran_at_provider(item)
+        return item.get("type") in ("function_call", "custom_tool_call")
 
     def _keep(self, stored: Json) -> None:
         if self.request.body.get("store") is not False and type(stored.get("id")) is str:
@@ -158,18 +182,34 @@ class Responses(Dialect):
         return sse.write(jsonio.encode(event), b"error")
 
 
+def ran_at_provider(item: Json) -> bool:
+    """These have a `call_id` too, but come with their output."""
+    kind = item.get("type")
+    if kind in ("tool_search_call", "tool_search_output"):
+        return item.get("execution") == "server"
+    return kind in ("clock_call", "clock_call_output")
+
+
 def _read_ids(request: Request, items: list[Json]) -> None:
     for item in items:
-        if (item.get("type") in (None, "item_reference") and "role" not in item) or not any(
-            map(item.get, _INLINE)
-        ):
+        kind = item.get("type")
+        is_reference = kind in (None, "item_reference") and "role" not in item
+        if is_reference or not (any(map(item.get, _INLINE)) or kind in _SELF_CONTAINED):
             request.refer(item.get("id"), "id")
         elif type(item.get("id")) is str:
             request.labels.append(item["id"])
 
 
+def _defined_by(update: Json) -> list[Json]:
+    changes = member(update, "tools", _UPDATE)
+    entries = objects(changes, "add") + objects(changes, "replace")
+    for entry in entries:
+        jsonio.refuse_lookalike_keys(entry, _UPDATE)
+    return [member(entry, "definition", _TOOL) for entry in entries if "definition" in entry]
+
+
 def _read_tools(request: Request, holder: Json) -> None:
-    tools = objects(holder, "tools")
+    tools = _defined_by(holder) if holder.get("type") == "configuration_update" else objects(holder, "tools")
     request.prompt_tokens += TOOL_PROMPT_TOKENS if tools else 0
     for tool in tools:
         jsonio.refuse_lookalike_keys(tool, _TOOL)

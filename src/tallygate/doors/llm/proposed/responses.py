@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.doors.llm.proposed.base import Ambiguous, Call, Reply, as_text, call, inner, position
+from tallygate.models.dialects.responses import ran_at_provider
 from tallygate.models.request import objects
 
 #: The member that holds the arguments, for the calls of tools that the caller defined.
@@ -67,7 +68,9 @@ class ResponsesReply(Reply):
 
 def _is_call(item: Json) -> bool:
     kind = str(item.get("type"))
-    return kind in _ARGUMENTS or (bool(item.get("call_id")) and not kind.endswith("_output"))
+    if kind in _ARGUMENTS:
+        return True
+    return bool(item.get("call_id")) and not (kind.endswith("_output") or ran_at_provider(item))
 
 
 def _calls_in(response: Json) -> list[Json]:
