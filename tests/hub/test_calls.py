@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -191,6 +192,27 @@ def test_a_stream_that_is_closed_early_is_resumed(serve):
     server.intercept = intercept
     assert said(wire.call("echo")) == [1]
     assert len(asked) == 1
+
+
+def test_a_server_that_is_polled_sets_the_pause_and_may_have_nothing_new(serve):
+    server, asked, times = Server(echo), [], []
+    wire = serve(server).wire("/mcp/app")
+
+    async def intercept(request, message):
+        if message.get("method") == "tools/call":
+            asked.append(message["id"])
+            events = "id: 7\nretry: 400\ndata:\n\n"
+        elif request.headers.get("last-event-id") == "7":
+            answer = json.dumps({"jsonrpc": "2.0", "id": asked[0], "result": text([1])})
+            events = ":\n\n" if len(times) == 1 else f"data: {answer}\n\n"
+        else:
+            return None
+        times.append(time.monotonic())
+        return web.Response(text=events, content_type="text/event-stream")
+
+    server.intercept = intercept
+    assert said(wire.call("echo")) == [1]
+    assert times[2] - times[0] > 0.7
 
 
 def test_each_credential_has_its_own_session_and_a_lost_one_is_replaced(gateway, serve):

@@ -9,9 +9,13 @@ from tests.support.mcp_team import McpTeam
 CALL = b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":%b}'
 
 
-@defined(
-    inputSchema={"type": "object", "properties": {"region": {"type": "string", "x-mcp-header": "Region"}}}
-)
+MIRRORED = {
+    "region": {"type": "string", "x-mcp-header": "Region"},
+    "rows": {"type": "integer", "x-mcp-header": "Rows"},
+}
+
+
+@defined(inputSchema={"type": "object", "properties": MIRRORED})
 async def query(call):
     return text("rows")
 
@@ -66,7 +70,9 @@ def test_a_request_without_a_good_key_is_told_where_to_sign_in(gateway, team):
     response = gateway.http.post("/mcp/app", json={})
     assert response.status_code == 401
     assert "oauth-protected-resource/mcp/app" in response.headers["www-authenticate"]
-    assert gateway.http.post("/mcp/app", headers=bearer(gateway.key(team.name, "gateway"))).status_code == 403
+    response = gateway.http.post("/mcp/app", headers=bearer(gateway.key(team.name, "gateway")))
+    assert response.status_code == 403
+    assert 'error="insufficient_scope", scope="mcp"' in response.headers["www-authenticate"]
 
 
 def test_another_tenants_server_is_a_missing_one(gateway, team):
@@ -102,3 +108,17 @@ def test_headers_must_agree_with_the_body_and_are_rebuilt_for_the_server(team, s
     assert wire.post("tools/call", params, right).status_code == 200
     sent = [headers for headers, _ in server.posts if headers.get("mcp-method") == "tools/call"][-1]
     assert (sent["mcp-name"], sent["mcp-param-region"]) == ("query", right["mcp-param-region"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "header", "status"),
+    [
+        ({"rows": 42.0}, {"mcp-param-rows": "42.0"}, 200),
+        ({"rows": 42}, {"mcp-param-rows": "42.00"}, 200),
+        ({"rows": 42}, {"mcp-param-rows": "42.5"}, 400),
+        ({"region": "42"}, {"mcp-param-region": "42.0"}, 400),
+    ],
+)
+def test_a_number_in_a_header_is_compared_as_a_number(team, arguments, header, status):
+    params = {"name": "query", "arguments": arguments}
+    assert team.wire("/mcp/app").post("tools/call", params, header).status_code == status

@@ -26,13 +26,12 @@ class Executor:
         self._sample = sample
 
     async def call(self, link: Link, tool: Pinned, action: Action, *, writes: bool) -> Outcome:
-        mirrored = headers.mirrored(tool.definition.get("inputSchema"), action.arguments)
         request = Request(
             "tools/call",
             {"name": action.tool, "arguments": action.encoded},
             action.meta,
             action.inputs,
-            {name: headers.wrap(value) for name, value in mirrored if value is not None},
+            headers.for_arguments(tool.definition.get("inputSchema"), action.arguments),
             action.client,
         )
         outcome = await self.send(link, action.caller, request, writes=writes)

@@ -83,8 +83,10 @@ class Hub:
         headers = {"mcp-protocol-version": mirror.wrap(version), "mcp-method": mirror.wrap(message.method)}
         if isinstance(name := params.get(protocol.SUBJECTS.get(message.method, "")), str):
             schema = self._schemas.get(name) if message.method == "tools/call" else None
-            named = [("mcp-name", name), *mirror.mirrored(schema, params.get("arguments"))]
-            headers |= {header: mirror.wrap(value) for header, value in named if value is not None}
+            headers |= {
+                "mcp-name": mirror.wrap(name),
+                **mirror.for_arguments(schema, params.get("arguments")),
+            }
         return headers
 
     def _remember(self, data: bytes) -> None:

@@ -107,7 +107,6 @@ def check_stateless(envelope: Envelope, exchange: Exchange) -> None:
         raise RpcError(INVALID_PARAMS, f"the log level must be one of {', '.join(LOG_LEVELS)}")
 
 
-def check_header(exchange: Exchange, name: str, expected: str | None) -> None:
-    sent = exchange.headers.get(name.encode())
-    if headers.unwrap(sent) != expected or (sent is not None and expected is None):
+def check_header(exchange: Exchange, name: str, expected: object) -> None:
+    if not headers.agrees(exchange.headers.get(name.encode()), expected):
         raise RpcError(HEADER_MISMATCH, f"the header {name} does not match the request's body")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from tallygate.core.jsonio import Json
 
 _WRAPPED = re.compile(r"=\?base64\?(.*)\?=")
+_ZEROS = re.compile(r"\.0+\Z")
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
@@ -29,8 +30,21 @@ def unwrap(header: bytes | None) -> str | None:
     return text
 
 
-def mirrored(schema: object, value: object) -> Iterator[tuple[str, str | None]]:
-    """Each `Mcp-Param-` header that a tool's input schema declares, with the argument's text if given."""
+def agrees(header: bytes | None, value: object) -> bool:
+    """A whole number may be spelled with a fraction of zeros."""
+    sent, text = unwrap(header), _text(value)
+    if sent and type(value) in (int, float):
+        sent = _ZEROS.sub("", sent)
+    return header is None if text is None else sent == text
+
+
+def for_arguments(schema: object, arguments: object) -> dict[str, str]:
+    texts = ((name, _text(value)) for name, value in mirrored(schema, arguments))
+    return {name: wrap(text) for name, text in texts if text is not None}
+
+
+def mirrored(schema: object, value: object) -> Iterator[tuple[str, object]]:
+    """Each `Mcp-Param-` header that a tool's input schema declares, with its argument if given."""
     properties = schema.get("properties") if isinstance(schema, dict) else None
     if not isinstance(properties, dict):
         return
@@ -40,7 +54,7 @@ def mirrored(schema: object, value: object) -> Iterator[tuple[str, str | None]]:
             continue
         token = inner.get("x-mcp-header")
         if isinstance(token, str) and _TOKEN.fullmatch(token):
-            yield f"mcp-param-{token.lower()}", _text(given.get(name))
+            yield f"mcp-param-{token.lower()}", given.get(name)
         if "properties" in inner:
             yield from mirrored(inner, given.get(name))
 

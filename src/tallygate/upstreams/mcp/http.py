@@ -16,6 +16,7 @@ from tallygate.upstreams.target import Target
 
 #: For a message that needs no answer.
 SEND_SECONDS = 10
+#: The least wait before the rest of a stream is asked for. The server may name a longer one.
 RESUME_PAUSE_SECONDS = 0.25
 
 SESSION_ID = "mcp-session-id"
@@ -24,6 +25,20 @@ _POST = {"content-type": "application/json", "accept": "application/json, text/e
 _GET = {"accept": "text/event-stream"}
 _MAY_HAVE_ACTED = (302, 303, 408, 499)
 _EVENT_ID = re.compile(rb"^id: ?([\x20-\x7e]+)$", re.MULTILINE)
+_RETRY = re.compile(rb"^retry: ?([0-9]{1,9})$", re.MULTILINE)
+
+
+class _Bookmark:
+    """Where a stream has got to. It outlasts a connection that brings no event."""
+
+    last_event = ""
+    pause = RESUME_PAUSE_SECONDS
+
+    def advance(self, block: bytes) -> None:
+        if ids := _EVENT_ID.findall(block):
+            self.last_event = ids[-1].decode()
+        if pauses := _RETRY.findall(block):
+            self.pause = max(int(pauses[-1]) / 1000, RESUME_PAUSE_SECONDS)
 
 
 class Http:
@@ -62,7 +77,7 @@ class Http:
         with await self._request("GET", _GET, lease) as reply:
             opened.set()
             if reply.status == 200 and _is_stream(reply):
-                await _read_stream(reply, None, lease, hear)
+                await _read_stream(reply, None, lease, hear, _Bookmark())
                 return True
             # 409: another worker has the session's one stream for now.
             return reply.status in (401, 409) or reply.status >= 500
@@ -107,16 +122,19 @@ class Http:
 
     async def _follow(self, reply: Reply, id: Id, lease: Lease, hear: Hear) -> Message:
         """A session's server may close a stream early. Asking for the rest does not repeat the request."""
-        found = await _read_stream(reply, id, lease, hear)
-        while isinstance(found, str):
-            if not (found and SESSION_ID in self.session):
-                raise Lost("the server's stream ended before its reply")
-            await asyncio.sleep(RESUME_PAUSE_SECONDS)
+        place = _Bookmark()
+        found = await _read_stream(reply, id, lease, hear, place)
+        while found is None and place.last_event and SESSION_ID in self.session:
+            await asyncio.sleep(place.pause)
             try:
-                with await self._request("GET", {**_GET, "last-event-id": found}, lease) as rest:
-                    found = await _read_stream(rest, id, lease, hear) if rest.status == 200 else ""
+                with await self._request("GET", {**_GET, "last-event-id": place.last_event}, lease) as rest:
+                    if not (rest.status == 200 and _is_stream(rest)):
+                        break
+                    found = await _read_stream(rest, id, lease, hear, place)
             except Refusal:
-                found = ""
+                break
+        if found is None:
+            raise Lost("the server's stream ended before its reply")
         return found
 
 
@@ -124,9 +142,11 @@ def _is_stream(reply: Reply) -> bool:
     return reply.headers.get("content-type", "").startswith("text/event-stream")
 
 
-async def _read_stream(reply: Reply, id: Id | None, lease: Lease, hear: Hear) -> Message | str:
-    """The response to `id`. If the stream ends first, the id of its last event, which may be empty."""
-    framer, last_event = sse.Framer(), b""
+async def _read_stream(
+    reply: Reply, id: Id | None, lease: Lease, hear: Hear, place: _Bookmark
+) -> Message | None:
+    """The response to `id`, unless the stream ends first."""
+    framer = sse.Framer()
     while chunk := await reply.chunk():
         block = framer.feed(chunk)
         for event in sse.events(block):
@@ -135,5 +155,5 @@ async def _read_stream(reply: Reply, id: Id | None, lease: Lease, hear: Hear) ->
                     hear(message)
                 elif id is not None and message.id == id:
                     return message
-        last_event = (_EVENT_ID.findall(block) or [last_event])[-1]
-    return last_event.decode()
+        place.advance(block)
+    return None
