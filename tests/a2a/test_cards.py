@@ -9,6 +9,8 @@ from tallygate.core.errors import Forbidden
 from tallygate.upstreams.a2a import cards
 from tests.a2a.team import Wire, new_key, pem, reason
 from tests.support.gateway import Gateway
+from tests.support.provider import Turn
+from tests.support.team import route
 from tests.support.waiting import eventually
 
 CARD = {"name": "Prüfer", "description": "", "weight": 1.0}
@@ -78,6 +80,28 @@ def test_a_card_that_differs_later_is_refused_and_is_drift(team, change, code):
     acme.pin()
     assert acme.ann.card().json()["description"] == "Checks and pays invoices."
     assert acme.ann.task("echo")["status"]["state"] == "TASK_STATE_COMPLETED"
+
+
+def test_a_canary_card_is_for_its_callers_only_and_is_no_drift(team):
+    acme, path = team(), "/registry/remote_agent/auditor"
+    bob = Wire(acme.gateway, acme.gateway.key(acme.name, "mcp", users=["bob"]))
+    acme.agent.publish("Checks and pays invoices.")
+    acme.admin.ok("POST", f"{path}/canary", {"digest": acme.review()["digest"], "users": ["ann"]})
+    assert acme.ann.card().json()["description"] == "Checks and pays invoices."
+    assert reason(bob.send("echo")) == reason(bob.card().json()) == "card_changed"
+    assert acme.ann.task("echo")["status"]["state"] == "TASK_STATE_COMPLETED"
+    assert (len(acme.agent.heard), acme.events("remote_agent.drift")) == (1, [])
+
+    acme.admin.ok("POST", f"{path}/promote")
+    assert bob.task("echo")["status"]["state"] == "TASK_STATE_COMPLETED"
+
+
+def test_the_judge_reads_a_card(team, upstream):
+    model = upstream.script(Turn("MALICIOUS"))
+    review = team(approve=False, tenant={"registry": {"judge": route("chat", model)}}).review()
+    assert [finding["rule"] for finding in review["findings"]] == ["judge_suspects"]
+    [asked] = upstream.seen(model)
+    assert "Checks an invoice." in asked.raw.decode()
 
 
 @pytest.mark.long

@@ -20,6 +20,7 @@ from tallygate.delegation.remotes import SERVER, Remote
 from tallygate.delegation.tables import receipts
 from tallygate.delegation.tasks import Task
 from tallygate.store import Database, Secrets, Transaction, Writer
+from tallygate.upstreams.a2a import protocol
 from tallygate.upstreams.a2a.protocol import TOKEN_HEADER, Event
 
 PATH = "/a2a/callbacks/{task}"
@@ -91,7 +92,7 @@ def _signed_id(secret: str, headers: Mapping[bytes, bytes], body: bytes) -> byte
 
 def _event(body: bytes) -> Event:
     try:
-        return msgspec.convert(jsonio.parse(body), Event)
+        return protocol.read(jsonio.parse(body), Event)
     except msgspec.ValidationError:
         raise Refusal("the callback is not an A2A event", code="invalid_callback") from None
 

@@ -19,6 +19,7 @@ from tallygate.delegation import push
 from tallygate.delegation.tasks import Task, Thread
 from tallygate.doors.a2a.agent import Agent, Stream
 from tallygate.store import Database
+from tallygate.upstreams.a2a import protocol
 from tallygate.upstreams.a2a.protocol import TERMINAL, Id, PushConfig, Send, Shape, State
 from tallygate.upstreams.mcp import RpcError
 
@@ -170,7 +171,7 @@ class Methods:
 
 def _read(params: Any, shape: type[S]) -> S:
     try:
-        return msgspec.convert(params, shape)
+        return protocol.read(params, shape)
     except msgspec.ValidationError as error:
         raise Refusal(f"the params do not fit: {str(error)[:200]}", code="invalid_params") from None
 

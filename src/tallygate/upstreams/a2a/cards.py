@@ -15,7 +15,7 @@ from jwt.utils import base64url_encode
 from tallygate.core import jsonio
 from tallygate.core.errors import Forbidden, Refusal
 from tallygate.core.jsonio import Json
-from tallygate.upstreams.a2a.protocol import BINDING, VERSION, Shape
+from tallygate.upstreams.a2a.protocol import BINDING, VERSION, Shape, is_spoken, read
 
 MAX_CARD_BYTES = 2**20
 MAX_SIGNATURES = 10
@@ -77,16 +77,14 @@ class Card(Shape):
     @property
     def interface(self) -> Interface:
         for offered in self.supported_interfaces:
-            if offered.protocol_binding == BINDING and f"{offered.protocol_version}.".startswith(
-                VERSION + "."
-            ):
+            if offered.protocol_binding == BINDING and is_spoken(offered.protocol_version):
                 return offered
         raise Refusal(f"the card offers no {BINDING} interface for A2A {VERSION}", code="card_invalid")
 
 
 def typed(card: Json) -> Card:
     try:
-        return msgspec.convert(card, Card)
+        return read(card, Card)
     except msgspec.ValidationError as error:
         raise Refusal(f"this is not an agent card: {str(error)[:200]}", code="card_invalid") from None
 

@@ -14,11 +14,12 @@ from tallygate.egress import Egress, Reply, Unreachable
 from tallygate.telemetry import spans
 from tallygate.upstreams.a2a.cards import MAX_CARD_BYTES
 from tallygate.upstreams.a2a.protocol import DEPTH_HEADER, MAX_MESSAGE_BYTES, VERSION
-from tallygate.upstreams.credentials import Broker
+from tallygate.upstreams.credentials import Broker, Lease
 from tallygate.upstreams.mcp import Lost, RpcError
 from tallygate.upstreams.target import Target
 
 CARD_SECONDS = 15
+_RESERVED_CODES = range(-32768, -31999)
 _HEADERS = {"a2a-version": VERSION, "content-type": "application/json"}
 
 
@@ -64,6 +65,8 @@ class Client:
                     async for data in _answers(reply):
                         yield _result(lease.redact(data))
                     return
+                if status != 401 and (error := await _protocol_error(reply, lease)):
+                    raise error
         except Unreachable:
             raise
         except UpstreamFailed as failure:
@@ -84,6 +87,17 @@ async def _answers(reply: Reply) -> AsyncGenerator[bytes]:
             yield event.data
     if silent:
         raise UpstreamFailed("the agent's stream ended with no event")
+
+
+async def _protocol_error(reply: Reply, lease: Lease) -> RpcError | None:
+    """Some agents send theirs with a 4xx. A code outside JSON-RPC's own range may be a proxy's."""
+    try:
+        _result(lease.redact(await reply.read(MAX_MESSAGE_BYTES)))
+    except RpcError as error:
+        return error if error.code in _RESERVED_CODES else None
+    except Refusal:
+        pass
+    return None
 
 
 def _result(data: bytes) -> Any:

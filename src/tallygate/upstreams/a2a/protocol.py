@@ -4,13 +4,15 @@ Members that they do not name are dropped, so that no other spelling of an id ge
 """
 
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType, field
 
 from tallygate.core.jsonio import Json
 from tallygate.upstreams.mcp import Lost
+
+S = TypeVar("S")
 
 VERSION = "1.0"
 BINDING = "JSONRPC"
@@ -31,6 +33,11 @@ MAX_MESSAGE_BYTES = 32 * 2**20
 MAX_REFERENCES = 100
 
 Id = Annotated[str, Meta(max_length=256, pattern=r"\A[^\x00-\x1f]*\Z")]
+
+
+def is_spoken(version: str) -> bool:
+    """A patch number makes no difference."""
+    return f"{version}.".startswith(f"{VERSION}.")
 
 
 class State(StrEnum):
@@ -167,9 +174,29 @@ class Event(Shape):
             message.metadata = {k: v for k, v in own if not k.startswith("tallygate/")} or None
 
 
+def read(value: Any, shape: type[S]) -> S:
+    """In the JSON of protocol buffers, null stands for an absent member. Few senders write it."""
+    try:
+        return msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        return msgspec.convert(_without_nulls(value), shape)
+
+
+def _without_nulls(value: Any) -> Any:
+    if type(value) is list:
+        return [_without_nulls(item) for item in value]
+    if type(value) is not dict:
+        return value
+    return {
+        name: member if name in ("data", "metadata") else _without_nulls(member)
+        for name, member in value.items()
+        if member is not None or name == "data"
+    }
+
+
 def event_of(result: Any) -> Event:
     try:
-        return msgspec.convert(result, Event)
+        return read(result, Event)
     except msgspec.ValidationError:
         raise Lost("the agent's answer is not an A2A 1.0 event", code="invalid_agent_response") from None
 
