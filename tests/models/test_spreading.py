@@ -85,8 +85,9 @@ def test_a_failing_deployment_cools_down_and_comes_back(team, pair, stream):
     assert team.rows()[-1]["cost"] == "0.00002"
 
 
-def test_a_failure_is_not_repeated_while_another_deployment_works(team, pair):
-    name = f"openai-spread/{pair(eu=[Fault(status=503)])}"
+@pytest.mark.parametrize("status", [503, 424], ids=["unavailable", "bedrock-model-error"])
+def test_a_failure_is_not_repeated_while_another_deployment_works(team, pair, status):
+    name = f"openai-spread/{pair(eu=[Fault(status=status)])}"
     assert {team.post("chat", name).status_code for _ in range(15)} == {200}
     assert went(team).count("eu") == 1
 

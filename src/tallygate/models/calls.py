@@ -29,7 +29,7 @@ from tallygate.switches import Stopped, Switchboard
 from tallygate.telemetry import spans
 
 #: Statuses that say nothing against the request itself, so another route may do better.
-_WORTH_A_FALLBACK = frozenset({402, 403, 404, 408, 409, 429, *range(500, 600)})
+_WORTH_A_FALLBACK = frozenset({402, 403, 404, 408, 409, 424, 429, *range(500, 600)})
 
 
 @dataclass(frozen=True)
