@@ -6,7 +6,7 @@ import rfc8785
 from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
 from tallygate.core.errors import Forbidden
-from tallygate.upstreams.a2a import cards
+from tallygate.upstreams.a2a import signatures
 from tests.a2a.team import Wire, new_key, pem, reason
 from tests.support.gateway import Gateway
 from tests.support.provider import Turn
@@ -31,7 +31,7 @@ def test_any_pinned_key_may_have_signed(algorithm):
         "PS256": rsa.generate_private_key(65537, 2048),
     }
     assert (
-        cards.verified(signed(keys[algorithm], algorithm), [key.public_key() for key in keys.values()])
+        signatures.verified(signed(keys[algorithm], algorithm), [key.public_key() for key in keys.values()])
         == CARD
     )
 
@@ -50,7 +50,7 @@ def test_only_a_signature_of_the_whole_card_by_a_pinned_key_counts():
         ),
     ]:
         with pytest.raises(Forbidden):
-            cards.verified(body, [key.public_key()])
+            signatures.verified(body, [key.public_key()])
 
 
 def test_a_forged_card_is_refused_at_review_and_its_jku_is_not_fetched(team, receiver):

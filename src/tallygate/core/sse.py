@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tallygate.core.errors import UpstreamFailed
 
 MAX_EVENT_BYTES = 64 * 2**20
+KEEP_ALIVE = b": keep-alive\n\n"
 _BOM = b"\xef\xbb\xbf"
 
 

@@ -18,7 +18,7 @@ from tallygate.egress import Egress
 from tallygate.identity import tenants
 from tallygate.registry import Kind, Releases, State, Version, digest_of, record_drift
 from tallygate.store import Cached, Changes, Transaction, Vault
-from tallygate.upstreams.a2a import cards
+from tallygate.upstreams.a2a import cards, signatures
 from tallygate.upstreams.a2a.client import fetch_card
 from tallygate.upstreams.target import Target
 
@@ -103,7 +103,7 @@ class Peers:
     async def _compare(self, peer: Peer, body: bytes) -> None:
         remote = peer.remote
         try:
-            card = await asyncio.to_thread(cards.verified, body, remote.keys)
+            card = await asyncio.to_thread(signatures.verified, body, remote.keys)
         except Forbidden:
             await self._database.write(remote.tenant, partial(_drifted, remote, None))
             raise

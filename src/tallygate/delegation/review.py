@@ -17,7 +17,7 @@ from tallygate.egress import Egress
 from tallygate.identity import tenants
 from tallygate.registry import Candidate, Stage, State, examine, lifecycle, overview, with_manifest
 from tallygate.store import Database, Transaction
-from tallygate.upstreams.a2a import cards
+from tallygate.upstreams.a2a import cards, signatures
 from tallygate.upstreams.a2a.client import fetch_card
 
 _UNSIGNED = Finding("unsigned_card", Severity.REVIEW, "card", "no signature shows who wrote this card")
@@ -69,7 +69,9 @@ async def read(
     egress: Egress, database: Database, stages: Sequence[Stage], actor: Actor, remote: Remote
 ) -> Review:
     """A card that is forged, or is no card, is refused and never reaches quarantine."""
-    card = await asyncio.to_thread(cards.verified, await fetch_card(egress, remote.card_target), remote.keys)
+    card = await asyncio.to_thread(
+        signatures.verified, await fetch_card(egress, remote.card_target), remote.keys
+    )
     endpoint_of(remote, cards.typed(card))
     content = with_manifest({"card": card, "origin": remote.origin}, remote.spec.manifest)
     findings = [_UNSIGNED] if remote.spec.unsigned else []

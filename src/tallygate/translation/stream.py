@@ -6,7 +6,6 @@ from tallygate.translation.errors import chat_error
 from tallygate.translation.reply import Piece, Reply
 from tallygate.translation.shapes import Block, Event, read_event, unreadable
 
-_KEEP_ALIVE = b": keep-alive\n\n"
 _DONE = sse.write(b"[DONE]")
 
 
@@ -44,7 +43,7 @@ class Stream(Reply):
             case "error":
                 return sse.write(chat_error(data))
             case "ping":
-                return _KEEP_ALIVE
+                return sse.KEEP_ALIVE
         return b""
 
     def _opened(self, index: int, block: Block) -> bytes:

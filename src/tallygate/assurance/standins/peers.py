@@ -15,7 +15,7 @@ from tallygate.core.errors import Unavailable
 from tallygate.core.ids import new_id
 from tallygate.core.jsonio import Json
 from tallygate.demo import web
-from tallygate.upstreams.a2a import cards, protocol
+from tallygate.upstreams.a2a import protocol, signatures
 
 SIGN_IN = "sign_in"
 
@@ -74,7 +74,7 @@ class Peers:
         card = {"name": name, "supportedInterfaces": [{"url": f"{self._url}/{name}", **binding}]}
         card |= agent.definition
         key = self._other_key if self._tools.faults.get(name) == "forged" else self._key
-        protected, _, signature = jwt.api_jws.encode(cards.canonical(card), key, "ES256").split(".")
+        protected, _, signature = jwt.api_jws.encode(signatures.canonical(card), key, "ES256").split(".")
         return web.json(card | {"signatures": [{"protected": protected, "signature": signature}]})
 
     async def _answer(self, request: Request) -> Response:

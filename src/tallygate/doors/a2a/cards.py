@@ -4,8 +4,9 @@ import msgspec
 
 from tallygate.core.callers import Scope
 from tallygate.core.jsonio import Json
-from tallygate.upstreams.a2a.cards import Card, Interface, canonical, without_empties
+from tallygate.upstreams.a2a.cards import Card, Interface
 from tallygate.upstreams.a2a.protocol import BINDING, VERSION
+from tallygate.upstreams.a2a.signatures import canonical, without_empties
 from tallygate.upstreams.credentials.signer import Signer
 
 _SECURITY = {

@@ -103,7 +103,11 @@ def check_stateless(envelope: Envelope, exchange: Exchange) -> None:
     if version != STATELESS:
         data = {"supported": [STATELESS], "requested": version}
         raise RpcError(protocol.UNSUPPORTED_VERSION, f"revision {quoted(version)} is not supported", data)
-    if meta.get(protocol.LOG_LEVEL) not in (None, *LOG_LEVELS):
+    check_log_level(meta.get(protocol.LOG_LEVEL))
+
+
+def check_log_level(level: object) -> None:
+    if level is not None and level not in LOG_LEVELS:
         raise RpcError(INVALID_PARAMS, f"the log level must be one of {', '.join(LOG_LEVELS)}")
 
 

@@ -10,7 +10,7 @@ from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.doors.mcp import skills
 from tallygate.doors.mcp.conversation import Conversation
-from tallygate.doors.mcp.envelope import LOG_LEVELS, Envelope
+from tallygate.doors.mcp.envelope import Envelope, check_log_level
 from tallygate.doors.mcp.listening import LISTS, Interest, Listener
 from tallygate.doors.mcp.methods import Method
 from tallygate.doors.mcp.outlets import Response
@@ -144,8 +144,7 @@ class Eras:
         return {}
 
     async def _set_level(self, talk: Conversation) -> Result:
-        if (level := talk.envelope.text("level")) not in LOG_LEVELS:
-            raise RpcError(INVALID_PARAMS, f"the log level must be one of {', '.join(LOG_LEVELS)}")
+        check_log_level(level := talk.envelope.text("level"))
         await self._sessions.set_level(talk.caller, talk.session, level)
         return {}
 

@@ -86,7 +86,7 @@ class Dialect(ABC):
     reading: ClassVar[type[Reading]]
     #: The names that it refuses unless a route has them in `allow`, besides those of tools and content.
     features: ClassVar[tuple[str, ...]]
-    keep_alive: ClassVar[bytes] = b": keep-alive\n\n"
+    keep_alive: ClassVar[bytes] = sse.KEEP_ALIVE
 
     @abstractmethod
     def inspect(self, request: Request) -> None:
