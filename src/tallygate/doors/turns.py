@@ -1,7 +1,7 @@
 """When requests come faster than a worker gets through them, tenants take turns, and the excess is shed.
 
 The event loop serves whatever is ready, in order, and a call goes round it a dozen times. If a flood were
-let in, each round would be long for everyone. So it waits here, and enters as the rounds get short again.
+let in, each round would be long for everyone. So it waits here, and a little of it enters in each round.
 """
 
 import asyncio
@@ -20,15 +20,15 @@ AT_ONCE = 32
 #: The weight that one tenant may have waiting.
 MAX_WAITING = 4096
 #: A line that has lasted this long is no burst, and whoever joins it waits only briefly.
-BURST_SECONDS = 3
-BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 10, 1
+BURST_SECONDS = 10
+BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 20, 1
 
-_TICK_SECONDS = 0.001
-#: A worker keeps up while a tick takes less than this, and fewer writes than this wait for their commit.
-_CALM_SECONDS, _CALM_WRITES = 0.003, 64
-_CALM_WEIGHT_PER_TICK = 8
-#: Or calls that are under way could keep all new ones out.
-_BUSY_WEIGHT_PER_SECOND = 200
+#: A tick lasts at least a round, so the more work the loop has, the less is let in.
+_TICK_SECONDS, _TURNS_PER_TICK = 0.001, 16
+#: With this many writes waiting for their commit, it is the database that is behind.
+_MAX_WAITING_WRITES = 128
+#: Or calls that are under way could keep all new ones out. It lets in a burst of 2,000.
+_MIN_TURNS_PER_SECOND = 200
 
 
 class Overloaded(OverLimit):
@@ -99,9 +99,8 @@ class Turns:
         while self._lines:
             began = time.monotonic()
             await asyncio.sleep(_TICK_SECONDS)
-            took = time.monotonic() - began
-            is_calm = took < _CALM_SECONDS and self._waiting_writes() < _CALM_WRITES
-            turns += _CALM_WEIGHT_PER_TICK if is_calm else min(took * _BUSY_WEIGHT_PER_SECOND, AT_ONCE)
+            earned = _TURNS_PER_TICK if self._waiting_writes() < _MAX_WAITING_WRITES else 0
+            turns += max(earned, (time.monotonic() - began) * _MIN_TURNS_PER_SECOND)
             while turns >= 1 and self._lines:
                 turns -= 1
                 line = self._lines.pop(tenant := next(iter(self._lines)))

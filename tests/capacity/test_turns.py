@@ -1,0 +1,129 @@
+import asyncio
+import resource
+from contextlib import ExitStack
+
+import pytest
+
+from tallygate.core.errors import OverLimit
+from tallygate.doors import seats, turns
+from tallygate.doors.exchange import Exchange
+
+pytestmark = pytest.mark.anyio
+
+HEAVY = turns.MAX_WEIGHT * turns.UNIT_BYTES
+
+
+class Lobby:
+    def __init__(self):
+        self.waiting_writes = 0
+        self.turns = turns.Turns(lambda: self.waiting_writes)
+        self.entered = []
+
+    def send(self, tenant, count=1, size=0):
+        async def enter():
+            await self.turns.wait(tenant, size)
+            self.entered.append(tenant)
+
+        return [asyncio.create_task(enter()) for _ in range(count)]
+
+
+@pytest.fixture
+def lobby():
+    return Lobby()
+
+
+@pytest.fixture
+def jammed(lobby, monkeypatch):
+    """Nobody leaves a line until the writes are let go."""
+    monkeypatch.setattr(turns, "_MIN_TURNS_PER_SECOND", 0)
+    lobby.waiting_writes = 10**6
+    return lobby
+
+
+async def test_a_steady_load_never_waits(jammed):
+    for _ in range(5):
+        async with asyncio.timeout(30):
+            await asyncio.gather(*jammed.send("a", turns.AT_ONCE))
+    assert len(jammed.entered) == 5 * turns.AT_ONCE
+
+
+async def test_a_quiet_tenant_passes_a_flood_that_came_first(lobby):
+    await asyncio.gather(*lobby.send("flood", 2000), *lobby.send("quiet"))
+    assert lobby.entered.index("quiet") == turns.AT_ONCE + 1 and len(lobby.entered) == 2001
+
+
+async def test_tenants_share_by_weight_and_not_by_count(lobby):
+    first = lobby.send("first", turns.AT_ONCE)
+    await asyncio.gather(*first, *lobby.send("heavy", 20, HEAVY), *lobby.send("light", 5 * turns.MAX_WEIGHT))
+    assert lobby.entered[: -lobby.entered[::-1].index("light")].count("heavy") == 5
+
+
+async def test_a_full_line_refuses_only_its_own_tenant(jammed):
+    room = (turns.AT_ONCE + turns.MAX_WAITING) // turns.MAX_WEIGHT
+    *waiting, extra = jammed.send("flood", room + 1, HEAVY)
+    waiting += jammed.send("quiet", size=HEAVY)
+    with pytest.raises(OverLimit) as refused:
+        await extra
+    assert (refused.value.status, refused.value.code) == (429, "overloaded")
+    jammed.waiting_writes = 0
+    await asyncio.gather(*waiting)
+    assert len(jammed.entered) == room + 1
+
+
+async def test_a_line_that_lasts_sheds_latecomers_and_keeps_the_burst(jammed, monkeypatch):
+    burst = jammed.send("a", 100)
+    await asyncio.sleep(0)
+    monkeypatch.setattr(turns, "BURST_SECONDS", 0)
+    monkeypatch.setattr(turns, "OVERLOAD_WAIT_SECONDS", 0.01)
+    with pytest.raises(OverLimit) as refused:
+        await jammed.send("a")[0]
+    assert (refused.value.status, refused.value.retry_after) == (503, 1)
+    jammed.waiting_writes = 0
+    await asyncio.gather(*burst)
+    await jammed.send("a")[0]
+    assert len(jammed.entered) == 101
+
+
+async def test_some_enter_however_far_behind_the_database_is(lobby):
+    lobby.waiting_writes = 10**6
+    await asyncio.gather(*lobby.send("a", turns.AT_ONCE + 3))
+    assert len(lobby.entered) == turns.AT_ONCE + 3
+
+
+async def test_those_who_gave_up_hold_nobody_back(lobby):
+    *gone, last = lobby.send("a", 200)
+    await asyncio.sleep(0)
+    for task in gone:
+        task.cancel()
+    await last
+    assert len(lobby.entered) == turns.AT_ONCE + 1
+
+
+@pytest.fixture
+def room(lobby, monkeypatch):
+    monkeypatch.setattr(resource, "getrlimit", lambda _: (2**20, 2**20))
+    return seats.Seats(lobby.turns)
+
+
+async def fill(room, held, tenant, size=0):
+    """How many requests get a seat."""
+    request = Exchange({"headers": [(b"content-length", b"%d" % size)]}, None, None)
+    for count in range(seats.MAX_OPEN + 1):
+        try:
+            held.enter_context(await room.take(tenant, request))
+        except OverLimit:
+            return count
+    return None
+
+
+async def test_the_last_seats_are_for_tenants_that_have_few(room):
+    with ExitStack() as held:
+        assert await fill(room, held, "flood") == 9500
+        assert [await fill(room, held, f"quiet-{number}") for number in range(11)] == [seats.FEW] * 10 + [0]
+
+
+async def test_large_requests_fill_the_seats_by_their_size_and_give_them_back(room):
+    for _ in range(2):
+        with ExitStack() as held:
+            assert await fill(room, held, "flood", 64 * 2**20) == 15
+            assert await fill(room, held, "quiet") >= seats.FEW
