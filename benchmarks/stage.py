@@ -15,11 +15,11 @@ from benchmarks.processes import LOOPBACK, free_port, serving
 class Stage:
     def __init__(self, folder: Path, upstream: str) -> None:
         self._folder = folder
-        self._upstream = upstream
+        self.upstream = upstream
         self._numbers = itertools.count(1)
 
     async def set_up(self, kind: type[Gateway], servers: tuple[Server, ...] = ()) -> Gateway:
-        gateway = kind(self._folder / f"{next(self._numbers)}-{kind.name}", self._upstream, servers)
+        gateway = kind(self._folder / f"{next(self._numbers)}-{kind.name}", self.upstream, servers)
         await gateway.prepare()
         return gateway
 

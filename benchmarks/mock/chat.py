@@ -4,6 +4,7 @@ The last message says what to answer, because it is the one thing that every gat
 opens with a receipt for what arrived, so a gateway that drops messages or mixes up replies is caught.
 """
 
+import asyncio
 import functools
 import random
 import re
@@ -66,7 +67,12 @@ def answer(exchange: Exchange) -> None:
     message = {"role": "assistant", "content": opening + "".join(words(chunks))}
     choice = {"index": 0, "message": message, "finish_reason": "stop"}
     body = _ENVELOPE | {"object": "chat.completion", "choices": [choice], "usage": _usage(chunks)}
-    exchange.reply(msgspec.json.encode(body))
+    if gap_ms:
+        asyncio.get_running_loop().call_later(
+            chunks * gap_ms / 1000, exchange.reply, msgspec.json.encode(body)
+        )
+    else:
+        exchange.reply(msgspec.json.encode(body))
 
 
 @functools.cache

@@ -21,7 +21,8 @@ class Exchange(asyncio.Protocol):
 
     def reply(self, body: bytes = b"", status: HTTPStatus = HTTPStatus.OK) -> None:
         head = b"HTTP/1.1 %d %b\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n"
-        self._transport.writelines((head % (status, status.phrase.encode(), len(body)), body))
+        if not self._transport.is_closing():
+            self._transport.writelines((head % (status, status.phrase.encode(), len(body)), body))
 
     def stream(self, frames: Sequence[bytes], gap_seconds: float) -> None:
         if gap_seconds:

@@ -1,0 +1,63 @@
+"""Puts one worker under load from mixed tenants, and says whether it held."""
+
+import argparse
+import asyncio
+import json
+import shutil
+import signal
+import sys
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmarks import isolation
+from benchmarks.capacity import flood, overload, sizing, soak, streams
+from benchmarks.capacity.crowds import install_locust
+from benchmarks.capacity.site import open_site
+from benchmarks.errors import BenchmarkError
+
+SCENARIOS = {"streams": streams, "flood": flood, "soak": soak, "overload": overload, "sizing": sizing}
+
+
+def parse():
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.capacity", description=__doc__)
+    parser.add_argument("scenario", choices=SCENARIOS)
+    parser.add_argument("--database", choices=("sqlite", "postgresql"), default="sqlite")
+    parser.add_argument("--seconds", type=int, metavar="N", help="the length of the load, or of each phase")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="save the figures and the checks")
+    return parser.parse_args()
+
+
+async def run(options, folder):
+    scenario = SCENARIOS[options.scenario]
+    async with open_site(folder, options.database) as site:
+        result = await scenario.run(site, options.seconds or scenario.SECONDS)
+        result.checks["the gateway logged no crash"] = "Traceback" not in site.gateway.log()
+    return result
+
+
+def main():
+    options = parse()
+    if not isolation.is_isolated():
+        install_locust()
+        isolation.restart_isolated("benchmarks.capacity", mounts=True)
+    isolation.raise_loopback()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    folder = Path(tempfile.mkdtemp(prefix="tallygate-capacity-"))
+    # PostgreSQL runs as another user where this is root.
+    folder.chmod(0o711)
+    print(f"{options.scenario} on {options.database}; the logs stay in {folder} if it fails\n", flush=True)
+    result = asyncio.run(run(options, folder))
+    result.show()
+    if options.json:
+        options.json.write_text(json.dumps(asdict(result) | {"passed": result.passed}, indent=1))
+    if not result.passed:
+        raise BenchmarkError("the run failed")
+    shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchmarkError as error:
+        sys.exit(str(error))
