@@ -1,9 +1,11 @@
 import asyncio
+import gc
+import weakref
 
 import pytest
 from aiohttp import web
 
-from tallygate.core.errors import UpstreamTimeout
+from tallygate.core.errors import UpstreamFailed, UpstreamTimeout
 from tallygate.egress import ANYWHERE, Egress
 from tests.support.loopback import serving
 
@@ -48,3 +50,17 @@ async def test_only_the_upstreams_silence_ends_a_stream_however_long_it_or_its_r
             received += await reply.chunk()
         with pytest.raises(UpstreamTimeout):
             await reply.chunk()
+
+
+async def test_a_reply_that_is_closed_under_its_reader_is_not_kept_alive(opened):
+    async def cut():
+        reply = await opened(0)
+        asyncio.get_running_loop().call_soon(reply.close)
+        with pytest.raises(UpstreamFailed):
+            await reply.chunk()
+        return weakref.ref(reply._response)
+
+    kept = await asyncio.create_task(cut())
+    await asyncio.sleep(0.05)
+    gc.collect()
+    assert kept() is None

@@ -192,6 +192,8 @@ def _timeouts(silence: float | None) -> aiohttp.ClientTimeout:
 
 
 def _failure(error: Exception) -> UpstreamFailed:
+    # aiohttp raises one and the same object for every closed reply, which would keep each reader's frames.
+    error.__traceback__ = None
     if isinstance(error, _BEFORE_SENDING):
         return Unreachable(f"the upstream could not be reached ({type(error).__name__})")
     if isinstance(error, TimeoutError):
