@@ -16,6 +16,8 @@ from tallygate.registry import (
     Kind,
     Releases,
     Stage,
+    State,
+    Version,
     declared,
     examine,
     lifecycle,
@@ -211,3 +213,12 @@ async def test_a_rollback_stands_until_the_file_changes(team):
     assert await team.got() is None
     declare("three")
     assert await team.got() == "three"
+
+
+def test_a_first_sandbox_narrows_a_server_and_first_permissions_widen_a_skill(team):
+    bare = team.candidate("one")
+    approved = Version(1, "", bare.content, "", 0, State.APPROVED)
+    skill = team.candidate("one", permissions={"network": ["a.example"]})
+    server = Candidate(Artifact(team.name, Kind.MCP_SERVER, "files"), skill.content)
+    assert [one.rule for one in updates.of_manifest(server, approved)] == ["permissions_narrowed"]
+    assert [one.rule for one in updates.of_manifest(skill, approved)] == ["permissions_widened"]

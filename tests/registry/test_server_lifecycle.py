@@ -183,13 +183,12 @@ def test_a_poisoned_tool_is_found_and_the_others_can_be_approved_without_it(team
     assert team.get(f"{REGISTRY}?version={team.get('/servers/mail')['version']}")["findings"] == []
 
 
-def test_model_routes_are_the_operators_and_only_the_file_changes_them(team):
+def test_model_routes_are_the_operators(team):
     assert [one["kind"] for one in team.get("/registry")["items"]] == ["mcp_server"]
     team.headers = bearer(team.gateway.key(SYSTEM, "admin"))
     first = team.get("/registry?kind=model_route")["items"][0]
     path = f"/registry/model_route/{first['name']}"
     assert team.get(path)["content"].keys() >= {"provider", "api", "host"}
-    assert team.post(f"{path}/withdraw")["error"]["code"] == "declared_in_config"
     with team.gateway.installation.database.transaction(SYSTEM) as tx:
         record_drift(tx, Artifact(SYSTEM, Kind.MODEL_ROUTE, first["name"]), "another model answered")
     assert team.get(path)["drift"] == ["another model answered"]

@@ -2,7 +2,10 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
+
+from sqlalchemy import Connection
 
 from tallygate import audit, config
 from tallygate.app.installation import Installation
@@ -10,7 +13,7 @@ from tallygate.budget import reports
 from tallygate.config import Config, Deployment
 from tallygate.config.agents import with_audiences
 from tallygate.core.callers import CONFIG_FILE, SYSTEM
-from tallygate.core.errors import Conflict
+from tallygate.core.errors import Conflict, Refusal
 from tallygate.identity import tenants
 from tallygate.store import Transaction, let_workers_catch_up, settings
 
@@ -43,13 +46,25 @@ def catch_up(installation: Installation, *, with_servers: bool) -> None:
     """
     path = file_in_use(installation)
     with installation.database.connect() as connection:
-        if path is None or (path.exists() and settings.get(connection, "config_digest") == _digest(path)):
+        if path is None or (path.exists() and _is_applied(connection, path)):
             return
     wanted = config.load(path, skip=(*Deployment.model_fields, *(() if with_servers else _SERVER_SECTIONS)))
     # An editor may be halfway through saving it.
     if wanted.model_fields_set:
         _apply(installation, wanted, path, with_deployment=False, with_servers=with_servers)
         let_workers_catch_up()
+
+
+def catch_up_on_routes(installation: Installation) -> None:
+    """As `catch_up`, for the whole file. If that cannot be applied from here, what is on record stands."""
+    path = file_in_use(installation)
+    with installation.database.connect() as connection:
+        if path is None or not path.exists() or _is_applied(connection, path):
+            return
+    with suppress(Refusal):
+        if (wanted := config.load(path)).model_fields_set:
+            _apply(installation, wanted, path, with_deployment=True, with_servers=True, by_command=True)
+            let_workers_catch_up()
 
 
 def mark_rejected(tx: Transaction, path: Path) -> None:
@@ -65,18 +80,22 @@ def _apply(
     *,
     with_deployment: bool,
     with_servers: bool,
+    by_command: bool = False,
 ) -> None:
     # These bring in most of the server, which a command that applies nothing has no use for.
-    from tallygate.app import a2a, policy_files, registry, runtime, servers
+    from tallygate.app import a2a, policy_files, routes, runtime, servers
 
     folder = (path or DEFAULT_FILE).absolute().parent
     with installation.database.connect() as connection:
         declared = {tenant.name for tenant in tenants.every(connection) if tenant.in_config}
     with installation.database.transactions([SYSTEM, *declared.union(wanted.tenants)]) as transactions:
         system = transactions.pop(SYSTEM)
+        # A server has got there first, and its variables are the ones that count.
+        if by_command and path and _is_applied(system.connection, path):
+            return
         if with_deployment:
             _apply_deployment(installation, system, wanted)
-            registry.apply(system, wanted)
+            routes.apply(installation, system, wanted)
         for name, tx in transactions.items():
             if team := wanted.tenants.get(name):
                 flow = with_audiences(team.flow, team.agents)
@@ -100,6 +119,10 @@ def _apply_deployment(installation: Installation, tx: Transaction, wanted: Confi
     if changed := [name for name, value in current if getattr(wanted, name) != value]:
         installation.save_deployment(tx, wanted)
         audit.record(tx, CONFIG_FILE, "config.apply", detail={"changed": changed})
+
+
+def _is_applied(connection: Connection, path: Path) -> bool:
+    return settings.get(connection, "config_digest") == _digest(path)
 
 
 def _digest(path: Path) -> str:

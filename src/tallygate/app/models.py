@@ -7,6 +7,7 @@ from tallygate.actions.slips import Slips
 from tallygate.app.gate import Controls, Gate
 from tallygate.app.hub import MAIL_PAUSE_SECONDS
 from tallygate.app.installation import DEPLOYMENT
+from tallygate.app.routes import Table, report_drift
 from tallygate.app.worker import Worker
 from tallygate.budget import Ledger, totals
 from tallygate.doors.admission import Admission
@@ -21,15 +22,15 @@ from tallygate.models import ModelCalls, Routes
 from tallygate.models.drift import Drift
 from tallygate.models.oversight import Oversight
 from tallygate.models.unbilled import Unbilled
-from tallygate.registry import Artifact, Kind, record_drift
-from tallygate.store import Cached, Transaction
+from tallygate.registry.artifacts import ROUTES_TOPIC
+from tallygate.store import Cached
 from tallygate.upstreams.mcp.notes import Sealer
 
 
 def assemble(worker: Worker, admission: Admission, controls: Controls) -> ModelCalls:
-    installation = worker.installation
+    installation, table = worker.installation, Table(worker.installation)
     routes: Cached[None, Routes] = Cached(
-        worker.changes, lambda connection, _: Routes(installation.deployment(connection)), DEPLOYMENT
+        worker.changes, lambda connection, _: table.load(connection), DEPLOYMENT, ROUTES_TOPIC
     )
     return ModelCalls(
         partial(routes.get, None),
@@ -41,12 +42,8 @@ def assemble(worker: Worker, admission: Admission, controls: Controls) -> ModelC
         worker.database,
         installation.secrets,
         worker.egress,
-        Drift(worker.database, _ask_for_review),
+        Drift(worker.database, report_drift),
     )
-
-
-def _ask_for_review(tx: Transaction, route: str, what: str) -> None:
-    record_drift(tx, Artifact(tx.tenant, Kind.MODEL_ROUTE, route), what)
 
 
 def open_door(worker: Worker, admission: Admission, calls: ModelCalls, gate: Gate) -> None:

@@ -1,7 +1,6 @@
 """Wires up the lifecycle that all artifacts share."""
 
 import asyncio
-from urllib.parse import urlsplit
 
 from sqlalchemy import Connection
 
@@ -11,13 +10,9 @@ from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Deployment
-from tallygate.config.providers import Provider
 from tallygate.config.supply_chain import SupplyChain
-from tallygate.core.callers import CONFIG_FILE
-from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
-from tallygate.registry import Kind, Stage, declared, monitoring, rechecks, updates
-from tallygate.store import Transaction
+from tallygate.registry import Stage, monitoring, rechecks, updates
 
 
 def assemble(worker: Worker, admission: Admission) -> None:
@@ -49,24 +44,3 @@ def in_force(
     if for_command and (path := file_in_use(installation)):
         return config.load_section(section, path)
     return installation.deployment(connection)
-
-
-def apply(tx: Transaction, deployment: Deployment) -> None:
-    """For the system tenant, whose artifacts the model routes are."""
-    routes = {name: _route(deployment, name) for name in deployment.models}
-    declared.declare(tx, CONFIG_FILE, Kind.MODEL_ROUTE, routes)
-
-
-def _route(deployment: Deployment, name: str) -> Json:
-    route = deployment.models[name]
-    content = route.model_dump(mode="json", exclude_defaults=True)
-    entries = content.get("deployments", [content])
-    for entry, (_, one) in zip(entries, route.spread(), strict=True):
-        entry |= _provider(deployment.providers[one.provider])
-    return content
-
-
-def _provider(provider: Provider) -> Json:
-    """Only the API, the host and the region, since the rest may hold secrets."""
-    host = urlsplit(provider.base_url).netloc if provider.base_url else None
-    return {"api": provider.api, "host": host} | ({"region": provider.region} if provider.region else {})

@@ -57,6 +57,9 @@ def intake(installation: Installation, sample: Sample | None = None) -> Intake:
     return Intake(
         installation.database,
         partial(registry.supply_chain, installation, for_command=sample is None),
+        lambda connection: (
+            registry.in_force(installation, connection, section="sandbox", for_command=sample is None).sandbox
+        ),
         partial(judging.sampler, installation, sample),
         registry.stages(installation),
     )

@@ -17,7 +17,7 @@ from tallygate.core.errors import NotFound, Refusal, did_you_mean, quoted
 from tallygate.delegation.remotes import SERVER
 from tallygate.delegation.tables import remotes
 from tallygate.identity import keys, tenants
-from tallygate.registry import items
+from tallygate.registry import items, route_versions
 from tallygate.registry.tables import artifacts, servers
 from tallygate.runs.tables import runs
 from tallygate.skills import definitions as skills
@@ -116,10 +116,12 @@ def _among_models(
         if tenant:
             known, names = known and tenant.may_use(target), list(filter(tenant.may_use, names))
         return known, names
-    usable = (name for name in deployment.models if not tenant or "*" in name or tenant.may_use(name))
-    spread = [(name, one) for name in usable for _, one in deployment.models[name].spread()]
+    # A version in force may lead somewhere that the file no longer names.
+    routes = [*deployment.models.items(), *route_versions.in_force(tx.connection)]
+    usable = ((name, route) for name, route in routes if not tenant or "*" in name or tenant.may_use(name))
+    spread = [(name, one) for name, route in usable for _, one in route.spread()]
     if kind is Kind.PROVIDER:
-        names = [one.provider for _, one in spread] if tenant else list(deployment.providers)
+        names = [*(one.provider for _, one in spread), *(() if tenant else deployment.providers)]
         return target in names, names
     names = [one.model or name for name, one in spread]
     return "*" not in target and wildcards.best_match(names, target) is not None, names

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from tallygate.app.apply import catch_up
+from tallygate.app.apply import catch_up, catch_up_on_routes
 from tallygate.app.installation import Installation
 from tallygate.cli.mode import remote, route
 from tallygate.cli.store import changing
@@ -106,6 +106,8 @@ def named(which: str) -> Artifact:
 def caught_up(tenant: str | None = None) -> Installation:
     """With all that the config file declares. It fails if `tenant` is not there."""
     installation = Installation()
+    if tenant in (None, SYSTEM):
+        catch_up_on_routes(installation)
     catch_up(installation, with_servers=True)
     if tenant and tenant != SYSTEM:
         with installation.database.connect() as connection:

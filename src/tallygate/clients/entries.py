@@ -47,6 +47,14 @@ def read(path: Path) -> list[Entry]:
     return entries
 
 
+def has_section(path: Path) -> bool:
+    """Whether it has a place for servers, even an empty one."""
+    document = files.parse(path, files.read_text(path))
+    projects = _member(document, "projects")
+    places = (*_PLACES, *(("projects", folder, "mcpServers") for folder in projects))
+    return any(isinstance(reduce(_member, parents, document).get(last), dict) for *parents, last in places)
+
+
 def _entries(document: Json, project: Path | None) -> Iterator[Entry]:
     for *parents, last in _PLACES:
         section = reduce(_member, parents, document)

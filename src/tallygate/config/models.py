@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from tallygate.config.fields import Amount, Count, Seconds, Section, mistake
+from tallygate.config.manifests import Manifest
 from tallygate.core.errors import quoted
 from tallygate.core.labels import DataClass
 
@@ -101,6 +102,8 @@ class Route(Section):
     """Several places that serve it, to spread calls over."""
     cooldown: Seconds = 30
     """How long a failing deployment is passed over, unless its `Retry-After` says."""
+    manifest: Manifest | None = None
+    """Its version, risk, review date and expiry, for the registry."""
 
     def spread(self) -> list[tuple[float, Self]]:
         """Each deployment's weight, and the route as it would be with that one alone."""

@@ -35,6 +35,15 @@ class Registry(Section):
     """Servers whose new versions are attacked with generated cases, with `*` as a wildcard."""
 
 
+class RouteRegistry(Section):
+    """How new versions of model routes come into force, and what drift costs."""
+
+    review_routes: bool = False
+    """A new or changed route waits in quarantine for an approval or a canary, while the last one serves."""
+    on_drift: Literal["alert", "hold"] = "alert"
+    """`hold` also takes a route that has drifted out of use, until it is approved again."""
+
+
 class Canary(Section):
     """Who gets a new version before everybody does, and when it is rolled back."""
 

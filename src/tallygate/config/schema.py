@@ -9,6 +9,7 @@ from tallygate.config.checkpoints import Checkpoints
 from tallygate.config.fields import LocalPath, Name, Section, ServerName, Url, mistake
 from tallygate.config.models import Route
 from tallygate.config.providers import Provider
+from tallygate.config.registry import RouteRegistry
 from tallygate.config.sandbox import Sandbox
 from tallygate.config.shared_servers import SharedServer
 from tallygate.config.supply_chain import SupplyChain
@@ -37,6 +38,8 @@ class Deployment(Section):
     """Model providers, by name."""
     models: dict[str, Route] = Field(default_factory=dict)
     """Routes, by the model name that clients send."""
+    registry: RouteRegistry = Field(default_factory=RouteRegistry)
+    """What a route must pass before it is used."""
     sandbox: Sandbox = Field(default_factory=Sandbox)
     """Where foreign code runs."""
     supply_chain: SupplyChain = Field(default_factory=SupplyChain)

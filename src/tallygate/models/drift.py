@@ -30,8 +30,8 @@ _SNAPSHOT = re.compile(r"[-@](\d{4}-?\d\d-?\d\d|\d{3,4})$")
 @dataclass(frozen=True)
 class Drift:
     database: Database
-    #: Asks for a review of the route with this name, and says why. It ignores what it has been told before.
-    report: Callable[[Transaction, str, str], object]
+    #: Asks for a review of the route, and says why. It ignores what it has been told before.
+    report: Callable[[Transaction, Route, str], object]
 
     async def notice(self, route: Route, api: str, answer: str) -> None:
         """Only what is new to this worker reaches the database."""
@@ -50,9 +50,9 @@ class Drift:
         what = f"the provider {route.endpoint.name} answered as {name or 'no model'}"
         if route.settings.answers_as:
             if not route.approves(answer):
-                self.report(tx, route.pattern, f"{what}, which is not in answers_as")
+                self.report(tx, route, f"{what}, which is not in answers_as")
         elif name and (pin := _differs_from(tx, route, api, name)):
-            self.report(tx, route.pattern, f"{what}, and at first as {pin}")
+            self.report(tx, route, f"{what}, and at first as {pin}")
 
 
 def _differs_from(tx: Transaction, route: Route, api: str, name: str) -> str | None:

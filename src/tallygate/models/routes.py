@@ -1,15 +1,19 @@
 """Finds where a model name leads, and at what price."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from copy import copy
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 from tallygate.config import Deployment
 from tallygate.config.models import Route as Settings
+from tallygate.config.providers import Provider
 from tallygate.core import clock, wildcards
-from tallygate.core.errors import Refusal, quoted
+from tallygate.core.callers import Caller
+from tallygate.core.errors import Forbidden, Refusal, quoted
 from tallygate.models import bundled
 from tallygate.models.health import Health
 from tallygate.models.prices import PriceList, Rates
@@ -22,8 +26,28 @@ if TYPE_CHECKING:
 _PRICES_LAST = 15 * clock.MINUTE
 #: What a wildcard may stand for. It reaches the provider and the record.
 _WILD_PART = re.compile(r"[A-Za-z0-9_.:/@+\[\]-]{0,200}")
+_NAMES_KEPT = 4096
+_VIEWS_KEPT = 64
 
 Variant = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Canary:
+    #: Of the version in the registry.
+    number: int
+    includes: Callable[[Caller], bool]
+    #: Takes `failed`. Too many failures end the canary.
+    count_use: Callable[..., Awaitable[None]]
+
+
+@dataclass(frozen=True, eq=False)
+class Served:
+    """One version of a route, which need not be the one in the config file."""
+
+    route: Settings
+    providers: Mapping[str, Provider]
+    canary: Canary | None = None
 
 
 class Route:
@@ -32,6 +56,7 @@ class Route:
         name: str,
         pattern: str,
         deployment: Deployment,
+        served: Served,
         settings: Settings,
         endpoint: Endpoint,
         weight: float,
@@ -44,7 +69,9 @@ class Route:
         self.endpoint = endpoint
         self.weight = weight
         #: The name has other deployments too.
-        self.spread = len(deployment.models[pattern].deployments) > 1
+        self.spread = len(served.route.deployments) > 1
+        self.canary = served.canary
+        self.held_on_drift = deployment.registry.on_drift == "hold"
         self.health = Health(settings.cooldown)
         #: (API, model) for each answer that this worker has compared with what may answer.
         self.seen: set[tuple[str, str]] = set()
@@ -104,37 +131,95 @@ class Route:
 
 
 class Routes:
-    """The routes of one version of the config."""
+    """The routes that are in force, as callers outside every canary get them."""
 
-    def __init__(self, deployment: Deployment) -> None:
+    def __init__(
+        self,
+        deployment: Deployment,
+        in_force: Mapping[str, Served | None] | None = None,
+        canaries: Mapping[str, Served] | None = None,
+    ) -> None:
+        """In `in_force`, None is out of use, and what is left out is not approved yet. Default: the file."""
+        if in_force is None:
+            in_force = {name: Served(one, deployment.providers) for name, one in deployment.models.items()}
         self._deployment = deployment
-        self._endpoints = {name: endpoint(name, provider) for name, provider in deployment.providers.items()}
-        #: In the config's order. Empty if there is no such model.
-        self.deployments = lru_cache(maxsize=4096)(self._deployments)
+        self._endpoints: dict[str, list[Endpoint]] = {}
+        #: Shared with the canaries' views, so that a deployment has one record of its health.
+        self._spread = lru_cache(maxsize=_NAMES_KEPT)(self._routes)
+        self._views = lru_cache(maxsize=_VIEWS_KEPT)(self._view)
+        self.canaries = {name: one for name, one in (canaries or {}).items() if name in deployment.models}
+        in_force = {name: in_force[name] for name in deployment.models if name in in_force}
         #: Built here, off the event loop, since it loads the bundled prices if any route will need them.
-        self.names = sorted(set(self._listed()))
+        self._listed = {
+            served: {*self._names(pattern, served)}
+            for pattern, served in (*in_force.items(), *self.canaries.items())
+            if served
+        }
+        self._serve(in_force)
+
+    def for_caller(self, caller: Caller) -> "Routes":
+        """With the canaries that this caller is in."""
+        chosen = tuple(
+            name for name, one in self.canaries.items() if one.canary and one.canary.includes(caller)
+        )
+        return self._views(chosen) if chosen else self
 
     def find(self, name: str) -> Route | None:
         return next(iter(self.deployments(name)), None)
 
+    def _view(self, chosen: tuple[str, ...]) -> "Routes":
+        view = copy(self)
+        view._serve({**self._in_force, **{name: self.canaries[name] for name in chosen}})
+        return view
+
+    def _serve(self, in_force: Mapping[str, Served | None]) -> None:
+        self._in_force = in_force
+        #: In the config's order. Empty if there is no such model. Raises if it is out of use.
+        self.deployments = lru_cache(maxsize=_NAMES_KEPT)(self._deployments)
+        names = {name for served in in_force.values() if served for name in self._listed[served]}
+        self.names = sorted(
+            name for name in names if in_force.get(wildcards.best_match(in_force, name) or "")
+        )
+
     def _deployments(self, name: str) -> list[Route]:
-        pattern = wildcards.best_match(self._deployment.models, name)
+        # A new route takes no name from a wildcard until it is approved.
+        pattern = wildcards.best_match(self._in_force, name) or wildcards.best_match(
+            self._deployment.models, name
+        )
         if pattern is None or "*" in name or not _WILD_PART.fullmatch(wildcards.match(pattern, name) or ""):
             return []
+        if served := self._in_force.get(pattern):
+            return self._spread(name, pattern, served)
+        raise Forbidden(
+            f"the model {quoted(name)} is not approved for use",
+            code="model_withheld",
+            hint="the operator can see why in the registry",
+        )
+
+    def _routes(self, name: str, pattern: str, served: Served) -> list[Route]:
         routes = [
-            Route(name, pattern, self._deployment, settings, self._endpoints[settings.provider], weight)
-            for weight, settings in self._deployment.models[pattern].spread()
+            Route(name, pattern, self._deployment, served, settings, self._endpoint(served, settings), weight)
+            for weight, settings in served.route.spread()
         ]
         return routes if all(route.endpoint.can_name(route.model) for route in routes) else []
 
-    def _listed(self) -> Iterator[str]:
-        """Named routes, and for a wildcard with bundled prices the models that those cover."""
-        for pattern, route in self._deployment.models.items():
-            for _, settings in route.spread():
-                at = self._endpoints[settings.provider]
-                known = () if settings.price else bundled.model_names(at.settings.api, at.base_url)
-                if "*" not in pattern:
-                    yield pattern
-                elif "*" in (upstream := settings.model or pattern):
-                    parts = (wildcards.match(upstream, model) for model in known)
-                    yield from (pattern.replace("*", part) for part in parts if part is not None)
+    def _endpoint(self, served: Served, settings: Settings) -> Endpoint:
+        """Routes share one, and with it a cloud's token. Two versions may mean two places by one name."""
+        provider, known = (
+            served.providers[settings.provider],
+            self._endpoints.setdefault(settings.provider, []),
+        )
+        if (found := next((one for one in known if one.settings == provider), None)) is None:
+            known.append(found := endpoint(settings.provider, provider))
+        return found
+
+    def _names(self, pattern: str, served: Served) -> Iterator[str]:
+        """A named route, or for a wildcard with bundled prices the models that those cover."""
+        for _, settings in served.route.spread():
+            at = self._endpoint(served, settings)
+            known = () if settings.price else bundled.model_names(at.settings.api, at.base_url)
+            if "*" not in pattern:
+                yield pattern
+            elif "*" in (upstream := settings.model or pattern):
+                parts = (wildcards.match(upstream, model) for model in known)
+                yield from (pattern.replace("*", part) for part in parts if part is not None)

@@ -21,6 +21,8 @@ Each step is audited, as `skill.approve` for one. `artifact.latest(connection, *
 and `artifacts.every` read the record; `overview` makes what a person is shown of it, and `decisions`
 takes their answer, for any kind.
 
+Agents and model routes are `declared` by the config file. Their stages, *checks*, run as it is applied.
+
 A server's *items* are its tools, prompts and instructions. An *offer* is what agents may see: the items that
 are pinned and have not drifted. A server's *origin* is its URL or command without the secrets; pins hold for
 one origin only.

@@ -31,6 +31,8 @@ from tallygate.store import Transaction
 __all__ = ["TOPIC", "Artifact", "Kind", "State", "Version", "digest_of"]
 
 TOPIC = "artifacts"
+#: Apart, so that no tenant can make every worker load the model routes again.
+ROUTES_TOPIC = "routes"
 
 _c = artifacts.c
 #: A dossier may be large, and only a reviewer needs it.
@@ -119,7 +121,7 @@ class Artifact:
         if self.kind is Kind.MCP_SERVER:
             its_row = and_(servers.c.tenant == self.tenant, servers.c.name == self.name)
             tx.connection.execute(update(servers).where(its_row).values(revision=new_id("rev")))
-        tx.changed(TOPIC)
+        tx.changed(ROUTES_TOPIC if self.kind is Kind.MODEL_ROUTE else TOPIC)
 
     def audit(
         self, tx: Transaction, actor: Actor, verb: str, version: Version | None, **detail: object

@@ -12,7 +12,7 @@ from tallygate.core.errors import Refusal
 from tallygate.core.findings import Finding, Severity
 from tallygate.core.jsonio import Json
 from tallygate.registry.artifacts import Artifact
-from tallygate.registry.versions import Dossier, manifest_in
+from tallygate.registry.versions import Dossier, Version, manifest_in
 
 log = logging.getLogger("tallygate")
 
@@ -47,20 +47,42 @@ class Stage(NamedTuple):
     run: Callable[[Candidate], Awaitable[Candidate]]
 
 
+class Check(NamedTuple):
+    """A stage that does no I/O, so that it can run inside the transaction that applies the config file."""
+
+    name: str
+    #: Is given the approved version too.
+    run: Callable[[Candidate, Version | None], Iterable[Finding]]
+
+
 async def examine(candidate: Candidate, stages: Sequence[Stage]) -> Candidate:
     """Runs the stages in order. One that cannot run blocks."""
     for stage in stages:
         try:
-            candidate = await stage.run(candidate)
-        except Refusal as refusal:
-            candidate = candidate.adding([_failed(stage, str(refusal))])
-        except Exception:
-            log.exception("the stage %r failed on %s", stage.name, candidate.artifact)
-            candidate = candidate.adding([_failed(stage, "see the gateway's log")])
-        else:
-            candidate = candidate.adding(stages=(*candidate.dossier.stages, stage.name))
+            candidate = _passed(await stage.run(candidate), stage.name)
+        except Exception as error:  # noqa: BLE001 - `_failed` logs it
+            candidate = _failed(candidate, stage.name, error)
     return candidate
 
 
-def _failed(stage: Stage, why: str) -> Finding:
-    return Finding("stage_failed", Severity.BLOCK, stage.name, f"this check could not run: {why}")
+def examine_now(candidate: Candidate, approved: Version | None, checks: Sequence[Check]) -> Candidate:
+    for check in checks:
+        try:
+            candidate = _passed(candidate.adding(check.run(candidate, approved)), check.name)
+        except Exception as error:  # noqa: BLE001 - `_failed` logs it
+            candidate = _failed(candidate, check.name, error)
+    return candidate
+
+
+def _passed(candidate: Candidate, stage: str) -> Candidate:
+    return candidate.adding(stages=(*candidate.dossier.stages, stage))
+
+
+def _failed(candidate: Candidate, stage: str, error: Exception) -> Candidate:
+    why = str(error)
+    if not isinstance(error, Refusal):
+        log.error("the stage %r failed on %s", stage, candidate.artifact, exc_info=error)
+        why = "see the gateway's log"
+    return candidate.adding(
+        [Finding("stage_failed", Severity.BLOCK, stage, f"this check could not run: {why}")]
+    )

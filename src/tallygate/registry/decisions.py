@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tallygate.config.registry import Canary
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Conflict, quoted
-from tallygate.registry import declared, drift, lifecycle, overview, records, review
+from tallygate.registry import declared, drift, lifecycle, overview, records, review, route_versions
 from tallygate.registry.artifacts import Artifact
 from tallygate.registry.versions import Kind, State
 from tallygate.store import Transaction, Vault
@@ -26,12 +26,12 @@ def approve(
     """The version with this digest, waiting or past: for everybody, or as a canary."""
     overview.require(tx.connection, artifact)
     version = lifecycle.find(tx.connection, artifact, digest)
-    if artifact.kind is Kind.MODEL_ROUTE and (canary or version.state is not State.APPROVED):
-        raise _the_file_decides(artifact)
-    if artifact.kind is Kind.AGENT and artifact.name not in declared.digests(
-        tx.connection, tx.tenant, Kind.AGENT
+    if artifact.kind in (Kind.AGENT, Kind.MODEL_ROUTE) and artifact.name not in declared.digests(
+        tx.connection, tx.tenant, artifact.kind
     ):
         raise Conflict(f"the config file no longer declares {quoted(artifact.name)}")
+    if artifact.kind is Kind.MODEL_ROUTE and version.state is not State.APPROVED:
+        route_versions.check_servable(tx.connection, vault, artifact, version)
     if artifact.kind is Kind.MCP_SERVER and version.state is State.SHOWN:
         terms = review.Terms(artifact.dossier(tx.connection, version), override, canary)
         review.approve(tx, vault, actor, artifact.name, version.content, terms=terms)
@@ -49,10 +49,12 @@ def promote(tx: Transaction, vault: Vault, actor: Actor, artifact: Artifact) -> 
 
 
 def rollback(tx: Transaction, vault: Vault, actor: Actor, artifact: Artifact) -> None:
-    _require_open_to_change(tx, artifact)
+    overview.require(tx.connection, artifact)
     trial = artifact.latest(tx.connection, State.CANARY)
     ended = artifact.approved(tx.connection)
     restored = lifecycle.rollback(tx, actor, artifact)
+    if restored and not trial and artifact.kind is Kind.MODEL_ROUTE:
+        route_versions.check_servable(tx.connection, vault, artifact, restored)
     if restored and not trial and artifact.kind is Kind.MCP_SERVER:
         record = records.get(tx.connection, vault, tx.tenant, artifact.name)
         review.check_fit(record, restored.content)
@@ -67,17 +69,11 @@ def rollback(tx: Transaction, vault: Vault, actor: Actor, artifact: Artifact) ->
 
 
 def withdraw(tx: Transaction, vault: Vault, actor: Actor, artifact: Artifact) -> None:
-    _require_open_to_change(tx, artifact)
+    overview.require(tx.connection, artifact)
     if artifact.kind is Kind.MCP_SERVER:
         review.withdraw(tx, vault, actor, artifact.name)
     else:
         lifecycle.withdraw(tx, actor, artifact)
-
-
-def _require_open_to_change(tx: Transaction, artifact: Artifact) -> None:
-    overview.require(tx.connection, artifact)
-    if artifact.kind is Kind.MODEL_ROUTE:
-        raise _the_file_decides(artifact)
 
 
 def _compare_with_upstream(tx: Transaction, vault: Vault, artifact: Artifact) -> None:
@@ -86,11 +82,3 @@ def _compare_with_upstream(tx: Transaction, vault: Vault, artifact: Artifact) ->
         record = records.get(tx.connection, vault, tx.tenant, artifact.name)
         if record.seen is not None:
             records.change(tx, artifact.name, noted=drift.note(tx, record, record.seen))
-
-
-def _the_file_decides(artifact: Artifact) -> Conflict:
-    return Conflict(
-        f"the config file decides where the model {quoted(artifact.name)} leads",
-        code="declared_in_config",
-        hint="change the route there",
-    )

@@ -73,7 +73,7 @@ def end_canary(tx: Transaction, artifact: Artifact, cause: str) -> None:
 
 
 async def announce_dates(database: Database) -> None:
-    """An expired version is withheld from that moment, whether or not this has run."""
+    """But for a model route, an expired version is withheld whether or not this has run."""
     c = artifacts.c
     due = select(c.tenant, c.kind, c.name, c.version).where(c.due_at <= clock.now(), c.state.in_(LIVE))
     for row in await database.read(lambda connection: connection.execute(due.limit(_DUE_AT_ONCE)).all()):
@@ -91,6 +91,9 @@ def _announce(tx: Transaction, artifact: Artifact, number: int) -> None:
         return
     artifact.update(tx, version, due_at=following)
     expired = version.expires_at <= tx.now
+    if expired and artifact.kind is Kind.MODEL_ROUTE:
+        # Its dates are looked at only when the table of routes is built.
+        artifact.changed(tx)
     event, news = (
         ("expired", "has expired, and is withheld") if expired else ("review_due", "is due for review")
     )

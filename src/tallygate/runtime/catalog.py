@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from tallygate.config.agents import Agent
+from tallygate.config.tenants import TenantSettings
 from tallygate.core import clock
 from tallygate.core.callers import Actor, Caller
 from tallygate.core.ids import new_id
@@ -15,6 +16,7 @@ from tallygate.registry import Artifact, Kind, State, Version, artifacts, declar
 from tallygate.registry.releases import Release
 from tallygate.registry.versions import LIVE
 from tallygate.runs import NewRun
+from tallygate.runtime import checks
 from tallygate.store import Transaction
 
 TOPIC = artifacts.TOPIC
@@ -37,8 +39,9 @@ class Listed:
 def declare(tx: Transaction, actor: Actor, agents: Mapping[str, Agent]) -> None:
     """Gives each changed agent a new version, and withdraws those that are left out."""
     wanted = {name: agent.model_dump(mode="json", exclude_defaults=True) for name, agent in agents.items()}
-    reviewed = bool(agents) and tenants.get(tx.connection, tx.tenant).settings.registry.review_agents
-    declared.declare(tx, actor, Kind.AGENT, wanted, quarantine=reviewed)
+    team = tenants.get(tx.connection, tx.tenant).settings if agents else TenantSettings()
+    stages = checks.in_order(team.a2a.offer)
+    declared.declare(tx, actor, Kind.AGENT, wanted, stages, quarantine=team.registry.review_agents)
 
 
 def current(connection: Connection, tenant: str, name: str) -> Version | None:

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from tallygate.core.errors import Conflict, quoted
-from tallygate.skills import folders
+from tallygate.skills import bytecode, folders
 from tallygate.skills.loading import Bundle
 from tallygate.skills.scripts import mode_of
-from tallygate.skills.tree import Unsafe
+from tallygate.skills.tree import Tree, Unsafe
 
 Hashes = Mapping[str, str]
 
@@ -28,12 +28,13 @@ class Client(StrEnum):
 
 
 def differences(copy: Path, wanted: Hashes) -> dict[str, str]:
-    """By path: `changed`, `added`, `missing` or `unsafe`."""
+    """By path: `changed`, `added`, `missing` or `unsafe`. Python's caches are not counted."""
     try:
         tree = folders.gather(copy)
     except Unsafe as unsafe:
         return {unsafe.place: "unsafe"}
-    found = Bundle(tree.files).hashes
+    caches = _caches(tree, wanted)
+    found = Bundle({path: content for path, content in tree.files.items() if path not in caches}).hashes
     # A file manager's litter is no edit, and a repository's history is.
     repositories = {path: "added" for path in tree.left_out if (copy / path).is_dir()}
     return repositories | {
@@ -41,6 +42,21 @@ def differences(copy: Path, wanted: Hashes) -> dict[str, str]:
         for path in sorted({*found, *wanted})
         if found.get(path) != wanted.get(path)
     }
+
+
+def clear_caches(copy: Path, wanted: Hashes) -> list[str]:
+    """Returns what it deleted. Python writes them again from the source."""
+    try:
+        caches = _caches(folders.gather(copy), wanted)
+    except Unsafe:
+        return []
+    for path in caches:
+        (copy / path).unlink(missing_ok=True)
+    return caches
+
+
+def _caches(tree: Tree, wanted: Hashes) -> list[str]:
+    return [path for path, data in tree.files.items() if path not in wanted and bytecode.is_cache(path, data)]
 
 
 def edits(copy: Path, versions: Collection[Hashes]) -> dict[str, str]:

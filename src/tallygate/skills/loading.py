@@ -11,7 +11,7 @@ from tallygate.config.loader import validate
 from tallygate.config.manifests import Manifest
 from tallygate.core.errors import NotFound, Refusal, TooLarge, quoted
 from tallygate.core.jsonio import Json
-from tallygate.skills import archives, folders, frontmatter
+from tallygate.skills import archives, bytecode, folders, frontmatter
 from tallygate.skills.tree import INSTRUCTIONS, Tree
 
 MANIFEST = "tallygate.manifest.yaml"
@@ -82,10 +82,15 @@ def unpack(archive: bytes) -> Bundle:
 
 def _bundle(tree: Tree, prefix: str, folder: str | None) -> Bundle:
     files = {path.removeprefix(prefix): content for path, content in sorted(tree.files.items())}
+    caches = [path for path, content in files.items() if bytecode.is_cache(path, content)]
     return Bundle(
-        {INSTRUCTIONS if _is_instructions(path) else path: content for path, content in files.items()},
+        {
+            INSTRUCTIONS if _is_instructions(path) else path: files[path]
+            for path in files
+            if path not in caches
+        },
         folder,
-        [path.removeprefix(prefix) for path in tree.left_out],
+        [*(path.removeprefix(prefix) for path in tree.left_out), *caches],
     )
 
 

@@ -1,24 +1,18 @@
 """Runs a skill's scripts in the sandbox."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from dataclasses import dataclass, replace
 
 from tallygate.config.sandbox import Sandbox
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import Caller
 from tallygate.core.errors import Forbidden, Refusal, quoted
 from tallygate.core.jsonio import Json
-from tallygate.sandbox import INPUTS, Job
 from tallygate.sandbox.run_code import CodeRunner
-from tallygate.skills import grants, scripts
+from tallygate.skills import grants
 from tallygate.skills.definitions import SERVER
-from tallygate.skills.loading import Bundle
+from tallygate.skills.jobs import job_for
 from tallygate.skills.shelf import Shelf, path_among, runner_of
-
-#: Below `INPUTS`, beside the caller's files.
-_FOLDER = "skill"
 
 
 @dataclass(frozen=True)
@@ -36,11 +30,9 @@ class Runner:
         if tool != (needed := runner_of(version)):
             raise Forbidden(f"the scripts of {quoted(name)} are run with {needed!r}", code="wrong_tool")
         permissions, profile = grants.granted(version, settings.profile(rules.profile))
-        job = Job(
-            [*scripts.interpreter(script), f"{INPUTS}/{_FOLDER}/{script}", *arguments.get("args", ())],
-            inputs=_inputs(bundle, arguments.get("files", {})),
+        job = replace(
+            job_for(bundle.files, script, arguments.get("args", ()), arguments.get("files", {})),
             permissions=permissions,
-            env={"SKILL_DIR": f"{INPUTS}/{_FOLDER}"},
             secrets={variable: _secret(variable) for variable in permissions.secrets},
         )
         narrowed = settings.model_copy(update={"profiles": {rules.profile: profile}})
@@ -52,17 +44,6 @@ class Runner:
             for value in job.secrets.values():
                 result[stream] = result[stream].replace(value, "***")
         return result
-
-
-def _inputs(bundle: Bundle, given: Mapping[str, str]) -> dict[str, bytes]:
-    """A caller's file among the skill's own could be imported in place of reviewed code."""
-    for name in given:
-        if PurePosixPath(name).parts[:1] == (_FOLDER,):
-            raise Refusal(
-                f"the folder {_FOLDER!r} is kept for the skill's own files", code="invalid_arguments"
-            )
-    own = {f"{_FOLDER}/{path}": content for path, content in bundle.files.items()}
-    return own | {name: text.encode() for name, text in given.items()}
 
 
 def _secret(name: str) -> str:

@@ -43,6 +43,9 @@ def scan_path(path: Path, settings: SupplyChain | None = None) -> list[Finding]:
 
 def _unread(bundle: Bundle) -> Iterator[Finding]:
     """The gateway drops these, but they would travel with a folder that is copied by hand."""
+    if caches := [path for path in bundle.left_out if path.endswith(".pyc")]:
+        message = "bytecode was left out unread. Python may run it, so delete it before you copy the folder"
+        yield Finding("bytecode_left_out", Severity.NOTE, caches[0], message)
     for path in bundle.left_out:
         mention = f"{path}/" if path.endswith((".git", "__MACOSX")) else path
         for place, content in bundle.files.items():

@@ -15,11 +15,23 @@ _INTERPRETERS = {
     ".rb": ("ruby",),
     ".pl": ("perl",),
 }
+_ONLY_PARSE = {
+    "python3": ("-c", "import sys; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')"),
+    "bash": ("-n",),
+    "node": ("--check",),
+    "ruby": ("-c",),
+    "perl": ("-c",),
+}
 
 
 def interpreter(path: str) -> tuple[str, ...]:
     """Empty for a script that names its own."""
     return _INTERPRETERS.get(PurePosixPath(path).suffix.lower(), ())
+
+
+def parser(path: str) -> tuple[str, ...]:
+    """The command that checks its syntax. Empty for a script that names its own interpreter."""
+    return (*program, *_ONLY_PARSE[program[0]]) if (program := interpreter(path)) else ()
 
 
 def among(files: Mapping[str, bytes]) -> list[str]:

@@ -27,3 +27,13 @@ PACKAGES = {
     Ecosystem.PYPI: set(_PYPI.split()),
     Ecosystem.IMAGE: set(),
 }
+
+_PROVIDER_DOMAINS = """openai.com anthropic.com azure.com amazonaws.com googleapis.com openrouter.ai
+deepseek.com groq.com together.xyz together.ai fireworks.ai cohere.com cohere.ai aliyuncs.com
+moonshot.cn moonshot.ai perplexity.ai mistral.ai cerebras.ai"""
+
+_MODEL_FAMILIES = """gpt claude sonnet haiku opus gemini gemma llama ollama mistral mixtral ministral
+codestral deepseek qwen grok openai anthropic"""
+
+PROVIDER_DOMAINS = frozenset(_PROVIDER_DOMAINS.split())
+MODEL_FAMILIES = frozenset(_MODEL_FAMILIES.split())

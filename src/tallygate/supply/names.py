@@ -23,9 +23,9 @@ _ALIKE = str.maketrans("01i", "oll")
 def check_name(name: str, neighbours: Collection[str]) -> Iterator[Finding]:
     """An artifact's own name, which says nothing of an ecosystem."""
     known = set[str]().union(*PACKAGES.values())
-    alike = [other for other in neighbours if _resembles(name, other) and not _in_series(name, other)]
+    alike = [other for other in neighbours if resembles(name, other) and not _in_series(name, other)]
     if name not in known:
-        alike += [other for other in known if "mcp" in other and _resembles(name, other)]
+        alike += [other for other in known if "mcp" in other and resembles(name, other)]
     if alike:
         yield Finding(
             "lookalike_name", Severity.REVIEW, "name", f"{name[:80]!a} looks like {quoted(min(alike))}"
@@ -69,8 +69,8 @@ def _imitated(component: Component, known: set[str], scopes: set[str]) -> str | 
         and name in PACKAGES[Ecosystem.PYPI]
     ):
         return "the Python package of that name"
-    alike = [other for other in known if _resembles(name, other) or _is_rescoped(name, other)]
-    alike = alike or [other for other in scopes if scope and _resembles(scope, other)]
+    alike = [other for other in known if resembles(name, other) or _is_rescoped(name, other)]
+    alike = alike or [other for other in scopes if scope and resembles(scope, other)]
     return quoted(min(alike)) if alike else None
 
 
@@ -86,12 +86,12 @@ def _is_rescoped(name: str, other: str) -> bool:
 def _in_series(name: str, other: str) -> bool:
     """Like `orders` and `orders2`, or `orders-uk` and `orders-us`."""
     first, second = (re.sub(r"([-_.][a-z]{1,2})?[-_.]?[0-9]*$", "", text, count=1) for text in (name, other))
-    return first == second and _skeleton(name) != _skeleton(other)
+    return first == second and skeleton(name) != skeleton(other)
 
 
-def _resembles(name: str, other: str) -> bool:
+def resembles(name: str, other: str) -> bool:
     """They read alike, or one letter is added, dropped, changed or swapped with the next."""
-    first, second = _skeleton(name), _skeleton(other)
+    first, second = skeleton(name), skeleton(other)
     if first == second:
         return name != other
     if abs(len(first) - len(second)) > 1 or max(len(first), len(second)) < MIN_TYPO_LENGTH:
@@ -102,7 +102,7 @@ def _resembles(name: str, other: str) -> bool:
 
 
 @lru_cache(maxsize=1024)
-def _skeleton(name: str) -> str:
+def skeleton(name: str) -> str:
     letters = (c for c in unicodedata.normalize("NFKD", name) if c.isalnum() and not is_invisible(c))
     text = "".join(c if c.isascii() else _as_ascii(c) for c in letters).casefold()
     return text.translate(_ALIKE).replace("rn", "m").replace("vv", "w")

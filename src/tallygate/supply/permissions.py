@@ -10,11 +10,19 @@ from tallygate.core.errors import quoted
 from tallygate.core.findings import Finding, Severity
 
 
-def check_update(previous: Manifest, manifest: Manifest) -> Iterator[Finding]:
+def check_update(
+    previous: Manifest, manifest: Manifest, *, always_confined: bool = False
+) -> Iterator[Finding]:
+    """With no permissions, code that is `always_confined` may do nothing, and any other anything."""
     if previous.publisher and previous.publisher != manifest.publisher:
         message = f"the approved version was published by {quoted(previous.publisher)}, and this one is not"
         yield Finding("publisher_changed", Severity.REVIEW, "manifest/publisher", message)
-    if previous.permissions and not manifest.permissions:
+    if not (previous.permissions or always_confined):
+        if manifest.permissions:
+            message = "the update declares permissions, where the approved version was held to none"
+            yield Finding("permissions_narrowed", Severity.NOTE, "manifest/permissions", message)
+        return
+    if not (manifest.permissions or always_confined):
         message = "the update no longer declares the permissions that confined it"
         yield Finding("permissions_widened", Severity.REVIEW, "manifest/permissions", message)
     old, new = previous.permissions or Permissions(), manifest.permissions or Permissions()

@@ -40,7 +40,7 @@ def lacks_servers(path: Path) -> bool:
     try:
         entries.read(path)
     except Refusal as refusal:
-        if refusal.code != "no_servers" or files.is_toml(path):
+        if refusal.code != "no_servers" or (files.is_toml(path) and not entries.has_section(path)):
             raise
         return True
     return False

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tallygate import skills
 from tallygate.cli.scan import declarations, launches
 from tallygate.cli.scan.declarations import Declared
-from tallygate.clients import files
+from tallygate.clients import entries, files
 from tallygate.config.supply_chain import SupplyChain
 from tallygate.core import jsonio
 from tallygate.core.definitions import Definitions
@@ -19,6 +19,8 @@ from tallygate.inspection import scan_definition
 
 ARCHIVES = (".zip", ".skill", ".tar.gz", ".tgz")
 _INSTRUCTIONS = "SKILL.md"
+#: Members that hold definitions, which an empty list of servers beside them must not hide.
+_SAVED = frozenset({"name", "result", "tools", "prompts", "instructions"})
 
 
 class Offer(NamedTuple):
@@ -71,6 +73,12 @@ def _saved(path: Path) -> Source | None:
     is_list = text.startswith("[") and not files.is_toml(path)
     if not is_list and not declarations.lacks_servers(path):
         return None
+    if (
+        not is_list
+        and entries.has_section(path)
+        and (files.is_toml(path) or _SAVED.isdisjoint(files.parse(path, text)))
+    ):
+        return Source(path)
     value = jsonio.parse(text.encode(), str(path))
     value = {"tools": value} if is_list else value
     value = value["result"] if isinstance(value.get("result"), dict) else value

@@ -1,16 +1,16 @@
 """The commands for copies of skills in a client's folder."""
 
-import asyncio
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tallygate.api import skill_copies as skill_copies_api
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, note, print_json, visible
-from tallygate.cli.skills.naming import Which, find
-from tallygate.core.callers import COMMAND_LINE
+from tallygate.cli.skills.naming import Which, named
 from tallygate.core.errors import NotFound, Refusal
-from tallygate.skills import exporting, records, review
+from tallygate.skills import exporting, loading
 from tallygate.skills.exporting import Client
 
 For = Annotated[Client | None, typer.Option(help="In this client's folder of skills, in your home.")]
@@ -27,41 +27,38 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write the approved version where a client looks for skills. Its scripts then run unsandboxed."""
-    installation, artifact = find(which)
-    copy, database = _folder(client, project, folder) / artifact.name, installation.database
-    with database.connect() as connection:
-        version = review.chosen(connection, artifact)
-        earlier = records.once_approved(connection, artifact)
-    bundle = asyncio.run(records.load(database, artifact, version))
-    backup = exporting.export(bundle, copy, earlier, force=force)
-    with database.transaction(artifact.tenant) as tx:
-        artifact.audit(tx, COMMAND_LINE, "export", version)
+    artifact = named(which)
+    gateway, copy = reach(artifact.tenant), _folder(client, project, folder) / artifact.name
+    release = gateway.ask(skill_copies_api.read_release, artifact.name)
+    with gateway.ask(skill_copies_api.export_skill, artifact.name, release.version).file as archive:
+        bundle = loading.unpack(archive.read())
+    backup = exporting.export(bundle, copy, release.earlier, force=force)
     if as_json:
-        return print_json({"path": str(copy), "version": version.number, "backup": backup and str(backup)})
+        return print_json({"path": str(copy), "version": release.version, "backup": backup and str(backup)})
     if backup:
         note(f"The edited copy is in {backup}.")
-    return typer.echo(f"Wrote version {version.number} to {copy}.")
+    return typer.echo(f"Wrote version {release.version} to {copy}.")
 
 
 def verify(
     which: Which, client: For = None, project: Project = False, folder: Folder = None, as_json: AsJson = False
 ) -> None:
-    """Fail unless an exported copy is the approved version, byte for byte."""
-    installation, artifact = find(which)
-    copy = _folder(client, project, folder) / artifact.name
-    with installation.database.connect() as connection:
-        version = review.chosen(connection, artifact)
-        earlier = records.once_approved(connection, artifact)
+    """Fail unless an exported copy is the approved version, byte for byte. Deletes Python's caches."""
+    artifact = named(which)
+    gateway, copy = reach(artifact.tenant), _folder(client, project, folder) / artifact.name
+    release = gateway.ask(skill_copies_api.read_release, artifact.name)
     if not copy.is_dir():
         raise NotFound(f"there is no copy at {copy}", hint="--dir is the folder above the skill's own")
-    changes = exporting.differences(copy, records.hashes_of(version))
-    status = "matches" if not changes else "edited" if exporting.edits(copy, earlier) else "outdated"
+    if cleared := exporting.clear_caches(copy, release.hashes):
+        note(f"Deleted {len(cleared)} of Python's caches, which could run in place of reviewed scripts.")
+    changes = exporting.differences(copy, release.hashes)
+    status = "matches" if not changes else "edited" if exporting.edits(copy, release.earlier) else "outdated"
     if as_json:
-        print_json({"path": str(copy), "version": version.number, "status": status, "differences": changes})
+        print_json({"path": str(copy), "version": release.version, "status": status, "differences": changes})
     else:
         for path, change in changes.items():
             typer.echo(f"{change:<8} {visible(path)}")
-        typer.echo(f"{copy}: {status}. The approved version is {version.number}.")
+        typer.echo(f"{copy}: {status}. The approved version is {release.version}.")
     raise typer.Exit(bool(changes))
 
 
