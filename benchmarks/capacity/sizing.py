@@ -21,6 +21,8 @@ async def run(site, seconds):
     most = max(tenants for _, tenants, _, _ in PHASES.values())
     keys = [site.tenant(requests_per_minute=UNLIMITED).key for _ in range(most)]
     await Crowd(keys, most, {"chat": 1, "read": 1, "write": 1}, 1, gap_ms=0).visit(site)
+    # The first scrape loads the control API.
+    site.commits()
     meters = {
         "worker CPU, µs": lambda: ProcessTree(site.worker.pid).cpu_seconds() * 1e6,
         "commits": site.commits,

@@ -1,6 +1,8 @@
 import asyncio
 import resource
+import time
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
@@ -73,7 +75,8 @@ async def test_a_full_line_refuses_only_its_own_tenant(jammed):
 async def test_a_line_that_lasts_sheds_latecomers_and_keeps_the_burst(jammed, monkeypatch):
     burst = jammed.send("a", 100)
     await asyncio.sleep(0)
-    monkeypatch.setattr(turns, "BURST_SECONDS", 0)
+    later = SimpleNamespace(monotonic=lambda: time.monotonic() + turns.BURST_SECONDS)
+    monkeypatch.setattr(turns, "time", later)
     monkeypatch.setattr(turns, "OVERLOAD_WAIT_SECONDS", 0.01)
     with pytest.raises(OverLimit) as refused:
         await jammed.send("a")[0]

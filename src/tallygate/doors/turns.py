@@ -19,7 +19,7 @@ MAX_WEIGHT = 16
 AT_ONCE = 32
 #: The weight that one tenant may have waiting.
 MAX_WAITING = 4096
-#: A line that has lasted this long is no burst, and whoever joins it waits only briefly.
+#: A line that has lasted this long, or has overflowed, is no burst, and whoever joins it waits only briefly.
 BURST_SECONDS = 10
 BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 20, 1
 
@@ -38,7 +38,7 @@ class Overloaded(OverLimit):
 
 @dataclass(slots=True)
 class _Line:
-    began: float = field(default_factory=time.monotonic)
+    burst_until: float = field(default_factory=lambda: time.monotonic() + BURST_SECONDS)
     waiters: deque[tuple[int, asyncio.Future[None]]] = field(default_factory=deque)
     weight: int = 0
     #: How many of the tenant's turns have gone toward the first waiter's weight.
@@ -83,11 +83,12 @@ class Turns:
             self._ushering = asyncio.create_task(self._usher())
         line = self._lines.get(tenant) or self._lines.setdefault(tenant, _Line())
         if line.weight + weight > MAX_WAITING:
+            line.burst_until = 0
             raise OverLimit("this tenant has too many requests waiting", code="overloaded", retry_after=1)
         turn = asyncio.get_running_loop().create_future()
         line.waiters.append((weight, turn))
         line.weight += weight
-        is_burst = time.monotonic() < line.began + BURST_SECONDS
+        is_burst = time.monotonic() < line.burst_until
         try:
             async with asyncio.timeout(BURST_WAIT_SECONDS if is_burst else OVERLOAD_WAIT_SECONDS):
                 await turn
