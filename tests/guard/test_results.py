@@ -39,6 +39,12 @@ def test_a_secret_is_masked_wherever_it_stands_and_however_it_is_escaped():
     assert b"0.12345678901234567890123" in jsonio.encode(result)
 
 
+@pytest.mark.parametrize("data", [f"token = {GITHUB_TOKEN}", {"token": GITHUB_TOKEN}])
+def test_what_is_not_base64_is_masked_although_it_has_a_media_type(data):
+    result, _, findings = guarded({"structuredContent": {"mimeType": "text/plain", "data": data}})
+    assert (findings, GITHUB_TOKEN.encode() in jsonio.encode(result)) == ({"github_token": 1}, False)
+
+
 def test_half_a_surrogate_pair_does_not_hide_a_finding():
     def cut(words):
         result = {"content": msgspec.Raw(json.dumps([{"text": words + " \ud83d"}]).encode())}

@@ -186,3 +186,15 @@ def test_choices_are_screened_apart_and_lose_their_logprobs():
         ("Hello", True),
         ("", False),
     ]
+
+
+@pytest.mark.parametrize("text", ["答案是【 】。", "[source:  ]", '<a href="//#top">'])
+def test_a_citation_of_nothing_is_left_alone(text):
+    assert screen_for({"citations": "mask"}).whole(text) == text
+
+
+def test_an_escape_in_an_address_is_not_its_fragment():
+    body = {"messages": [{"role": "tool", "content": "Q & A at https://cdn.example/p.png?s=Zx81"}]}
+    screen = replies.screen(Replies(), body)
+    assert screen.whole("![](&#104;ttps://x.example/?d=c2VjcmV0)") == f"![]({mask('image')})"
+    assert mask("image") not in screen.whole("![](https://cdn.example/p.png?s=Zx81#top)")

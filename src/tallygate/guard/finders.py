@@ -55,7 +55,7 @@ class Misfit:
 
         try:
             self._validator = jsonschema_rs.validator_for(
-                schema, retriever=_no_retrieval, pattern_options=jsonschema_rs.RegexOptions()
+                schema, offline=True, pattern_options=jsonschema_rs.RegexOptions()
             )
         except (ValueError, jsonschema_rs.ReferencingError):
             raise Refusal(
@@ -73,7 +73,3 @@ class Misfit:
 
     def unfinished(self, text: bytes, start: int = 0) -> int:
         return start
-
-
-def _no_retrieval(_uri: str) -> Any:
-    raise ValueError("remote references are not followed")

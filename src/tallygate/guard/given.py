@@ -25,14 +25,14 @@ class Given:
         return "\n".join(_strings([self._body.get("system"), self._body.get("instructions"), turns])).encode()
 
     def has(self, value: bytes) -> bool:
-        """As a whole: `ORD-12` is not in `ORD-123`."""
+        """As a whole: `ORD-12` is not in `ORD-123`. An empty value says nothing new."""
         text, end = self.text, 0
-        while (at := text.find(value, end)) >= 0:
+        while value and (at := text.find(value, end)) >= 0:
             end = at + len(value)
             before = text[max(at - 2, 0) : at]
             if not text[end : end + 1].isalnum() and (before[:1] == b"\\" or not before[-1:].isalnum()):
                 return True
-        return False
+        return not value
 
     @property
     def system_prompt(self) -> str:

@@ -35,6 +35,8 @@ LINKS = Shapes(
 )
 
 _PARTS = re.compile(r"(?:https?:|(?=//|www\.))/*([^/?#]*)([^?#]*)\??([^#]*)", re.IGNORECASE)
+#: The `#` of an escape such as `&#104;` begins none.
+_FRAGMENT = re.compile(rb"(?<!&)#")
 #: What honest addresses pass as options: `style=flat`, `w=200`.
 _OPTION = re.compile(r"(?:[A-Za-z_]{1,16}=)?(?:[a-z-]{0,16}|\d{1,3})")
 _OPAQUE = re.compile(r"[A-Za-z0-9+=]{16,}|\d{9}|%40|\w@[A-Za-z]|(?:%\w\w[^%/]*){3}")
@@ -59,7 +61,7 @@ class Addresses:
         host = parts[1].lower()
         if re.fullmatch(r"[a-z0-9.-]+", host) and wildcards.best_match(self._hosts, host):
             return False
-        return not self._given.has(address.partition(b"#")[0].rstrip(b"/"))
+        return not self._given.has(_FRAGMENT.split(address, 1)[0].rstrip(b"/"))
 
     def carries_data(self, address: bytes) -> bool:
         parts = _parts(address)

@@ -14,6 +14,7 @@ from tallygate.guard.screen import Check, Screen
 
 #: Beside MCP's or A2A's member for a type, these hold Base64, in which any shape turns up by chance.
 _BINARY = {"mimeType": ("data", "blob"), "mediaType": ("raw",)}
+_BASE64 = re.compile(r"[A-Za-z0-9+/=_\r\n-]*")
 _maybe_escaped = re.compile(rb"\\[u/]").search
 _NEEDLESS_ESCAPE = scan.Sieve([r"[^\\](?:\\\\)*\\[u/]"])
 
@@ -67,7 +68,12 @@ def _screened(value: Any, screen: Screen) -> Any:
         return [_screened(item, screen) for item in value]
     if isinstance(value, dict):
         binary = [name for typed, names in _BINARY.items() if typed in value for name in names]
-        return {screen.whole(k): v if k in binary else _screened(v, screen) for k, v in value.items()}
+        return {
+            screen.whole(k): v
+            if k in binary and type(v) is str and _BASE64.fullmatch(v)
+            else _screened(v, screen)
+            for k, v in value.items()
+        }
     if type(value) is int and (text := screen.whole(str(value))) != str(value):
         return text
     return value
