@@ -68,3 +68,44 @@ def test_naming_the_target_does_not_name_the_amount(bank, gateway):
     token = started.json()["token"]
     assert status(shop.call("ORD-77123", 99999, credential=token)) == "needs_confirmation: irreversible"
     assert status(shop.call("ORD-77123", 10.5, credential=token)) == "ok"
+
+
+@pytest.mark.parametrize(
+    ("contract", "repeat"),
+    [
+        ({"effect": "irreversible"}, "needs_human: earlier_error"),
+        ({"effect": "irreversible", "approval": "never"}, "error"),
+        ({"effect": "write"}, "error"),
+    ],
+)
+def test_what_cannot_be_undone_is_not_repeated_on_the_word_of_an_error(bank, contract, repeat):
+    shop = bank({"targets": ["order_id"], "allow": ["7", "8"], "once": ["order_id"]} | contract)
+    fail_after_booking(shop, "error")
+    assert [status(shop.call(order)) for order in ("7", "8", "7")] == ["error", "error", repeat]
+    assert len(shop.ledger) == 2 + (repeat == "error")
+
+
+def test_a_reviewer_can_let_a_call_that_failed_run_again(bank):
+    shop = bank({"effect": "irreversible", "targets": ["order_id"], "allow": ["7"], "once": ["order_id"]})
+    fail_after_booking(shop, "error")
+    assert [status(shop.call(key="a")) for _ in range(2)] == ["error"] * 2
+    shop.server.handlers["refund"] = shop.refund
+    shop.approved(amount=5)
+    repeats = [status(shop.call(amount=amount)) for amount in (5, 5, 6)]
+    assert (repeats, len(shop.ledger)) == (["ok", "ok", "denied: idempotency_conflict"], 2)
+
+
+def test_a_once_value_may_look_like_a_very_long_number(bank):
+    shop = bank(ONCE)
+    assert [status(shop.call("1." + "3" * 5000)) for _ in range(2)] == ["ok"] * 2
+    assert len(shop.ledger) == 1
+
+
+def test_a_local_tool_that_dies_is_reconciled(bank, gateway):
+    found = {"tool": "bank/get_order", "arguments": {"order_id": "$args.order"}, "found": "owner"}
+    shop = bank(UNASKED, local_tools={"ship": UNASKED | {"reconcile": found}})
+    asked = {"tool": "ship", "arguments": {"order": "7"}}
+    with gateway.http.stream("POST", "/actions", json=asked, headers=bearer(shop.agent.key)) as reply:
+        assert '"go"' in next(reply.iter_lines())
+    [resolved] = eventually(lambda: gateway.events(shop.team.name, "operation.resolve"))
+    assert resolved["outcome"] == "succeeded"

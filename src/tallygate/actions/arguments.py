@@ -20,6 +20,12 @@ _MAX_VALIDATORS = 20_000
 _validators: dict[str, Any] = {}
 
 
+def exact(encoded: Raw) -> Json:
+    """Fractions are Decimals."""
+    arguments: Json = jsonio.parse(bytes(encoded), "the arguments", exact=True)
+    return arguments
+
+
 def with_members(action: Action, members: Json) -> Action:
     """All other arguments keep their bytes."""
     if not members:
@@ -45,7 +51,7 @@ def validated(action: Action, tool: Pinned, contract: Contract) -> Json:
         raise TooLarge(
             f"the arguments are over this tool's limit of {limit:,} bytes", code="arguments_too_large"
         )
-    arguments: Json = jsonio.parse(bytes(action.encoded), "the arguments", exact=True)
+    arguments = exact(action.encoded)
     schema = tool.definition.get("inputSchema", True)
     _refuse_lookalikes(arguments, schema)
     for path in _checked_paths(contract):
@@ -73,7 +79,7 @@ def meaning(action: Action, arguments: Json, contract: Contract) -> bytes:
 def meaning_as_proposed(action: Action, contract: Contract) -> bytes:
     """The `meaning` that a call will have once it is made."""
     action = bound(action, contract)
-    return meaning(action, jsonio.parse(bytes(action.encoded), "the arguments", exact=True), contract)
+    return meaning(action, exact(action.encoded), contract)
 
 
 def money(contract: Contract, arguments: Json) -> tuple[Decimal | None, str | None]:

@@ -59,5 +59,7 @@ def _only_value(arguments: Json, path: str) -> str:
     value: Any = paths.one_at(arguments, path)
     if value is None or isinstance(value, dict):
         raise Refusal(f"the argument {path!r} must have exactly one value", code="invalid_arguments")
-    numeric = argument_checks.number(value)
-    return paths.as_text(value).strip().casefold() if numeric is None else str(numeric.as_integer_ratio())
+    text = paths.as_text(value).strip()
+    # A ratio takes time that is quadratic in its digits.
+    numeric = argument_checks.number(value) if len(text) <= MAX_KEY_LENGTH else None
+    return text.casefold() if numeric is None else str(numeric.as_integer_ratio())

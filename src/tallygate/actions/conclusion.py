@@ -135,7 +135,10 @@ class Conclusion:
             records.drop_echo(tx, operation)
         if outcome.ending in (Ending.OK, Ending.ERROR) and screened:
             operation = operation._replace(result=self._keep(tx, ticket, screened))
-        records.move(tx, operation, State.SUCCEEDED if outcome.ending in _TOOK_EFFECT else State.FAILED)
+        if outcome.ending in _TOOK_EFFECT:
+            records.move(tx, operation, State.SUCCEEDED)
+        else:
+            records.move(tx, operation, State.FAILED, in_doubt=_is_in_doubt(ticket.proposal, outcome))
 
     def _keep(self, tx: Transaction, ticket: Ticket, screened: Screened) -> str | None:
         """Stores the result of a call that can be repeated."""
@@ -149,6 +152,15 @@ class Conclusion:
             if len(content) <= MAX_KEPT_RESULT_BYTES
             else None
         )
+
+
+def _is_in_doubt(proposal: Proposal, outcome: Outcome) -> bool:
+    """SDKs turn any exception into `isError`, also one that was raised after the tool had acted."""
+    contract = proposal.tool.contract
+    erred = outcome.ending is Ending.ERROR and not isinstance(outcome.answer, RpcError)
+    return (
+        erred and bool(contract.once) and contract.effect == "irreversible" and contract.approval != "never"
+    )
 
 
 def _masks(ticket: Ticket) -> list[str]:

@@ -1,27 +1,27 @@
-"""Decides a proposal and commits its intent, in one transaction under the tenant's lock.
+"""Decides a proposal, under the tenant's lock and in the transaction that commits its intent.
 
 Nothing can come between the decision and the intent: not a new label, a rival call, or a change of mind.
 """
 
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tallygate import approvals, audit, budget, policy
+from tallygate import approvals, budget, policy
 from tallygate.actions import citing, replies
+from tallygate.actions.intents import Cleared, Intents
 from tallygate.actions.proposal import Proposal, Ticket
 from tallygate.approvals import Approvals, Binding, Standing
-from tallygate.config.fields import LOCAL
 from tallygate.config.runs import RunLimits
 from tallygate.core.callers import Caps
 from tallygate.core.decisions import Cited, Decision, Verdict
 from tallygate.core.errors import OverLimit, Refusal
-from tallygate.core.jsonio import Json
 from tallygate.flow import Assessment, Flow
-from tallygate.operations import Obstacle, Operation, Prior, State, records
-from tallygate.policy import Query, waiving
+from tallygate.operations import Obstacle, Prior, State, records
+from tallygate.policy import Query
 from tallygate.policy.allowance import Allowance
 from tallygate.runs import meter
 from tallygate.store import Payloads, Secrets, Transaction
@@ -45,15 +45,6 @@ class Stop(Struct, frozen=True, kw_only=True):
         return self.prior.operation.id if self.prior and self.prior.obstacle is Obstacle.RUNNING else None
 
 
-class Cleared(Struct, frozen=True):
-    """A call that may go ahead, and has used up nothing yet."""
-
-    query: Query
-    decision: Decision
-    standing: Standing | None
-    again: Prior | None
-
-
 class Visit(Struct, frozen=True):
     """One call from a client, which may be judged again after a wait."""
 
@@ -73,13 +64,17 @@ class Judge:
     worker: str
     allowance: Allowance = field(default_factory=Allowance)
 
+    @cached_property
+    def intents(self) -> Intents:
+        return Intents(self.flow, self.approvals, self.payloads, self.secrets, self.worker)
+
     def judge(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Ticket | Stop:
         verdict = self.weigh(tx, proposal, visit)
         if isinstance(verdict, Stop):
             return verdict
         if proposal.action.metered and (over := _take_from_tool_limits(tx, proposal)):
             return Stop(refusal=over)
-        return self._commit(tx, proposal, visit, verdict)
+        return self.intents.commit(tx, proposal, visit.id, verdict)
 
     def weigh(self, tx: Transaction, proposal: Proposal, visit: Visit) -> Cleared | Stop:
         """Takes a turn from the rate limit and may ask for an approval, but commits to nothing."""
@@ -92,6 +87,8 @@ class Judge:
             return Stop(refusal=over)
         # Before the policy: a write that is done has changed its resource, and would now be denied.
         prior = self._same_operation(tx, proposal, visit)
+        in_doubt = prior is not None and prior.obstacle is Obstacle.ERRED
+        prior = None if in_doubt else prior
         if prior and not _may_be_sent_again(prior, proposal):
             return Stop(prior=prior)
         # Before the resource, or these refusals would tell another's object from a missing one.
@@ -107,9 +104,10 @@ class Judge:
         self.flow.open(tx, caller, proposal.tenant.settings, proposal.requests)
         assessment = self.flow.assess(tx, caller, proposal.targets, proposal.resource)
         query = _query(proposal, assessment, mode, cited)
-        decision = _under_human_only(proposal, self._decide(tx, proposal.policy, query))
+        decision = self._decide(tx, proposal.policy, query)
         if decision.verdict is Verdict.DENY:
             return Stop(decision=decision, query=query)
+        decision = _tightened(proposal, decision, in_doubt)
         if halted := _stopped_queue(proposal, decision):
             return Stop(refusal=halted)
         if not prior and (obstacle := claims.in_the_way(tx, self.worker, visit.arrived)):
@@ -123,29 +121,6 @@ class Judge:
             if standing and standing.status != "granted":
                 return Stop(standing=standing, decision=decision, query=query)
         return Cleared(query, decision, standing, prior)
-
-    def evidence(self, tx: Transaction, proposal: Proposal, query: Query, decision: Decision) -> Json:
-        """For an audit event. The payload that it names is what `policy explain` and a replay read."""
-        caller, days = proposal.action.caller, proposal.tenant.settings.keep_days
-        detail: Json = {
-            "arguments": proposal.fingerprint,
-            "decision": decision.verdict.value,
-            "payload": self.payloads.put(tx, policy.encode(query), days=days, person=caller.actor.user),
-            "policy": decision.policy_version,
-            "tool_version": proposal.tool.pinned.digest,
-            **waiving.detail(decision),
-        }
-        if proposal.action.trace:
-            detail["trace"] = proposal.action.trace
-        if query.resource:
-            detail["object"] = self.secrets.fingerprint(caller.tenant, query.resource.id.encode())
-        if query.evidence:
-            detail["cites"] = f"{query.evidence.document}.{query.evidence.version}"
-        if query.signals.targets:
-            detail["targets"] = proposal.claims.targets
-        if any(obligation.kind == "high_risk" for obligation in decision.obligations):
-            detail["risk"] = "high"
-        return detail
 
     def _cited(self, tx: Transaction, proposal: Proposal) -> Cited | Refusal | None:
         if not (wanted := proposal.tool.contract.evidence):
@@ -185,80 +160,21 @@ class Judge:
         settings, quorum = proposal.tenant.settings, proposal.tool.contract.quorum
         return self.approvals.consult(tx, caller, settings, binding, package, decision, quorum)
 
-    def _commit(self, tx: Transaction, proposal: Proposal, visit: Visit, cleared: Cleared) -> Ticket:
-        action, caller, claims = proposal.action, proposal.action.caller, proposal.claims
-        decision, standing, again = cleared.decision, cleared.standing, cleared.again
-        detail = self.evidence(tx, proposal, cleared.query, decision) | {"call": visit.id}
-        if _counts_as_irreversible(proposal) and not again:
-            detail["irreversible"] = True
-        operation = None
-        if again:
-            operation = records.move(tx, again.operation, State.DISPATCHED, worker=self.worker).id
-        elif proposal.writes or claims.slot:
-            operation = self._begin(tx, proposal, visit, detail["payload"])
-        if operation:
-            detail["operation"] = operation
-        if standing:
-            if not self.approvals.spend(tx, standing.id, operation or visit.id):
-                raise Refusal("the approval could not be spent", code="approval_spent")
-            detail["approval"] = standing.id
-        elif action.approval and self.approvals.spend(tx, action.approval, operation or visit.id):
-            detail["approval"] = action.approval
-        if action.metered:
-            meter.count_tool_call(tx, caller, proposal.name + proposal.fingerprint)
-        # A public author's word covers this call, and vouches for no later one.
-        authors_word = cleared.query.signals.public_input and decision.verdict is Verdict.CONFIRM
-        self.flow.dispatched(tx, caller, proposal.targets, standing is not None and not authors_word)
-        audit.record(
-            tx,
-            caller.actor,
-            "tool.intent",
-            "allowed",
-            resource=proposal.name,
-            run=caller.run,
-            reasons=decision.reasons,
-            detail=detail,
-        )
-        return Ticket(visit.id, proposal, decision, operation, detail.get("approval"), again is not None)
 
-    def _begin(self, tx: Transaction, proposal: Proposal, visit: Visit, request: str) -> str:
-        caller, claims = proposal.action.caller, proposal.claims
-        operation = Operation(
-            id=visit.id.replace("call", "op", 1),
-            tenant=tx.tenant,
-            tool=proposal.name,
-            requester=claims.requester,
-            credential=caller.actor.id,
-            run=caller.run,
-            arguments=claims.arguments,
-            state=State.DISPATCHED.value,
-            since=tx.now,
-            worker=self.worker,
-            due_at=None,
-            attempts=0,
-            request=request,
-        )
-        records.begin(tx, operation, claims.names)
-        return operation.id
+def _tightened(proposal: Proposal, decision: Decision, in_doubt: bool) -> Decision:
+    """No policy and no observe mode lifts these two."""
+    if proposal.stopped and proposal.tool.may_write and (Kind.HUMAN_ONLY, "") in proposal.stopped:
+        decision = _for_a_reviewer(decision, "human_only")
+    return _for_a_reviewer(decision, "earlier_error") if in_doubt else decision
 
 
-def _under_human_only(proposal: Proposal, decision: Decision) -> Decision:
-    applies = proposal.stopped and proposal.tool.may_write and (Kind.HUMAN_ONLY, "") in proposal.stopped
-    if not applies or decision.verdict is Verdict.DENY:
-        return decision
+def _for_a_reviewer(decision: Decision, reason: str) -> Decision:
     reasons = () if decision.verdict is Verdict.ALLOW else decision.reasons
-    return replace(decision, verdict=Verdict.HUMAN, reasons=(*reasons, "human_only"))
+    return replace(decision, verdict=Verdict.HUMAN, reasons=(*reasons, reason))
 
 
 def _stopped_queue(proposal: Proposal, decision: Decision) -> Refusal | None:
     return None if decision.verdict is Verdict.ALLOW else proposal.stopped.refusal(Kind.QUEUE, APPROVALS)
-
-
-def _counts_as_irreversible(proposal: Proposal) -> bool:
-    """For alerts. A coding agent's shell would raise them all day, so a pack's local tool is left out."""
-    action, contract = proposal.action, proposal.tool.pinned.contract
-    declared = action.server != LOCAL or action.tool in proposal.tenant.settings.local_tools
-    return contract is not None and contract.effect == "irreversible" and declared and action.metered
 
 
 def _may_be_sent_again(prior: Prior, proposal: Proposal) -> bool:

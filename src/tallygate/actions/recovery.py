@@ -8,10 +8,13 @@ from tallygate import audit
 from tallygate.actions.delivery import NOT_AS_EXPECTED
 from tallygate.actions.directory import Directory
 from tallygate.actions.lookups import Lookups
+from tallygate.config.contracts import Contract
+from tallygate.config.fields import LOCAL
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY
+from tallygate.identity import tenants
 from tallygate.operations import Operation, State, records, resolution
-from tallygate.policy import recording
+from tallygate.policy import Query, recording
 from tallygate.store import Database, Payloads, Transaction
 
 ROUND_SECONDS = 0.5
@@ -56,7 +59,7 @@ class Recovery:
             partial(self.payloads.get, tenant=tenant, payload_id=operation.request)
         )
         query = recording.decode(stored) if stored else None
-        contract = query and await self.directory.contract(query.caller, query.server, query.tool)
+        contract = query and await self._contract(query)
         can_ask = bool(contract and contract.reconcile)
         if not await self.database.write(tenant, partial(_claim, seen=operation, can_ask=can_ask)):
             return
@@ -66,6 +69,12 @@ class Recovery:
                 check = contract.final_state
                 sound = check is None or await self.lookups.is_as_expected(*asking, check, known)
                 await self.database.write(tenant, partial(_found, operation_id=operation.id, sound=sound))
+
+    async def _contract(self, query: Query) -> Contract | None:
+        if query.server != LOCAL:
+            return await self.directory.contract(query.caller, query.server, query.tool)
+        tenant = await self.database.read(partial(tenants.find, name=query.caller.tenant))
+        return tenant.settings.local_tools.get(query.tool) if tenant else None
 
 
 def _claim(tx: Transaction, seen: Operation, can_ask: bool) -> bool:

@@ -13,11 +13,10 @@ from sqlalchemy import select
 
 from tallygate import audit
 from tallygate.actions.action import Action
-from tallygate.actions.arguments import number
+from tallygate.actions.arguments import exact, number
 from tallygate.actions.proposal import Ticket
 from tallygate.approvals import Approvals
 from tallygate.core import clock, jsonio
-from tallygate.core.jsonio import Json
 from tallygate.operations import State, records
 from tallygate.store import Secrets, Transaction
 from tallygate.upstreams.mcp.notes import Notes, Sealer
@@ -62,12 +61,12 @@ class Slips:
         theirs = (notes.c.tenant == tx.tenant, notes.c.kind == _KIND, notes.c.expires_at > tx.now)
         prefix = self._prefix(action)
         query = select(notes.c.name).where(*theirs, notes.c.name.startswith(prefix, autoescape=True))
-        wanted = _exact(action.encoded)
+        wanted = exact(action.encoded)
         for name in tx.connection.scalars(
             query.order_by(notes.c.expires_at.desc()).limit(MAX_SEARCHED)
         ).all():
             if slip := self._read(tx, name):
-                proposed = _exact(slip.arguments)
+                proposed = exact(slip.arguments)
                 if _same(proposed, {k: v for k, v in wanted.items() if k in proposed or k not in defaults}):
                     self._redeem(tx, name, slip, action, "taken_up")
                     return slip
@@ -96,11 +95,6 @@ class Slips:
         audit.record(
             tx, action.caller.actor, "tool.handover", outcome, resource=resource, run=slip.run, detail=detail
         )
-
-
-def _exact(encoded: Raw) -> Json:
-    arguments: Json = jsonio.parse(bytes(encoded), "the arguments", exact=True)
-    return arguments
 
 
 def _same(proposed: Any, given: Any) -> bool:

@@ -70,7 +70,7 @@ class Stops:
         def write(tx: Transaction) -> None:
             detail: Json = {"arguments": proposal.fingerprint}
             if stop.query and stop.decision:
-                detail = self.judge.evidence(tx, proposal, stop.query, stop.decision)
+                detail = self.judge.intents.detail_of(tx, proposal, stop.query, stop.decision)
             if stop.standing and stop.standing.id:
                 detail["approval"] = stop.standing.id
             if stop.prior:

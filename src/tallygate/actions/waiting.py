@@ -50,8 +50,7 @@ class Waiting:
         """Asks through the client, if it can put this kind of question."""
         caller, client = proposal.action.caller, proposal.action.client
         modes = client.capabilities.get("elicitation")
-        question = isinstance(modes, dict) and await self.approvals.question(caller, request_id)
-        if not question or not isinstance(modes, dict):
+        if not (isinstance(modes, dict) and (question := await self.approvals.question(caller, request_id))):
             return False
         in_form = question.in_form and ("form" in modes or not modes)
         if not (in_form or "url" in modes):

@@ -10,6 +10,7 @@ _WORDS = {
     "data_leak": "It would send closely held data somewhere that is not cleared for it.",
     "run_needs_reviewer": "The run is over one of its limits, so each change needs a reviewer.",
     "human_only": "An administrator has switched to human-only mode, so each change needs a reviewer.",
+    "earlier_error": "An earlier call for the same object ended in an error. Check that it had no effect.",
     "confirm_arguments": "The policy wants a person to check these arguments.",
     "tenant_policy": "A rule of your team's own policy asks for a person.",
 }

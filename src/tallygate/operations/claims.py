@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import bindparam, select
 
 from tallygate.core import clock
-from tallygate.operations.records import UNSETTLED, Operation, State
+from tallygate.operations.records import ONCE, UNSETTLED, Operation, State
 from tallygate.operations.tables import claims, operations
 from tallygate.store import Prepared, Transaction
 from tallygate.store.tables import heartbeats
@@ -36,6 +36,8 @@ class Obstacle(Enum):
     BLOCKED = auto()
     #: It must wait for another write, or for a free slot.
     BUSY = auto()
+    #: The tool answered a call with the same `once` values with an error, and may have acted all the same.
+    ERRED = auto()
 
 
 class Prior(NamedTuple):
@@ -58,13 +60,16 @@ class Claims(NamedTuple):
 
     def same(self, tx: Transaction) -> Prior | None:
         """The operation that this call repeats."""
+        erred = None
         for name in self.keys:
             for operation, _ in _holders(tx, name):
-                return self.repeats(operation)
+                if operation.state != State.FAILED or not name.startswith(ONCE):
+                    return self.repeats(operation)
+                erred = Prior(Obstacle.ERRED, operation)
         for operation, _ in _holders(tx, self.echo) if self.echo else ():
             if operation.state != State.SUCCEEDED or tx.now < operation.since + ECHO_LASTS:
                 return self.repeats(operation)
-        return None
+        return erred
 
     def repeats(self, operation: Operation) -> Prior:
         if (operation.requester, operation.arguments) != (self.requester, self.arguments):

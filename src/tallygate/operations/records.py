@@ -103,11 +103,12 @@ def move(
     *,
     due_at: int | None = None,
     worker: str | None = None,
+    in_doubt: bool = False,
 ) -> Operation:
-    """Also stores the `attempts` and `result` that `operation` has."""
+    """Also stores its `attempts` and `result`. A failure that is `in_doubt` keeps its `once` claim."""
     moved = operation._replace(state=state.value, worker=worker, due_at=due_at, since=tx.now)
     tx.run(_MOVE, {"this": moved.id, **{name: getattr(moved, name) for name in _MOVED}})
-    if state is State.SUCCEEDED:
+    if state is State.SUCCEEDED or in_doubt:
         tx.run(_RELEASE, {"this": moved.id, "first": SLOT})
     elif state is State.FAILED:
         # Where the tool answered with an error, that stays the answer to its key.
