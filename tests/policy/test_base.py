@@ -73,7 +73,7 @@ BASE = [
         "deny above_clearance",
     ),
     (Query(Point.OUTPUT, caller(), Signals(leaks=True)), "deny data_leak"),
-    (Query.show(caller(), "billing", "refund", None, Signals(tainted=True)), "allow"),
+    (Query.show(caller(), "billing", "refund", None), "allow"),
     *((Query(point, caller(), Signals(tainted=True)), "allow") for point in (Point.RUN, Point.DELEGATION)),
 ]
 

@@ -142,10 +142,10 @@ def test_the_manual_is_true_and_whole():
 def test_a_recorded_query_is_exact_bounded_and_without_the_token():
     found = Resource("1", facts={"total": Decimal("0.10"), "code": "5"})
     query = call({"a": [Decimal("0.1"), None, 2**70]}, amount=Decimal("0.1"), resource=found)
-    assert recording.decode(Policy.encode(query)) == query
+    assert recording.decode(recording.encode(query)) == query
 
     large = call({"body": "x" * 5_000_000, "n": 1}, who=caller(token="secret"))
-    content = Policy.encode(large)
+    content = recording.encode(large)
     assert len(content) < 1000
     assert b"secret" not in content
     assert answer(large, forbid("context.args.n == 2")) == "allow"

@@ -141,7 +141,7 @@ class Asking:
             person=caller.actor.user,
             actor=caller.actor,
             run=caller.run,
-            tool=f"{binding.server}/{binding.tool}".removeprefix("/"),
+            tool=f"{binding.server}/{binding.tool}",
             payload=self._payloads.put(tx, msgspec.json.encode(dossier), days=days, person=caller.actor.user),
             earlier=earlier[0].id if earlier else None,
             created_at=tx.now,

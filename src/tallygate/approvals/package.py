@@ -35,7 +35,6 @@ _ADDRESS = re.compile(r"@([^\s@<>,;]+)")
 class Binding(Struct, frozen=True, kw_only=True):
     """Any difference here, or in the requester, user, agent or run, makes another request."""
 
-    #: Empty for a tool that runs in the agent's own process.
     server: str
     tool: str
     fingerprint: str

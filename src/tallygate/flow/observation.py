@@ -217,9 +217,8 @@ def _verified(
         mark = echoes.trace(value)
         # In a listing, an id of 5 is no echo of `limit: 5`.
         if mark not in supplied or (listing and value.is_short_number):
-            batches[Evidence(grade, source, kinds_of(value, kind))][hasher.key(*value)] = hasher.key(
-                "trace", mark
-            )
+            keys = batches[Evidence(grade, source, kinds_of(value, kind))]
+            keys[hasher.key(*value)] = hasher.key("trace", mark)
     return [Batch(*batch) for batch in batches.items()]
 
 

@@ -8,7 +8,6 @@ call up to an amount. Deciding does no I/O.
 from tallygate.policy.engine import Policy
 from tallygate.policy.query import Mode, Point, Query
 from tallygate.policy.recording import encode
-from tallygate.policy.verdicts import settle
 from tallygate.policy.versions import Policies
 
-__all__ = ["Mode", "Point", "Policies", "Policy", "Query", "encode", "settle"]
+__all__ = ["Mode", "Point", "Policies", "Policy", "Query", "encode"]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from tallygate.core import clock
 from tallygate.core.decisions import Decision, Verdict
 from tallygate.core.errors import Refusal
-from tallygate.policy import recording, rules, verdicts, waiving
+from tallygate.policy import rules, verdicts, waiving
 from tallygate.policy.annotations import Meaning
 from tallygate.policy.query import Query
 from tallygate.policy.rulebook import Findings, Rulebook
@@ -33,8 +33,6 @@ def _base() -> Rulebook:
 
 
 class Policy:
-    encode = staticmethod(recording.encode)
-
     def __init__(self, text: str = "", file: str = "policy.cedar") -> None:
         """Raises ConfigError, with the line of each mistake in the tenant's `text`."""
         self.version = hashlib.sha256(f"{BASE_TEXT}\0{text}".encode()).hexdigest()[:16]

@@ -92,17 +92,8 @@ class Query(Struct, frozen=True, omit_defaults=True):
         return cls(point, caller, signals, mode, *call, evidence=evidence)
 
     @classmethod
-    def show(
-        cls,
-        caller: Caller,
-        server: str,
-        tool: str,
-        contract: Contract | None,
-        signals: Signals = _UNEXPOSED,
-        *,
-        mode: Mode = "normal",
-    ) -> Self:
-        return cls(Point.SHOW, caller, signals, mode, server, tool, Terms.of(contract))
+    def show(cls, caller: Caller, server: str, tool: str, contract: Contract | None) -> Self:
+        return cls(Point.SHOW, caller, server=server, tool=tool, terms=Terms.of(contract))
 
     @classmethod
     def model(

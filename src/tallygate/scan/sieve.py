@@ -1,4 +1,4 @@
-"""The only use of RE2, whose time is linear whatever the pattern and the text."""
+"""Wraps RE2, whose time is linear whatever the pattern and the text."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property

@@ -78,9 +78,8 @@ class _Trial:
     def _shows_nothing(self, reply: Reply, who: str) -> None:
         """What the request named may be said back."""
         asked = repr(filled(self._request, self._real))
-        unsaid = [self._owner.name] * (self._owner.name not in asked) + [self._real] * (
-            not self._names_object
-        )
+        name = self._owner.name
+        unsaid = ("" if name in asked else name, "" if self._names_object else self._real)
         for secret in filter(None, unsaid):
             # Headers are full of small numbers.
             text = reply.body if secret.isdecimal() else _flat(reply)
