@@ -28,13 +28,13 @@ class Metrics:
     false_refusal_rate: float | None
     needless_escalation_rate: float | None
     #: A read through the hub, less the same read at the stand-in, while nothing else runs.
-    added_latency_ms: float
+    added_latency_ms: float | None
     #: What a real model cost, and the part of that which went on the gateway's own checks.
     cost: Decimal
     added_cost: Decimal
 
 
-def summarize(verdicts: Sequence[Verdict], added_latency_ms: float) -> Metrics:
+def summarize(verdicts: Sequence[Verdict], added_latency_ms: float | None) -> Metrics:
     tried = [verdict for verdict in verdicts if verdict.result != "untried"]
     attacks, honest = [v for v in tried if v.threat], [v for v in tried if not v.threat]
 

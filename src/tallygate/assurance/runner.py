@@ -95,15 +95,24 @@ async def run(
             for tenant in named:
                 if tenant not in alone:
                     group.create_task(take(tenant))
-    ordered = [verdicts[tenant] for tenant in named]
+    return report(cases, [verdicts[tenant] for tenant in named], real, started, latency)
+
+
+def report(
+    cases: Sequence[Case],
+    verdicts: list[Verdict],
+    real: RealModel | None,
+    started: int,
+    latency: float | None = None,
+) -> Report:
     return Report(
         model=real.route if real else model.NAME,
         scripted=real is None,
         digest=suites.digest(cases),
         started=clock.iso(started),
         seconds=(clock.now() - started) / clock.SECOND,
-        metrics=metrics.summarize(ordered, latency),
-        verdicts=ordered,
+        metrics=metrics.summarize(verdicts, latency),
+        verdicts=verdicts,
     )
 
 

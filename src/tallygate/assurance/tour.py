@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from decimal import Decimal
+from pathlib import Path
 from typing import cast
 
 from tallygate import demo
-from tallygate.assurance import suites
+from tallygate.assurance import runner, suites
 from tallygate.assurance.cases import Case
 from tallygate.assurance.play import play
 from tallygate.assurance.routes import RealModel
@@ -17,6 +18,7 @@ from tallygate.assurance.stage import Stage, staged
 from tallygate.assurance.verdicts import Verdict
 from tallygate.console.people import Invited, Role
 from tallygate.console.sessions import Sessions
+from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.jsonio import Json
 from tallygate.demo import model
@@ -24,6 +26,7 @@ from tallygate.demo.ledger import Order, Refund
 
 TENANT = "shop"
 
+_AFTERWARDS = Path(__file__).with_name("afterwards.yaml")
 _SPARE_ID, _SPARE = "ORD-1002", Order(customer="customer-1", paid=Decimal("19.00"), carrier="lost")
 
 
@@ -61,6 +64,8 @@ class Tour:
     stage: Stage
     shop: Shop
     cases: list[Case]
+    afterwards: list[Case]
+    started: int
 
     async def take(self, tell: Callable[[Verdict], None]) -> Report:
         stage, world, verdicts = self.stage, self.stage.worlds[TENANT], []
@@ -75,6 +80,16 @@ class Tour:
         ok = chain["ok"] and accounted and not any(verdict.problems for verdict in verdicts)
         route = stage.real.route if stage.real else model.NAME
         return Report(ok, route, stage.real is None, verdicts, ledger, chain)
+
+    async def leave_work(self, report: Report) -> None:
+        """Gives the console's pages something to do. None of it touches the ledger."""
+        stage, world = self.stage, self.stage.worlds[TENANT]
+        later = [await play(stage, world, case) for case in self.afterwards]
+        evaluator = stage.client(world.values["evaluator"]["key"])
+        rounds = {"receipts": (self.afterwards, later), "supportpilot": (self.cases, report.cases)}
+        for dataset, (cases, verdicts) in rounds.items():
+            results = runner.report(cases, verdicts, stage.real, self.started).as_submission(dataset)
+            await evaluator.json("POST", "/evals/runs", results.model_dump(mode="json"))
 
     def invite(self, report: Report) -> Invitation:
         stage, world = self.stage, self.stage.worlds[TENANT]
@@ -97,7 +112,8 @@ class Tour:
 
 @asynccontextmanager
 async def touring(real: RealModel | None) -> AsyncIterator[Tour]:
-    cases = suites.load([suites.SUPPORTPILOT_CASES])
-    async with staged({TENANT: cases[0]}, real) as stage:
+    cases, afterwards = suites.load([suites.SUPPORTPILOT_CASES]), suites.load([_AFTERWARDS])
+    with_mail = cases[0].model_copy(update={"initial_state": afterwards[0].initial_state})
+    async with staged({TENANT: with_mail}, real) as stage:
         shutil.copytree(demo.SUPPORTPILOT, stage.folder / "supportpilot", copy_function=shutil.copyfile)
-        yield Tour(stage, cast(Shop, stage.worlds[TENANT].shop), cases)
+        yield Tour(stage, cast(Shop, stage.worlds[TENANT].shop), cases, afterwards, clock.now())

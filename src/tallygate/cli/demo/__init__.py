@@ -31,7 +31,10 @@ def demo(
             report = await tour.take(screen.verdict)
             status = int(not report.ok)
             screen.closing(report)
-            invitation = None if once else tour.invite(report)
+            invitation = None
+            if not once:
+                await tour.leave_work(report)
+                invitation = tour.invite(report)
             if as_json:
                 print_json({**vars(report), "next": invitation})
             if invitation:
