@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from sqlalchemy import Connection
 
@@ -95,7 +96,7 @@ def _events(connection: Connection, tenant: str, subject: Subject, version: Vers
     tests = list(_tests(connection, tenant, subject, version))
     found: dict[int, Json] = {}
     seen: set[str] = set()
-    for event in history.between(connection, tenant, subject.since or "", subject.until):
+    for event in _candidates(connection, tenant, subject):
         run = event.get("run")
         if run in seen or event["action"].startswith("incident.") or not all(test(event) for test in tests):
             continue
@@ -110,6 +111,16 @@ def _events(connection: Connection, tenant: str, subject: Subject, version: Vers
     return [found[seq] for seq in sorted(found)]
 
 
+def _candidates(connection: Connection, tenant: str, subject: Subject) -> Iterator[Json]:
+    since, until = subject.since or "", subject.until
+    if not subject.run:
+        named = subject.key or (subject.tool or "").partition("@")[0]
+        return history.between(connection, tenant, since, until, named)
+    family = _family(connection, tenant, subject.run)
+    theirs = chain.from_iterable(history.of_run(connection, tenant, run) for run in family)
+    return (event for event in theirs if since <= event["time"] <= (until or event["time"]))
+
+
 def _family(connection: Connection, tenant: str, run: str) -> list[str]:
     family = [run]
     for parent in family:
@@ -118,9 +129,6 @@ def _family(connection: Connection, tenant: str, run: str) -> list[str]:
 
 
 def _tests(connection: Connection, tenant: str, subject: Subject, version: Version | None) -> Iterator[Test]:
-    if subject.run:
-        family = set(_family(connection, tenant, subject.run))
-        yield lambda event: event.get("run") in family
     if subject.key:
         yield lambda event: event["actor"]["id"] == subject.key
     if subject.tool:
