@@ -175,7 +175,10 @@ def test_files_and_screenshots(gateway, site):
             '<img src="/console/(approvals/.*?)"', reviewer.read(f"approvals/{asked['detail']['approval']}")
         )[1]
         assert reviewer.get(picture).content == image
-    assert len(agent.team.events("browser.screenshot.view")) == 2
+    review = f"/review/{asked['detail']['approval']}"
+    pasted = gateway.http.post(review, data={"key": gateway.key(asked["tenant"], "approve")})
+    assert b64decode(re.search('<img src="data:image/png;base64,(.*?)"', pasted.text)[1]) == image
+    assert len(agent.team.events("browser.screenshot.view")) == 3
     assert refused(agent.call("file_upload", files={"run.sh": ""})) == ("denied", "upload_type")
     assert refused(agent.call("file_upload", files={"../a.txt": ""})) == ("denied", "invalid_arguments")
     agent.confirmed("file_upload", files={"note.txt": "Green, please."})

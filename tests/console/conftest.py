@@ -63,9 +63,14 @@ def tab(chromium):
         yield open_tab
 
 
+def _command(env, *arguments):
+    """In a process of its own: Playwright has this thread's event loop."""
+    return subprocess.run([TALLYGATE, *arguments], env=env, capture_output=True, text=True, check=False)
+
+
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    """The demo after its tour: its invitation, `report`, `installation`, and `link("shop", *roles)`."""
+    """The served demo: its invitation, `report`, `installation`, `run`, `cli` and `link("shop", *roles)`."""
     folder = tmp_path_factory.mktemp("demo")
     env = Gateway(folder).env | {"TMPDIR": str(folder)}
     with subprocess.Popen(
@@ -76,6 +81,8 @@ def demo(tmp_path_factory):
             shown = SimpleNamespace(**report["next"], report=report)
             shown.installation = Installation(Home(Path(shown.home)), f"sqlite:///{shown.home}/tallygate.db")
             shown.link = partial(people.link, shown.installation, shown.gateway_url)
+            shown.run = partial(_command, env | {"TALLYGATE_HOME": shown.home})
+            shown.cli = lambda *arguments: json.loads(shown.run(*arguments, "--json").stdout)
             with closing(shown.installation.database):
                 yield shown
         finally:

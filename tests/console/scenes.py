@@ -1,5 +1,7 @@
 """Things for the pages to show, made as their owners would make them."""
 
+from tallygate import audit
+from tallygate.console.deferring import MAX_EVENTS_AT_ONCE
 from tallygate.core.callers import COMMAND_LINE, Scope
 from tallygate.registry import Artifact, Candidate, Kind, lifecycle
 from tests.support.admin import Api
@@ -10,6 +12,12 @@ MARKUP = '"><img src=x onerror=alert(1)>{{ 7*7 }}'
 
 def shows_as_text(page):
     return "<img src=x" not in page and "&lt;img src=x onerror=alert(1)&gt;{{ 7*7 }}" in page
+
+
+def lengthen_record(gateway, tenant):
+    with gateway.installation.database.transaction(tenant) as tx:
+        for _ in range(MAX_EVENTS_AT_ONCE):
+            audit.record(tx, COMMAND_LINE, "audit.read")
 
 
 class Scene(Api):

@@ -8,7 +8,7 @@ from tallygate import threats
 from tallygate.alerts import raise_alert
 from tallygate.assurance.drills import Measure, Review
 from tests.console.people import Person, link
-from tests.console.scenes import MARKUP, Scene, shows_as_text
+from tests.console.scenes import MARKUP, Scene, lengthen_record, shows_as_text
 from tests.incident.shop import Shop
 from tests.support.gateway import Gateway
 
@@ -102,6 +102,16 @@ def test_an_incident_keeps_outside_text_as_text(scene, admin):
     assert shows_as_text(admin.read("incidents"))
     for form in ({"verb": "contain"}, {"verb": "recover", "stage": "open"}, {"verb": "revoke"}, {}):
         assert admin.submit(address, **form).status_code in (400, 409), form
+
+
+def test_a_report_on_a_long_record_follows_its_page(gateway, scene, admin):
+    opened = admin.submit("incidents/new", title="Wide", source="mail")
+    address = opened.url.path.removeprefix("/console/")
+    lengthen_record(gateway, scene.name)
+    for report, its_words in (("impact", 'class="stats"'), ("postmortem", "## ")):
+        first = admin.submit(f"{address}/{report}", typed=MARKUP).text
+        assert ('name="patient"' in first, shows_as_text(first), its_words in first) == (True, True, False)
+        assert its_words in admin.submit(f"{address}/{report}", patient="1").text
 
 
 def test_a_run_that_cannot_be_a_case_opens_no_incident(gateway, host, sign_in):

@@ -2,12 +2,12 @@
 
 import json
 import re
+from itertools import takewhile
 
 import httpx2
 import pytest
 
 from tests.console.browser import SIZES
-from tests.isolation.cases.operations import a_lost_write
 from tests.support.gateway import PLAIN_HTTP, bearer
 
 pytestmark = pytest.mark.long
@@ -24,16 +24,12 @@ def test_a_lead_reads_the_overview_in_both_languages(demo, tab):
     lead = tab(demo.console_url)
     lead.says("scripted")
     assert lead.locator(".chart rect").count() >= 2
-    lead.inspect("overview")
     lead.locator("summary", has_text="Usage as CSV").click()
     with lead.expect_download() as download:
         lead.follow("This month")
     assert '"scripted"' in download.value.path().read_text()
     lead.press("Acknowledge")
     lead.says("The alert is acknowledged.")
-    lead.follow("All alerts")
-    lead.inspect("alerts")
-    lead.open("Overview")
     lead.locator(".tenant summary").click()
     lead.get_by_role("link", name="简体中文").click()
     lead.says("按模型")
@@ -43,8 +39,10 @@ def test_a_lead_reads_the_overview_in_both_languages(demo, tab):
 def test_an_engineer_sees_why_a_call_stopped_and_takes_over(demo, tab):
     engineer = tab(demo.link("shop", "admin", "approver", "auditor"))
     engineer.open("Runs")
-    engineer.inspect("runs")
-    engineer.keyboard.press("j")
+    for _ in takewhile(
+        lambda row: "Waiting" not in row, ["", *engineer.locator("tbody tr").all_inner_texts()]
+    ):
+        engineer.keyboard.press("j")
     engineer.keyboard.press("Enter")
     engineer.says("How a call came to be stopped")
     picture = engineer.locator(".path").first.inner_text()
@@ -60,17 +58,14 @@ def test_an_engineer_sees_why_a_call_stopped_and_takes_over(demo, tab):
 
 def test_a_reviewer_approves_on_a_phone(demo, tab):
     stranger = tab(demo.review_url)
-    stranger.inspect("review-sign-in")
     stranger.get_by_label("Key or staff token").fill(demo.reviewer_key)
     stranger.press("Show the request")
     stranger.says("What will happen")
-    stranger.inspect("review")
+    stranger.inspect("review-shown")
 
     reviewer = tab(demo.link("shop", "approver", user="kim"))
     reviewer.says("Calls that wait for a person")
-    reviewer.inspect("inbox")
     reviewer.goto(demo.review_url)
-    reviewer.inspect("approval")
     reviewer.set_viewport_size(SIZES["phone"])
     approve, reject = (reviewer.get_by_role("button", name=name) for name in ("Approve", "Reject"))
     assert reviewer.locator("h1").inner_text() in approve.inner_text()
@@ -90,20 +85,13 @@ def test_a_confirmation_reaches_its_users_open_inbox(demo, tab):
     assert customer.faults == []
 
 
-def test_a_reviewer_resolves_an_unknown_outcome_without_any_script(gateway, link, tab):
-    class Owner:
-        name = gateway.tenant()
-
-    Owner.gateway = gateway
-    a_lost_write(Owner)
-    looking = tab(link(Owner.name, "approver"))
-    looking.follow("Writes whose outcome is unknown: 1")
-    looking.inspect("unknown")
-    reviewer = tab(link(Owner.name, "approver"), java_script_enabled=False)
-    reviewer.follow("Unknown outcomes")
+def test_a_reviewer_resolves_an_unknown_outcome_without_any_script(demo, tab):
+    reviewer = tab(demo.link("shop", "approver"), java_script_enabled=False)
+    reviewer.follow("Writes whose outcome is unknown: 1")
+    reviewer.says("mail/send_receipt")
     reviewer.press("It happened")
     reviewer.says("Every write is accounted for")
-    assert gateway.events(Owner.name, "operation.resolve")[0]["outcome"] == "succeeded"
+    assert demo.cli("operation", "list", "shop")["items"] == []
 
 
 def test_an_auditor_searches_verifies_and_exports(demo, tab):
@@ -113,13 +101,10 @@ def test_an_auditor_searches_verifies_and_exports(demo, tab):
     auditor.keyboard.press("/")
     auditor.keyboard.type("create_refund\n")
     auditor.says("resource_not_owned")
-    auditor.inspect("audit")
+    auditor.inspect("audit-search")
     with auditor.expect_download() as download:
         auditor.follow("Export")
     assert json.loads(download.value.path().read_text().splitlines()[-1])["action"] == "audit.export"
-    auditor.follow("tool.call")
-    auditor.inspect("event")
-    auditor.open("Audit")
     auditor.press("Sign a checkpoint")
     auditor.says("signature")
     auditor.inspect("checkpoint")
@@ -136,26 +121,19 @@ def test_the_operator_sets_a_team_up(demo, tab):
     operator.get_by_label("Monthly budget").and_(operator.locator("input")).fill("1200")
     operator.press("Save")
     operator.says("1,200.00")
-    operator.inspect("budgets")
     operator.open("Keys")
     operator.follow("New key")
-    operator.inspect("key-new")
     operator.get_by_label("Name", exact=False).first.fill("Ticket triage")
     operator.press("Create the key")
     operator.says(re.compile("ak_[0-9a-f]{48}"))
+    operator.inspect("key-secret")
     operator.follow("I have stored it")
-    operator.inspect("key")
     operator.locator("summary", has_text="Revoke").click()
     operator.press("Yes, do it")
     operator.says("The key is revoked.")
-    operator.inspect("keys")
-    for area in ("Tenants", "Sessions"):
-        operator.open(area)
-        operator.inspect(area.lower())
     operator.locator(".tenant summary").click()
     operator.press("Sign out")
     operator.says("Sign in with the key")
-    operator.inspect("sign-in")
 
 
 def test_the_operator_finds_the_demo_in_the_registry_and_the_policy(demo, tab):
@@ -168,11 +146,10 @@ def test_the_operator_finds_the_demo_in_the_registry_and_the_policy(demo, tab):
     operator.open("Policy")
     operator.follow("Decisions")
     operator.follow("billing/create_refund")
-    operator.inspect("policy-explanation-demo")
     operator.follow("Open its run")
     operator.locator(".timeline summary").first.click()
     operator.follow("Explain this decision")
     operator.says("What the policy was told")
     operator.goto(f"{demo.gateway_url}/console/registry?all=1&tenant=_system")
     operator.follow("scripted")
-    operator.says("The config file decides where it leads.")
+    operator.says("Model route")

@@ -6,11 +6,11 @@ from tests.support.gateway import bearer
 class Api:
     def __init__(self, gateway, key):
         self.key = key
-        self._http = gateway.http
+        self._served_by = gateway
 
     def send(self, method, path, body=None, **options):
         headers = bearer(self.key) | options.pop("headers", {})
-        return self._http.request(method, path, json=body, headers=headers, **options)
+        return self._served_by.http.request(method, path, json=body, headers=headers, **options)
 
     def ok(self, method, path, body=None, **options):
         response = self.send(method, path, body, **options)

@@ -4,6 +4,8 @@ Someone who is signed in is sent on to it. Anyone else can paste a key, which se
 ticket for this one request, kept in the form.
 """
 
+from base64 import b64encode
+
 from msgspec import Struct
 from starlette.responses import RedirectResponse, Response
 
@@ -14,6 +16,7 @@ from tallygate.console.area import Page
 from tallygate.console.areas import approvals
 from tallygate.console.people import Presented
 from tallygate.console.visit import Stranger
+from tallygate.core.callers import Caller
 from tallygate.core.errors import Refusal
 
 _PATH = f"{REVIEW_PATH}/{{approval_id}}"
@@ -55,7 +58,17 @@ async def review(visit: Stranger, approval_id: str) -> Response:
         await gatekeeping.record(visit, caller, refusal, _PATH)
         raise
     carried = sent or tickets.issue(services.secrets, ticket)
-    return await visit.page("approvals/review", approval=approval, ticket=carried)
+    picture = approval.screenshot and await _picture(visit, caller, approval.screenshot)
+    return await visit.page("approvals/review", approval=approval, ticket=carried, picture=picture)
+
+
+async def _picture(visit: Stranger, caller: Caller, screenshot_id: str) -> str | None:
+    """Inside the page, since a request for it would carry no credential. Only a reviewer gets one."""
+    try:
+        image = await approvals.view_screenshot(visit, caller, screenshot_id)
+    except Refusal:
+        return None
+    return f"data:image/png;base64,{b64encode(image).decode()}"
 
 
 OPEN_PAGES = [Page("GET", _PATH, arrive, None), Page("POST", _PATH, review, None, form)]

@@ -26,7 +26,7 @@ _ACCOUNTS: dict[int, str] = {
     Grade.SEEN: "untrusted text from {}",
 }
 _NOWHERE = "no known source"
-_OWN = "the user's own, as the gateway looked it up"
+_OWN = "it belongs to this user, but nothing trusted shows that they chose it"
 _TOO_MANY = Origin("", "", False, f"the call has over {MAX_TARGETS:,} targets")
 
 

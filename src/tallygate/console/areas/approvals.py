@@ -70,11 +70,7 @@ async def resolve(visit: Visit, operation_id: str) -> Response:
 
 @area.get("/screenshots/{screenshot_id}", Scope.APPROVE)
 async def screenshot(visit: Visit, screenshot_id: str) -> Response:
-    def view(tx: Transaction) -> bytes:
-        check_reviewer(tx.connection, visit.caller)
-        return screenshots.view(tx, visit.services.payloads, visit.caller, screenshot_id)
-
-    return Response(await visit.services.database.write(visit.tenant, view), media_type="image/png")
+    return Response(await view_screenshot(visit, visit.caller, screenshot_id), media_type="image/png")
 
 
 @area.get("/{approval_id}")
@@ -102,6 +98,14 @@ async def enter_answer(visit: Stranger, caller: Caller, approval_id: str) -> Cho
         caller.tenant, lambda tx: desk.answer(tx, caller, approval_id, choice, reason)
     )
     return choice
+
+
+async def view_screenshot(visit: Stranger, caller: Caller, screenshot_id: str) -> bytes:
+    def view(tx: Transaction) -> bytes:
+        check_reviewer(tx.connection, caller)
+        return screenshots.view(tx, visit.services.payloads, caller, screenshot_id)
+
+    return await visit.services.database.write(caller.tenant, view)
 
 
 def _unsettled(connection: Connection, caller: Caller, after: str) -> tuple[bool, list[operations.Operation]]:

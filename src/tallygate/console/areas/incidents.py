@@ -6,6 +6,7 @@ from starlette.responses import PlainTextResponse, Response
 from tallygate import alerts
 from tallygate.config.loader import checked
 from tallygate.console.area import Area
+from tallygate.console.deferring import is_put_off
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core.callers import SYSTEM, Scope
 from tallygate.core.errors import Conflict, Refusal, quoted
@@ -118,7 +119,7 @@ async def save_case(visit: Visit, run_id: str) -> Response:
 
 
 @area.get("/{incident_id}")
-async def show(visit: Visit, incident_id: str, impact: object = None) -> Response:
+async def show(visit: Visit, incident_id: str, impact: object = None, *, put_off: bool = False) -> Response:
     services, start = visit.services, visit.query.number("cursor") or 0
 
     def read(connection: Connection) -> dict[str, object]:
@@ -134,7 +135,9 @@ async def show(visit: Visit, incident_id: str, impact: object = None) -> Respons
         }
 
     values = await visit.read(read)
-    return await visit.page("incidents/show", stages=list(Stage), kinds=list(Kind), impact=impact, **values)
+    return await visit.page(
+        "incidents/show", stages=list(Stage), kinds=list(Kind), impact=impact, put_off=put_off, **values
+    )
 
 
 @area.post("/{incident_id}", again=show)
@@ -174,6 +177,8 @@ async def find_impact(visit: Visit, incident_id: str) -> Response:
             "effects": effects.effects(connection, visit.services.payloads, found),
         }
 
+    if await _is_put_off(visit, incident_id):
+        return await show(visit, incident_id, put_off=True)
     return await show(visit, incident_id, await visit.scan(read))
 
 
@@ -183,10 +188,18 @@ async def draft_postmortem(visit: Visit, incident_id: str) -> Response:
         found = assess(connection, records.get(connection, visit.tenant, incident_id))
         return postmortem.draft(connection, visit.services.payloads, visit.services.vault, found)
 
+    if await _is_put_off(visit, incident_id):
+        return await show(visit, incident_id, put_off=True)
     text = await visit.scan(read)
     return PlainTextResponse(
         text, headers={"content-disposition": f'attachment; filename="{incident_id}.md"'}
     )
+
+
+async def _is_put_off(visit: Visit, incident_id: str) -> bool:
+    """A run's events are found by an index."""
+    incident = await visit.read(lambda db: records.get(db, visit.tenant, incident_id))
+    return not incident.subject.run and await is_put_off(visit)
 
 
 def _whose(visit: Visit) -> str | None:

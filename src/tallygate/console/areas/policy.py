@@ -13,6 +13,7 @@ from tallygate.config.document import Document
 from tallygate.config.loader import checked
 from tallygate.console.area import Area
 from tallygate.console.areas.audit import record_reading
+from tallygate.console.deferring import is_put_off
 from tallygate.console.forms import Fields
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core import clock, jsonio
@@ -68,9 +69,11 @@ async def roll_back(visit: Visit, name: str) -> Response:
 
 
 @area.get("/edit")
-async def edit(visit: Visit, proof: object = None, replay: object = None) -> Response:
+async def edit(
+    visit: Visit, proof: object = None, replay: object = None, *, put_off: bool = False
+) -> Response:
     current = await visit.read(lambda db: versions.current(db, visit.tenant))
-    return await visit.page("policy/edit", current=current, proof=proof, replay=replay)
+    return await visit.page("policy/edit", current=current, proof=proof, replay=replay, put_off=put_off)
 
 
 @area.post("/edit", again=edit)
@@ -89,10 +92,13 @@ async def submit(visit: Visit) -> Response:
     if form.text("verb") == "activate":
         await visit.write(activate)
         return visit.done("policy.done.activated", "policy")
-    replay = None
-    if form.text("verb") == "replay":
-        replay = await visit.scan(lambda db: explanation.replay(_past(visit, db), policy, DEFAULT_CALLS))
-    return await edit(visit, {"rules": len(policy.rules), "tests": tests}, replay)
+    proof = {"rules": len(policy.rules), "tests": tests}
+    if form.text("verb") != "replay":
+        return await edit(visit, proof)
+    if await is_put_off(visit):
+        return await edit(visit, proof, put_off=True)
+    replay = await visit.scan(lambda db: explanation.replay(_past(visit, db), policy, DEFAULT_CALLS))
+    return await edit(visit, proof, replay)
 
 
 @area.get("/try")
@@ -153,17 +159,19 @@ async def explain(visit: Visit, seq: str) -> Response:
 
 
 @area.get("/observe")
-async def observed(visit: Visit, found: Report | None = None) -> Response:
+async def observed(visit: Visit, found: Report | None = None, *, put_off: bool = False) -> Response:
     status = await visit.read(lambda db: observing.status(db, visit.tenant))
     drafts = found and found.contracts and yaml_edit.render({"tenants": {visit.tenant: found.contracts}})
     return await visit.page(
-        "policy/observe", status=status, report=found, drafts=drafts, most=CALLS_IN_A_REPORT
+        "policy/observe", status=status, report=found, drafts=drafts, most=CALLS_IN_A_REPORT, put_off=put_off
     )
 
 
 @area.post("/observe", again=observed)
 async def make_report(visit: Visit) -> Response:
     """It may read the whole record, so it waits to be asked for."""
+    if await is_put_off(visit):
+        return await observed(visit, put_off=True)
     vault = visit.services.vault
     return await observed(
         visit, await visit.scan(lambda db: report(_past(visit, db), vault, CALLS_IN_A_REPORT))

@@ -10,6 +10,8 @@ for (const button of navigator.clipboard ? document.querySelectorAll(".copyable 
 
 document.querySelector(".side nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 
+document.querySelector("form.deferred")?.requestSubmit();
+
 const openMenus = () => document.querySelectorAll("details.menu[open]");
 
 document.addEventListener("click", ({ target }) => {
