@@ -2,10 +2,12 @@ import json
 import logging
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from tallygate.telemetry import logs
+from tallygate.telemetry.snapshots import Snapshots
 from tests.support.gateway import Gateway
 from tests.support.provider import Fault, Turn
 from tests.support.team import Team
@@ -38,6 +40,26 @@ def test_a_failure_is_found_by_its_id(shared_gateway, upstream):
 
     line = line_of(shared_gateway, eventually(logged))
     assert (line["level"], line["route"], line["status"]) == ("error", "/v1/chat/completions", 503)
+
+
+@pytest.mark.long
+def test_readiness_during_a_drain_is_no_error(tmp_path):
+    with Gateway(tmp_path, {}, env={"TALLYGATE_DRAIN_DELAY": "3"}) as gateway:
+        gateway.start().process.terminate()
+        eventually(lambda: gateway.http.get("/readyz").status_code == 503)
+        gateway.process.wait(30)
+        assert "/readyz" not in gateway.log()
+
+
+@pytest.mark.anyio
+async def test_metrics_that_cannot_be_shared_get_one_line_and_are_shared_later(tmp_path, caplog):
+    snapshots, folder = Snapshots(SimpleNamespace(waiting=0)), tmp_path / "not yet"
+    snapshots.share_in(folder)
+    assert await snapshots.share() == await snapshots.share()
+    assert [(record.levelname, record.exc_info) for record in caplog.records] == [("WARNING", None)]
+    folder.mkdir()
+    await snapshots.share()
+    assert len(list(folder.glob("*.json"))) == 1
 
 
 def test_a_line_has_only_the_listed_fields():

@@ -9,6 +9,7 @@ from starlette.routing import Route
 from tallygate.core.errors import Refusal, Unavailable
 from tallygate.doors.exchange import refusal_headers
 from tallygate.store import Changes
+from tallygate.telemetry.requests import EXPECTED
 
 
 def routes(changes: Changes, stopping: Event) -> list[Route]:
@@ -18,6 +19,7 @@ def routes(changes: Changes, stopping: Event) -> list[Route]:
     async def ready(request: Request) -> Response:
         """The database answers too, and the process has not been told to stop."""
         if stopping.is_set():
+            request.scope[EXPECTED] = True
             return _refused(Unavailable("this replica is shutting down", code="draining"))
         try:
             await changes.refresh()

@@ -15,6 +15,8 @@ log = logging.getLogger("tallygate.requests")
 ID_HEADER = b"x-tallygate-request"
 #: Unless every request is to be logged, a flood of failures gets one line in this time.
 FAILURE_LINE_SECONDS = 0.1
+#: A route sets this in the scope where its 5xx is no fault.
+EXPECTED = "tallygate.expected"
 
 #: By the first part of the path. Any other is the control API's.
 _DOORS = {
@@ -64,8 +66,9 @@ class Observed:
                 REQUESTS.values[door[0], _CLASSES[status // 100]] += 1
                 if span:
                     _describe(span, scope, status, request_id)
-                if self._log_all or status >= 500:
-                    _log(scope, status, perf_counter() - began)
+                failed = status >= 500 and not scope.get(EXPECTED)
+                if self._log_all or failed:
+                    _log(scope, status, perf_counter() - began, logging.ERROR if failed else logging.INFO)
         # After a crash it stays, for the line that the server then writes.
         return about.clear()
 
@@ -94,7 +97,7 @@ def _describe(span: spans.Span, scope: Scope, status: int, request_id: str) -> N
         span.fail(str(status))
 
 
-def _log(scope: Scope, status: int, seconds: float) -> None:
+def _log(scope: Scope, status: int, seconds: float, level: int) -> None:
     method, route = _target(scope)
     fields = {"method": method, "route": route, "status": status, "duration_ms": round(seconds * 1000, 1)}
-    log.log(logging.ERROR if status >= 500 else logging.INFO, "request", extra=fields)
+    log.log(level, "request", extra=fields)

@@ -4,6 +4,7 @@ Each leaves its numbers in a file. A scrape writes its own worker's first, so no
 that another worker gave before.
 """
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,9 +17,14 @@ import msgspec
 from tallygate.core.ids import new_id
 from tallygate.store import Writer
 from tallygate.telemetry.instruments import Gauge, Labels, Series
+from tallygate.telemetry.logs import Seldom
 from tallygate.telemetry.metrics import ALL, COMMIT_SECONDS, WORKERS, WRITER_QUEUE
 
 SHARE_SECONDS = 1
+FAILURE_LINE_SECONDS = 60
+
+log = logging.getLogger("tallygate.metrics")
+log.addFilter(Seldom(FAILURE_LINE_SECONDS))
 
 Totals = dict[str, dict[Labels, list[float]]]
 
@@ -48,9 +54,13 @@ class Snapshots:
         own = Snapshot(os.getpid(), {one.name: one.series() for one in ALL})
         if self._file and own != self._shared:
             draft = self._file.with_suffix(".draft")
-            draft.write_bytes(msgspec.json.encode(own))
-            draft.replace(self._file)
-            self._shared = own
+            try:
+                draft.write_bytes(msgspec.json.encode(own))
+                draft.replace(self._file)
+            except OSError as error:
+                log.warning("this worker's metrics cannot be shared with the others: %s", error.strerror)
+            else:
+                self._shared = own
         return own
 
     def totals(self, own: Snapshot) -> Totals:
