@@ -1,6 +1,6 @@
 """Metrics that are read from the store at each scrape, so every worker and replica gives the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -16,6 +16,7 @@ from tallygate.audit.tables import heads
 from tallygate.budget import accounts
 from tallygate.budget.tables import holds
 from tallygate.core import clock
+from tallygate.core.callers import Caps
 from tallygate.core.errors import Refusal
 from tallygate.core.money import NANO
 from tallygate.identity import tenants
@@ -30,27 +31,32 @@ from tallygate.switches.tables import switches
 from tallygate.telemetry.instruments import Gauge
 
 
-def read(installation: Installation, connection: Connection) -> list[Gauge]:
+def caps_of_active(connection: Connection, _key: None) -> dict[str, Caps]:
+    """Worth a cache, since it parses every tenant's settings."""
+    return {tenant.name: tenant.caps for tenant in tenants.every(connection) if tenant.active}
+
+
+def read(installation: Installation, caps: Mapping[str, Caps], connection: Connection) -> list[Gauge]:
     return [
-        *_spend(connection),
+        *_spend(connection, caps),
         *_waiting(connection),
         _drift(connection, installation.vault),
         *_record(connection, installation.notary),
     ]
 
 
-def _spend(connection: Connection) -> Iterator[Gauge]:
+def _spend(connection: Connection, active: Mapping[str, Caps]) -> Iterator[Gauge]:
     spend = Gauge("spend", "Spent this month, and in the last hour.", "tenant", "window")
     cap = Gauge("spend_cap", "The monthly budget, and the hourly cap.", "tenant", "window")
     held = Gauge("held", "The most that calls in progress can cost.", "tenant")
     by_tenant = accounts.of_tenants(connection)
-    for tenant in (one for one in tenants.every(connection) if one.active):
-        account, caps = by_tenant[tenant.name], tenant.caps
-        held.values[tenant.name,] = account.held / NANO
+    for tenant, caps in active.items():
+        account = by_tenant[tenant]
+        held.values[tenant,] = account.held / NANO
         for window, spent, most in (("month", account.month, caps.month), ("hour", account.hour, caps.hour)):
-            spend.values[tenant.name, window] = spent / NANO
+            spend.values[tenant, window] = spent / NANO
             if most is not None:
-                cap.values[tenant.name, window] = most / NANO
+                cap.values[tenant, window] = most / NANO
     open_holds = Gauge("holds", "Model calls in progress.")
     open_holds.values[()] = connection.scalar(select(func.count()).select_from(holds)) or 0
     yield from (spend, cap, held, open_holds)

@@ -15,6 +15,8 @@ from tallygate.app import gauges
 from tallygate.app.worker import Worker
 from tallygate.core.errors import Unavailable
 from tallygate.doors.admission import Admission
+from tallygate.identity import tenants
+from tallygate.store import Cached
 from tallygate.store.database import PATIENCE
 from tallygate.telemetry import settings
 from tallygate.telemetry.instruments import Gauge
@@ -27,6 +29,7 @@ log = logging.getLogger("tallygate")
 def assemble(worker: Worker, admission: Admission) -> None:
     # Its own, so that a scrape never waits behind a tenant's long read.
     scans = Scans(worker.database)
+    caps = Cached(worker.changes, gauges.caps_of_active, tenants.TOPIC)
 
     def render(own: Snapshot, stored: list[Gauge]) -> bytes:
         from tallygate.telemetry import exposition
@@ -39,7 +42,8 @@ def assemble(worker: Worker, admission: Admission) -> None:
         stored = []
         with suppress(Unavailable, TimeoutError):
             async with asyncio.timeout(PATIENCE):
-                stored = await scans.run("", partial(gauges.read, worker.installation))
+                await worker.changes.refresh()
+                stored = await scans.run("", partial(gauges.read, worker.installation, await caps.get(None)))
         return await asyncio.to_thread(render, await worker.snapshots.share(), stored)
 
     token = settings.scrape_token(os.environ)

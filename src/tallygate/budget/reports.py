@@ -46,15 +46,20 @@ def calls(
     tenant: str,
     *,
     before: str | None = None,
+    after: str = "",
     limit: int = 100,
     run: str | None = None,
 ) -> list[dict[str, Any]]:
     """Usage rows, newest first."""
     query = select(usage).where(usage.c.tenant == tenant).order_by(usage.c.id.desc()).limit(limit)
-    earlier = [] if before is None else [usage.c.id < before]
-    query = query.where(*earlier) if run is None else query.where(of_run(tenant, run, *earlier))
-    rows = connection.execute(query).mappings()
-    return [{**row, "time": clock.iso(row["time"]), "cost": to_text(row["cost"])} for row in rows]
+    places = [usage.c.id > after, *([] if before is None else [usage.c.id < before])]
+    rows = connection.execute(
+        query.where(*places) if run is None else query.where(of_run(tenant, run, *places))
+    )
+    names = usage.c.keys()
+    return [
+        dict(zip(names, row, strict=True), time=clock.iso(row.time), cost=to_text(row.cost)) for row in rows
+    ]
 
 
 def of_run(tenant: str, run: str, *places: ColumnElement[bool]) -> ColumnElement[bool]:

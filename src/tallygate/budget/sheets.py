@@ -24,8 +24,10 @@ class Sheet:
 
     def read(self, connection: Connection) -> bytes:
         """The next piece, which is empty at the end."""
-        page = reports.calls(connection, self._tenant, before=self._before, limit=ROWS_AT_ONCE)
-        rows: list[Json] = [row | {"cost": Decimal(row["cost"])} for row in page if row["id"] > self._oldest]
+        page = reports.calls(
+            connection, self._tenant, before=self._before, after=self._oldest, limit=ROWS_AT_ONCE
+        )
+        rows: list[Json] = [row | {"cost": Decimal(row["cost"])} for row in page]
         if rows:
             self._before = rows[-1]["id"]
         heading, self._heading = self._heading, []
