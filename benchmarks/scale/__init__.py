@@ -1,0 +1,1 @@
+"""What many tenants and a long history cost: `python -m benchmarks.scale --help`."""
