@@ -1,5 +1,4 @@
 import json
-from contextlib import contextmanager
 
 import pytest
 
@@ -7,48 +6,10 @@ from tallygate.cli.api import Api
 from tallygate.cli.tree import catalog, table
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
+from tests.cli.laptops import laptop_of
 from tests.isolation.cases import admin, approvals, evals, knowledge, operations, servers, skills
-from tests.isolation.world import served_world
 from tests.support.commands import Commands
 from tests.support.gateway import Gateway
-
-
-@pytest.fixture(scope="module")
-def world(tmp_path_factory):
-    with served_world(tmp_path_factory.mktemp("gateway")) as world:
-        yield world
-
-
-@pytest.fixture
-def team(world):
-    return world.party()
-
-
-@contextmanager
-def laptop_of(folder, url, key, kind=Commands):
-    with kind(folder, env={"TALLYGATE_URL": url, "TALLYGATE_ADMIN_KEY": key}) as laptop:
-        yield laptop
-    assert not laptop.home.exists()
-
-
-@pytest.fixture
-def laptop(tmp_path, team):
-    with laptop_of(tmp_path, team.gateway.url, team.key) as laptop:
-        yield laptop
-
-
-@pytest.fixture
-def alike(team, laptop):
-    """Checks that a command prints the same on the laptop as on the gateway's machine."""
-    with Commands(team.gateway.folder) as operator:
-
-        def check(*words):
-            for form in ([], ["--json"]):
-                there, here = laptop.run(*words, *form), operator.run(*words, *form)
-                assert (there.returncode, there.stdout) == (0, here.stdout), (words, there.stderr)
-            return json.loads(there.stdout)
-
-        yield check
 
 
 def test_an_admin_manages_keys_and_switches(team, laptop, alike):
@@ -205,13 +166,18 @@ def test_a_list_is_read_page_by_page(team, laptop, monkeypatch):
     assert {key["id"] for key in laptop.cli("key", "list", team.name)["items"]} == made
 
 
-def test_every_other_command_refuses_to_act_on_a_local_database(laptop):
-    elsewhere = catalog.REMOTE | catalog.STANDALONE
-    local = [
-        c.path for c in table.commands().values() if c.examples and not catalog.is_among(c.path, elsewhere)
-    ]
-    for words in (*local, "tool list --tenant acme", "exec true", "audit verify"):
-        assert "does not work remotely" in laptop.run(*words.split()).stderr, words
+def test_what_belongs_on_the_host_says_why_and_touches_no_local_database(laptop):
+    staying = {path: catalog.reason_to_stay(path) for path, one in table.commands().items() if one.examples}
+    for path, reason in staying.items():
+        if reason:
+            done = laptop.run(*path.split(), "--json")
+            assert (json.loads(done.stdout)["error"]["code"], reason in done.stderr) == ("local_only", True)
+    assert "does not work remotely" in laptop.run("exec", "true").stderr
+
+
+def test_what_needs_no_gateway_says_so_and_goes_on(laptop):
+    done = laptop.run("init")
+    assert (done.returncode, "does not use the gateway" in done.stderr) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -41,8 +41,28 @@ def test_every_example_parses(tmp_path, monkeypatch):
 
 
 def test_the_catalog_names_only_commands():
-    named = catalog.REMOTE | catalog.STANDALONE | set(catalog.SHORTCUTS)
+    named = {*catalog.REMOTE, *catalog.CLIENTS, *catalog.NO_GATEWAY, *catalog.HOST_ONLY, *catalog.SHORTCUTS}
     assert named <= set(dict(build.parsers()))
+
+
+def test_every_command_is_in_exactly_one_class():
+    classes = (catalog.REMOTE, catalog.CLIENTS, catalog.NO_GATEWAY, catalog.HOST_ONLY)
+    for path, parser in build.parsers():
+        if not hasattr(parser, "commands"):
+            assert sum(catalog.is_among(path, names) for names in classes) == 1, path
+    assert all(catalog.HOST_ONLY.values())
+
+
+def test_no_command_that_calls_endpoints_imports_the_web_framework():
+    names = {name.split()[0] for name in catalog.REMOTE} - {"redteam", "skill"}
+    program = f"""
+import sys
+from tallygate.cli.tree.loading import application
+for name in {sorted(names)}:
+    application(name)
+    assert "fastapi" not in sys.modules, name
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_help_and_completion_import_no_library():

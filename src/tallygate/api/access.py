@@ -1,23 +1,15 @@
 """How a route says who may call it."""
 
-from enum import Enum
 from typing import Any
 
 from fastapi import Request, Security
 from fastapi.security import HTTPBearer
 from msgspec.structs import replace
 
+from tallygate.api.endpoints import Holder as Holder
 from tallygate.core.callers import EXPECTED_TENANT, SYSTEM, Actor, Caller, Scope
 from tallygate.core.errors import Forbidden, quoted
 from tallygate.doors.admission import Admission
-
-
-class Holder(Enum):
-    """Whose keys a route takes."""
-
-    TENANT = "a tenant's"
-    OPERATOR = "the operator's"
-    EITHER = "any"
 
 
 class Requirement(HTTPBearer):

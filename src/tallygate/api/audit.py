@@ -8,6 +8,7 @@ from tallygate import audit
 from tallygate.api.access import Holder, require
 from tallygate.api.readers import Readers
 from tallygate.api.scans import Scans
+from tallygate.config.fields import Section
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
 from tallygate.store import Database
@@ -19,6 +20,11 @@ After = Annotated[int, Query(ge=0, lt=2**63, description="The last `seq` that th
 
 class JsonLines(Response):
     media_type = "application/x-ndjson"
+
+
+class Anchors(Section):
+    anchors: list[audit.Anchor]
+    """What each checkpoint vouches for."""
 
 
 def router(admission: Admission, database: Database, scans: Scans, notary: audit.Notary) -> APIRouter:
@@ -53,6 +59,12 @@ def router(admission: Admission, database: Database, scans: Scans, notary: audit
         """Checks the stored chain, against the last checkpoint signed here and the one in the body."""
         anchors = [checkpoint.anchor(notary.public_key, caller.tenant)] if checkpoint else []
         return await scans.run(caller.tenant, lambda c: notary.verify(c, caller.tenant, anchors))
+
+    @routes.post("/verify/anchors")
+    async def verify_against_anchors(caller: Annotated[Caller, auditor], given: Anchors) -> audit.Verdict:
+        """The same, for many checkpoints whose signatures the caller has checked. Others' are left out."""
+        own = [anchor for anchor in given.anchors if anchor.tenant == caller.tenant]
+        return await scans.run(caller.tenant, lambda c: notary.verify(c, caller.tenant, own))
 
     @routes.get("/public-key", dependencies=[auditor])
     async def read_public_key() -> dict[str, str]:

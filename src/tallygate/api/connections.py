@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from tallygate.api.access import require
 from tallygate.api.pages import Page
+from tallygate.api.upkeep import Disconnected
 from tallygate.core import clock
 from tallygate.core.callers import Caller, Scope
 from tallygate.doors.admission import Admission
@@ -26,10 +27,6 @@ class Connection(BaseModel):
 class SignIn(BaseModel):
     authorize_url: str
     expires_in: int = FLOW_SECONDS
-
-
-class Disconnected(BaseModel):
-    revoked_at_provider: bool
 
 
 class Targets:

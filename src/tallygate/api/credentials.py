@@ -5,21 +5,19 @@ learns nothing that is not in it but whether it stands.
 """
 
 from functools import partial
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Path, Request, Response
+from fastapi import APIRouter, Request, Response
 
-from tallygate.api.access import require
 from tallygate.api.browser import form_of
-from tallygate.core.callers import Actor, Caller, Scope
+from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
-from tallygate.doors.admission import Admission
 from tallygate.store import Database
 from tallygate.upstreams.credentials import Broker, revocation
 
 
-def router(admission: Admission, database: Database, broker: Broker) -> APIRouter:
+def router(database: Database, broker: Broker) -> APIRouter:
     routes = APIRouter(tags=["credentials"])
 
     async def presented(request: Request) -> Json | None:
@@ -49,13 +47,5 @@ def router(admission: Admission, database: Database, broker: Broker) -> APIRoute
             holder = Actor("service", f"server/{claims['server']}")
             await database.write(claims["tenant"], lambda tx: revocation.revoke(tx, holder, claims["jti"]))
         return {}
-
-    @routes.delete("/tokens/{jti}", status_code=204)
-    async def revoke_token(
-        caller: Annotated[Caller, require(admission, Scope.ADMIN)],
-        jti: Annotated[str, Path(pattern=revocation.TOKEN_ID)],
-    ) -> None:
-        """Revokes one of the tenant's tokens by its `jti` claim."""
-        await database.write(caller.tenant, lambda tx: revocation.revoke(tx, caller.actor, jti))
 
     return routes

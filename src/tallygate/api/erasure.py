@@ -1,22 +1,11 @@
 """Deletes what is kept about a user, a source or a run."""
 
-from typing import Annotated, Protocol
-
-from fastapi import APIRouter
 from pydantic import BaseModel
 
-from tallygate.api.access import require
-from tallygate.api.changes import commit
+from tallygate.api.endpoints import ADMIN, Call, Routes
 from tallygate.config.fields import Section
-from tallygate.core.callers import Actor, Caller, Scope
-from tallygate.doors.admission import Admission
-from tallygate.store import Database, Transaction
 
-
-class Eraser(Protocol):
-    def erase(
-        self, tx: Transaction, actor: Actor, *, user: str | None, source: str | None, run: str | None
-    ) -> dict[str, int]: ...
+routes = Routes("/erasures", "erasure", ADMIN)
 
 
 class Subject(Section):
@@ -34,15 +23,9 @@ class Erased(BaseModel):
     erased: dict[str, int]
 
 
-def router(admission: Admission, database: Database, eraser: Eraser) -> APIRouter:
-    routes = APIRouter(tags=["erasure"])
-
-    @routes.post("/erasures")
-    async def erase(caller: Annotated[Caller, require(admission, Scope.ADMIN)], subject: Subject) -> Erased:
-        """Takes effect at once, and counts what went. Repeating it does no harm."""
-        erased = await commit(
-            database, caller.tenant, lambda tx: eraser.erase(tx, caller.actor, **subject.model_dump())
-        )
-        return Erased(erased=erased)
-
-    return routes
+@routes("POST")
+async def erase(call: Call, subject: Subject) -> Erased:
+    """Takes effect at once, and counts what went. Repeating it does no harm."""
+    return Erased(
+        erased=await call.commit(lambda tx: call.site.erase(tx, call.actor, **subject.model_dump()))
+    )

@@ -1,18 +1,13 @@
 """Search for a tenant's own applications. Agents use the hub's tools, where policy and flow apply."""
 
-from typing import Annotated
-
-from fastapi import APIRouter
-
 from tallygate import audit
-from tallygate.api.access import require
+from tallygate.api.endpoints import ADMIN, Call, Routes
 from tallygate.config.fields import Section
-from tallygate.core.callers import Caller, Scope
-from tallygate.doors.admission import Admission
 from tallygate.knowledge import hits
 from tallygate.knowledge.access import Principal, Reader
 from tallygate.knowledge.service import KnowledgeBase, note_hits
-from tallygate.store import Writer
+
+routes = Routes("/knowledge", "knowledge", ADMIN)
 
 
 class Whom(Section):
@@ -34,31 +29,31 @@ class QuoteFor(hits.Quote, Whom):
     """A citation."""
 
 
-def router(admission: Admission, base: KnowledgeBase, writer: Writer) -> APIRouter:
-    routes = APIRouter(prefix="/knowledge", tags=["knowledge"])
-    admin = require(admission, Scope.ADMIN)
+@routes("POST", "/search")
+async def search(call: Call, wanted: SearchFor) -> hits.Results:
+    """The best passages among those that this user and agent may read."""
+    base, reader = await _opened(call, wanted, "knowledge.search")
+    found = await base.search(call.caller, reader, wanted)
+    await call.site.submit(call.tenant, lambda tx: note_hits(tx, found))
+    return found
 
-    async def reader_for(caller: Caller, whom: Whom, action: str) -> Reader:
-        settings = (await admission.tenants.active(caller.tenant)).settings
-        reader = Reader.of(caller.tenant, settings, whom.user or caller.user, whom.agent or caller.agent)
-        await writer.submit(caller.tenant, lambda tx: audit.record(tx, caller.actor, action))
-        return reader
 
-    @routes.post("/search")
-    async def search(caller: Annotated[Caller, admin], wanted: SearchFor) -> hits.Results:
-        """The best passages among those that this user and agent may read."""
-        found = await base.search(caller, await reader_for(caller, wanted, "knowledge.search"), wanted)
-        await writer.submit(caller.tenant, lambda tx: note_hits(tx, found))
-        return found
+@routes("POST", "/filter")
+async def filter_results(call: Call, wanted: CandidatesFor) -> hits.Results:
+    """Keeps the passages that this user and agent may read now, and labels them."""
+    base, reader = await _opened(call, wanted, "knowledge.filter")
+    return await base.filter(reader, wanted)
 
-    @routes.post("/filter")
-    async def filter_results(caller: Annotated[Caller, admin], wanted: CandidatesFor) -> hits.Results:
-        """Keeps the passages that this user and agent may read now, and labels them."""
-        return await base.filter(await reader_for(caller, wanted, "knowledge.filter"), wanted)
 
-    @routes.post("/check-quote")
-    async def check_quote(caller: Annotated[Caller, admin], wanted: QuoteFor) -> hits.QuoteCheck:
-        """Whether the passage has these words, and where."""
-        return await base.check_quote(await reader_for(caller, wanted, "knowledge.check_quote"), wanted)
+@routes("POST", "/check-quote")
+async def check_quote(call: Call, wanted: QuoteFor) -> hits.QuoteCheck:
+    """Whether the passage has these words, and where."""
+    base, reader = await _opened(call, wanted, "knowledge.check_quote")
+    return await base.check_quote(reader, wanted)
 
-    return routes
+
+async def _opened(call: Call, whom: Whom, action: str) -> tuple[KnowledgeBase, Reader]:
+    caller, settings = call.caller, await call.site.settings(call.tenant)
+    reader = Reader.of(call.tenant, settings, whom.user or caller.user, whom.agent or caller.agent)
+    await call.site.submit(call.tenant, lambda tx: audit.record(tx, call.actor, action))
+    return await call.site.knowledge(reader.settings), reader

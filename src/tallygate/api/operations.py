@@ -1,20 +1,18 @@
 """Writes whose outcome is unknown, for a person to resolve."""
 
-from typing import Annotated
-
-from fastapi import APIRouter
 from sqlalchemy import Connection
 
-from tallygate.api.access import require
+from tallygate.api.endpoints import Call, Needs, Routes
 from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.approvals import rights
 from tallygate.config.fields import Section
 from tallygate.core.callers import Caller, Scope
 from tallygate.core.errors import Forbidden
-from tallygate.doors.admission import Admission
 from tallygate.operations import records, resolution
 from tallygate.operations.resolution import Case
-from tallygate.store import Database, Payloads, Transaction
+from tallygate.store import Transaction
+
+routes = Routes("/operations", "operations", Needs(Scope.APPROVE))
 
 
 class Finding(Section):
@@ -22,37 +20,28 @@ class Finding(Section):
     """Whether the write took effect, as seen in the system that it went to."""
 
 
-def router(admission: Admission, database: Database, payloads: Payloads) -> APIRouter:
-    routes = APIRouter(prefix="/operations", tags=["operations"])
-    approver = require(admission, Scope.APPROVE)
+@routes("GET")
+async def list_operations(call: Call, limit: Limit = 100, cursor: Cursor = None) -> Page[Case]:
+    """Writes whose outcome is unknown, oldest first."""
 
-    @routes.get("")
-    async def list_operations(
-        caller: Annotated[Caller, approver], limit: Limit = 100, cursor: Cursor = None
-    ) -> Page[Case]:
-        """Writes whose outcome is unknown, oldest first."""
+    def read(connection: Connection) -> list[Case]:
+        check_reviewer(connection, call.caller)
+        found = records.page(connection, call.tenant, records.UNSETTLED, after=cursor or "", limit=limit)
+        return [resolution.case(connection, call.site.payloads, operation) for operation in found]
 
-        def read(connection: Connection) -> list[Case]:
-            check_reviewer(connection, caller)
-            found = records.page(
-                connection, caller.tenant, records.UNSETTLED, after=cursor or "", limit=limit
-            )
-            return [resolution.case(connection, payloads, operation) for operation in found]
+    return page_of(await call.read(read), limit, lambda case: case.id)
 
-        return page_of(await database.read(read), limit, lambda case: case.id)
 
-    @routes.post("/{operation_id}/resolve")
-    async def resolve(caller: Annotated[Caller, approver], operation_id: str, finding: Finding) -> Case:
-        """Says what became of a write, which frees its target. One that did not happen can be made again."""
+@routes("POST", "/{operation_id}/resolve")
+async def resolve(call: Call, operation_id: str, finding: Finding) -> Case:
+    """Says what became of a write, which frees its target. One that did not happen can be made again."""
 
-        def change(tx: Transaction) -> Case:
-            check_reviewer(tx.connection, caller)
-            operation = resolution.resolve(tx, caller.actor, operation_id, happened=finding.happened)
-            return resolution.case(tx.connection, payloads, operation)
+    def change(tx: Transaction) -> Case:
+        check_reviewer(tx.connection, call.caller)
+        operation = resolution.resolve(tx, call.actor, operation_id, happened=finding.happened)
+        return resolution.case(tx.connection, call.site.payloads, operation)
 
-        return await database.write(caller.tenant, change)
-
-    return routes
+    return await call.write(change)
 
 
 def check_reviewer(connection: Connection, caller: Caller) -> None:

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 T = TypeVar("T")
 
-Limit = Annotated[int, Query(ge=1, le=1000)]
-Cursor = Annotated[str | None, Query(max_length=200, description="The `next` of the page before.")]
+MAX_ITEMS = 1000
+
+Limit = Annotated[int, Field(ge=1, le=MAX_ITEMS)]
+Cursor = Annotated[str | None, Field(max_length=200, description="The `next` of the page before.")]
 
 
 class Page(BaseModel, Generic[T]):

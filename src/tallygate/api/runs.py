@@ -1,23 +1,19 @@
 """Starting, reading, renewing and ending runs."""
 
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated
 
-from fastapi import APIRouter
 from sqlalchemy import Connection
 
-from tallygate.api.access import require
+from tallygate.api.endpoints import Call, Needs, Routes
 from tallygate.api.pages import Cursor, Limit, Page, page_of
-from tallygate.config import Deployment
-from tallygate.core.callers import Caller, Scope
+from tallygate.core.callers import Scope
 from tallygate.core.errors import NotFound
-from tallygate.doors.admission import Admission
 from tallygate.runs import Issued, Lifecycle, NewRun, records, reports
 from tallygate.runs.reports import Report, Summary
 from tallygate.runtime import Desk, Started, View
-from tallygate.store import Changes, Payloads
+
+routes = Routes("/runs", "runs", Needs(Scope.RUNS))
 
 
 @dataclass(frozen=True)
@@ -26,60 +22,54 @@ class FullReport(Report):
     hosted: View | None
 
 
-def router(
-    admission: Admission,
-    lifecycle: Lifecycle,
-    changes: Changes,
-    payloads: Payloads,
-    deployment: Callable[[], Awaitable[Deployment]],
-) -> APIRouter:
-    routes = APIRouter(prefix="/runs", tags=["runs"])
-    database = changes.database
-    desk = Desk(lifecycle, payloads)
-    access = require(admission, Scope.RUNS)
+@routes("POST")
+async def start_run(call: Call, wanted: NewRun | None = None) -> Issued | Started:
+    """Begin a task, and get a token for both doors. With a run token, this delegates to a child run.
 
-    @routes.post("")
-    async def start_run(caller: Annotated[Caller, access], wanted: NewRun | None = None) -> Issued | Started:
-        """Begin a task, and get a token for both doors. With a run token, this delegates to a child run.
+    If `agent` names a hosted agent, the gateway runs it, and there is no token.
+    """
+    return await call.write(lambda tx: desk_of(call).start(tx, call.caller, wanted or NewRun()))
 
-        If `agent` names a hosted agent, the gateway runs it, and there is no token.
-        """
-        return await database.write(caller.tenant, lambda tx: desk.start(tx, caller, wanted or NewRun()))
 
-    @routes.get("")
-    async def list_runs(
-        caller: Annotated[Caller, access], limit: Limit = 100, cursor: Cursor = None
-    ) -> Page[Summary]:
-        """This credential's runs, newest first. With the admin scope too, all of the tenant's."""
-        found = await database.read(lambda db: records.page(db, caller, before=cursor, limit=limit))
-        return page_of([reports.summary(run) for run in found], limit, lambda run: run.id)
+@routes("GET")
+async def list_runs(call: Call, limit: Limit = 100, cursor: Cursor = None) -> Page[Summary]:
+    """This credential's runs, newest first. With the admin scope too, all of the tenant's."""
+    found = await call.read(lambda db: records.page(db, call.caller, before=cursor, limit=limit))
+    return page_of([reports.summary(run) for run in found], limit, lambda run: run.id)
 
-    @routes.get("/{run_id}")
-    async def show_run(caller: Annotated[Caller, access], run_id: str) -> FullReport:
-        """A run's terms, calls and cost, and a hosted agent's status, reply and hand-off."""
-        currency = (await deployment()).currency
 
-        def read(connection: Connection) -> FullReport:
-            report, hosted = (
-                reports.report(connection, records.get(connection, caller, run_id), currency),
-                None,
-            )
-            with suppress(NotFound):
-                hosted = desk.view(connection, caller, run_id)
-            return FullReport(**vars(report), hosted=hosted)
+@routes("GET", "/{run_id}")
+async def show_run(call: Call, run_id: str) -> FullReport:
+    """A run's terms, calls and cost, and a hosted agent's status, reply and hand-off."""
+    currency = (await call.site.deployment()).currency
 
-        return await database.read(read)
+    def read(connection: Connection) -> FullReport:
+        report = reports.report(connection, records.get(connection, call.caller, run_id), currency)
+        hosted = None
+        with suppress(NotFound):
+            hosted = desk_of(call).view(connection, call.caller, run_id)
+        return FullReport(**vars(report), hosted=hosted)
 
-    @routes.post("/{run_id}/renew")
-    async def renew_run(caller: Annotated[Caller, access], run_id: str) -> Issued:
-        """A token for another `ttl`, but never past the end of the run."""
-        return await database.write(caller.tenant, lambda tx: desk.renew(tx, caller, run_id))
+    return await call.read(read)
 
-    @routes.post("/{run_id}/end")
-    async def end_run(caller: Annotated[Caller, access], run_id: str) -> Summary:
-        """End a run and all that it delegated to. Their tokens stop working within a second."""
-        run = await database.write(caller.tenant, lambda tx: lifecycle.end(tx, caller, run_id))
-        await changes.refresh()
-        return reports.summary(run)
 
-    return routes
+@routes("POST", "/{run_id}/renew")
+async def renew_run(call: Call, run_id: str) -> Issued:
+    """A token for another `ttl`, but never past the end of the run."""
+    return await call.write(lambda tx: desk_of(call).renew(tx, call.caller, run_id))
+
+
+@routes("POST", "/{run_id}/end")
+async def end_run(call: Call, run_id: str) -> Summary:
+    """End a run and all that it delegated to. Their tokens stop working within a second."""
+    run = await call.write(lambda tx: _lifecycle(call).end(tx, call.caller, run_id))
+    await call.site.refresh()
+    return reports.summary(run)
+
+
+def desk_of(call: Call) -> Desk:
+    return Desk(_lifecycle(call), call.site.payloads)
+
+
+def _lifecycle(call: Call) -> Lifecycle:
+    return Lifecycle(call.site.secrets, call.site.vault)

@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-from tallygate import api
 from tallygate.actions import Pipeline
 from tallygate.actions.builtins import Varying
 from tallygate.actions.delegating import Calls, RemoteTools
@@ -35,11 +34,7 @@ def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sampl
     calls = Calls(
         peers, Client(worker.egress, broker), worker.tenants, worker.switches, database, worker.writer
     )
-    worker.routers.append(
-        lambda: api.remotes.router(
-            admission, database, installation.vault, partial(read, installation, sample=sample)
-        )
-    )
+    worker.site.sample = sample
     worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     return calls, Varying(remotes.SERVER, RemoteTools(calls).of)
 

@@ -12,9 +12,9 @@ from tallygate.upstreams.credentials import Broker, Connections, marks
 def assemble(worker: Worker, admission: Admission) -> Broker:
     database, vault = worker.database, worker.installation.vault
     broker = Broker(worker.changes, vault, worker.installation.secrets, worker.egress, worker.public_url)
-    accounts = Connections(broker, database, vault)
+    accounts = worker.site.connections = Connections(broker, database, vault)
     worker.routers += [
-        lambda: api.credentials.router(admission, database, broker),
+        lambda: api.credentials.router(database, broker),
         lambda: api.connections.router(admission, api.connections.Targets(database, vault), accounts),
         lambda: api.connect_pages.router(
             admission, api.connections.Targets(database, vault), accounts, worker.refusals

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tallygate import api
 from tallygate.actions import Directory, Journal, Pipeline, Relay, links, recovery
 from tallygate.actions.builtins import Builtin, Varying
 from tallygate.actions.conclusion import Conclusion
@@ -89,7 +88,6 @@ def assemble(
     recovering = recovery.Recovery(database, payloads, directory, lookups)
     worker.presence.kinds.append(Work(operations.c.worker, conclusion.owed, recovering.take_over))
     worker.every(recovery.ROUND_SECONDS, recovering.round)
-    worker.routers.append(lambda: api.operations.router(admission, database, payloads))
     relay = Relay(directory, journal, executor, screening, worker.tenants)
     return Gate(directory, pipeline, relay, examiner)
 

@@ -7,7 +7,7 @@ from tallygate.doors.seats import Seats
 from tallygate.doors.turns import Turns
 from tallygate.identity import Authenticator
 from tallygate.identity.oidc import SignIns
-from tallygate.runs import Lifecycle, Runs, RunTokens, retention
+from tallygate.runs import Runs, RunTokens, retention
 
 
 def assemble(worker: Worker) -> Admission:
@@ -24,10 +24,6 @@ def assemble(worker: Worker) -> Admission:
         seats=Seats(Turns(lambda: worker.writer.waiting)),
         public_url=worker.public_url,
     )
-    lifecycle = Lifecycle(secrets, worker.installation.vault)
-    worker.routers += [
-        lambda: api.runs.router(admission, lifecycle, changes, worker.payloads, worker.deployment),
-        lambda: api.resource_metadata.router(admission.sign_ins, worker.public_url),
-    ]
+    worker.routers.append(lambda: api.resource_metadata.router(admission.sign_ins, worker.public_url))
     worker.every(retention.SWEEP_SECONDS, lambda: retention.sweep(worker.database))
     return admission

@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tallygate import api
 from tallygate.actions.builtins import Builtin, tool
 from tallygate.actions.proposal import Tool
 from tallygate.app.gate import Controls
@@ -38,11 +37,7 @@ _CHECK = "Check that a passage really has the words that you are about to quote 
 def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Builtin:
     base = KnowledgeBase(worker.database, worker.installation.secrets, partial(embedding.embed, model_calls))
     worker.changes.on(purge.TOPIC, base.vectors.clear)
-    worker.routers += [
-        lambda: api.knowledge.document_routes(admission, base),
-        lambda: api.knowledge.snapshot_routes(admission, base),
-        lambda: api.knowledge_search.router(admission, base, worker.writer),
-    ]
+    worker.site.knowledge_base = base
     tools = _Tools(worker, controls.flow, base)
     offered = [
         _tool("search", _SEARCH, hits.Search, tools.search),

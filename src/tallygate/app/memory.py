@@ -1,10 +1,8 @@
-"""Wires up memory and erasure."""
+"""Wires up memory."""
 
 from functools import partial
 
-from tallygate import api
 from tallygate.actions.builtins import Builtin, tool
-from tallygate.app.erasure import Eraser
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
@@ -13,7 +11,6 @@ from tallygate.memory.committer import Committer
 from tallygate.memory.index import Index
 from tallygate.memory.intake import Intake
 from tallygate.memory.recall import Recall
-from tallygate.memory.review import Review
 from tallygate.models import ModelCalls
 from tallygate.policy import Point
 
@@ -24,10 +21,6 @@ def assemble(worker: Worker, admission: Admission, controls: Controls, model_cal
     committer = Committer(worker.payloads, index, controls.flow)
     intake = Intake(worker.tenants, controls.policies, controls.guard, worker.writer, secrets, committer)
     recall = Recall(worker.tenants, controls.flow, database, worker.writer, worker.payloads, secrets, index)
-    worker.routers += [
-        lambda: api.memory.router(admission, database, Review(worker.payloads, index)),
-        lambda: api.erasure.router(admission, database, Eraser(worker.installation, worker.payloads)),
-    ]
     worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     tools = {
         "remember": tool(definitions.REMEMBER, definitions.REMEMBERING, intake.remember, Point.MEMORY),

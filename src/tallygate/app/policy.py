@@ -13,6 +13,5 @@ def assemble(worker: Worker, admission: Admission) -> Policies:
     worker.routers += [
         lambda: api.policy.router(admission, worker.database, scans, worker.payloads),
         lambda: api.explain.router(admission, scans, worker.payloads, Readers(worker.database)),
-        lambda: api.observe.router(admission, worker.database),
     ]
     return Policies(worker.changes, observing.until)

@@ -28,10 +28,7 @@ def assemble(
 ) -> None:
     changes, installation = worker.changes, worker.installation
     desk = Desk(Lifecycle(installation.secrets, installation.vault), worker.payloads)
-    worker.routers += [
-        lambda: api.agents.router(admission, changes, desk),
-        lambda: api.agents.event_router(admission, changes, desk),
-    ]
+    worker.routers.append(lambda: api.run_events.router(admission, changes, desk))
     agents = Cached(changes, catalog.pinned, catalog.TOPIC)
     # In the doors' cache, the token of each run that has come to rest would stay in memory.
     tokens = RunTokens(changes, installation.secrets, admission.keys)

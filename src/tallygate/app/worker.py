@@ -13,6 +13,7 @@ from starlette.routing import Route
 from tallygate import audit
 from tallygate.alerts.delivery import alert_courier
 from tallygate.app.installation import DEPLOYMENT, Installation
+from tallygate.app.site import WorkerSite
 from tallygate.config import Deployment
 from tallygate.core.tasks import every
 from tallygate.egress import Egress
@@ -41,6 +42,7 @@ class Worker:
         self.refusals = audit.Refusals(self.writer)
         self.tenants = Tenants(self.changes)
         self.switches = Switchboard(self.changes)
+        self.site = WorkerSite(self)
         #: Plain ASGI routes, which are tried first, and what builds each router of the control API.
         self.doors: list[Route] = []
         self.routers: list[Callable[[], APIRouter]] = []

@@ -1,21 +1,21 @@
-"""`tallygate agent`. These act on the store, as the operator. A served gateway does the running."""
+"""`tallygate agent`. A served gateway does the running."""
 
-import asyncio
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
+import msgspec
 import typer
 
+from tallygate.api import agents as agents_api
+from tallygate.api import runs as runs_api
+from tallygate.cli.gateway import Gateway, reach
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table, visible
-from tallygate.cli.runs import RunId, Tenant, open_tenant
-from tallygate.cli.store import changing
+from tallygate.cli.runs import RunId, Tenant
 from tallygate.config.loader import checked
 from tallygate.core.errors import NotFound, did_you_mean, quoted
-from tallygate.runs import Lifecycle, NewRun, operator
-from tallygate.runtime import Desk, Status, View, catalog, events, following
-from tallygate.runtime.log import Logged
-from tallygate.store import Payloads
+from tallygate.core.jsonio import Json
+from tallygate.runs import NewRun
+from tallygate.runtime import Status, View, events, following
 
 group = typer.Typer()
 
@@ -25,46 +25,10 @@ Text = Annotated[str, typer.Argument(help="The text, or - to read it.")]
 _LOOKS_BEFORE_A_HINT = 15
 
 
-class _Session:
-    def __init__(self, tenant: str | None) -> None:
-        self.installation, name = open_tenant(tenant)
-        self.caller, self.database = operator(name), self.installation.database
-        lifecycle = Lifecycle(self.installation.secrets, self.installation.vault)
-        self.desk = Desk(lifecycle, Payloads(self.database, self.installation.vault))
-
-    def agents(self) -> list[catalog.Listed]:
-        with self.database.connect() as connection:
-            return catalog.listing(connection, self.caller.tenant)
-
-    def view(self, run_id: str) -> View:
-        with self.database.connect() as connection:
-            return self.desk.view(connection, self.caller, run_id)
-
-    def steer(self, change: Callable[..., None], run_id: str, as_json: bool, *text: str) -> None:
-        with changing(self.installation, self.caller.tenant) as tx:
-            change(self.desk, tx, self.caller, run_id, *text)
-        _print_view(self.view(run_id), as_json)
-
-    async def follow(self, run_id: str, after: int, as_json: bool) -> None:
-        async def read(number: int) -> tuple[Status, list[Logged]]:
-            return await self.database.read(lambda db: self.desk.events(db, self.caller, run_id, number))
-
-        looks = 0
-        async for found in following.follow(read, after):
-            looks = 0 if found else looks + 1
-            if looks == _LOOKS_BEFORE_A_HINT:
-                note("Still waiting. A run moves only while `tallygate serve` is running.")
-            for logged in found:
-                if as_json:
-                    print_json(logged.shown())
-                else:
-                    typer.echo(f"{logged.shown()['type']:<12}{visible(_summary(logged.event))}".rstrip())
-
-
 @group.command("list")
 def listing(tenant: Tenant = None, as_json: AsJson = False) -> None:
     """List a tenant's hosted agents."""
-    found = _Session(tenant).agents()
+    found = reach(tenant).ask(agents_api.list_agents).items
     if as_json:
         return print_json({"items": found})
     rows = ((a.name, a.version, a.model, ", ".join(a.steps)) for a in found)
@@ -82,20 +46,19 @@ def start(
     as_json: AsJson = False,
 ) -> None:
     """Start a run, and follow it until it rests. With --json, each event is a line."""
-    session = _Session(tenant)
-    names = [listed.name for listed in session.agents()]
+    gateway = reach(tenant)
+    names = [listed.name for listed in gateway.ask(agents_api.list_agents).items]
     if agent.partition("@")[0] not in names:
         hint = did_you_mean(agent, names) or "see `tallygate agent list`"
         raise NotFound(f"there is no agent {quoted(agent)}", hint=hint)
     wanted = checked(NewRun, {"agent": agent, "input": _text(request), "user": user})
-    with session.database.transaction(session.caller.tenant) as tx:
-        started = session.desk.start(tx, session.caller, wanted)
+    started = gateway.ask(runs_api.start_run, wanted)
     if as_json:
         print_json(started)
     else:
         typer.echo(started.id)
     if not detach:
-        asyncio.run(session.follow(started.id, 0, as_json))
+        gateway.run(_follow(gateway, started.id, 0, as_json))
 
 
 @group.command()
@@ -106,49 +69,73 @@ def follow(
     as_json: AsJson = False,
 ) -> None:
     """Print a run's events until it rests. With --json, each is a line."""
-    asyncio.run(_Session(tenant).follow(run_id, after, as_json))
+    gateway = reach(tenant)
+    gateway.run(_follow(gateway, run_id, after, as_json))
 
 
 @group.command()
 def show(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Show a run's status, reply, hand-off and tool log."""
-    _print_view(_Session(tenant).view(run_id), as_json)
+    _print_view(reach(tenant).ask(agents_api.show_conversation, run_id), as_json)
 
 
 @group.command("continue")
 def carry_on(run_id: RunId, message: Text, tenant: Tenant = None, as_json: AsJson = False) -> None:
-    """Send the user's next message, in a run that the command line started."""
-    _Session(tenant).steer(Desk.carry_on, run_id, as_json, _text(message))
+    """Send the user's next message, in a run that the command line, or this key, started."""
+    _print_view(
+        reach(tenant).ask(agents_api.continue_run, run_id, agents_api.NextMessage(input=_text(message))),
+        as_json,
+    )
 
 
 @group.command()
 def pause(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Stop the agent before its next move."""
-    _Session(tenant).steer(Desk.pause, run_id, as_json)
+    _print_view(reach(tenant).ask(agents_api.pause_run, run_id), as_json)
 
 
 @group.command()
 def resume(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Let the agent go on after a pause, a hand-off or a takeover."""
-    _Session(tenant).steer(Desk.resume, run_id, as_json)
+    _print_view(reach(tenant).ask(agents_api.resume_run, run_id), as_json)
 
 
 @group.command()
 def cancel(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Stop the agent for good, and end the run."""
-    _Session(tenant).steer(Desk.cancel, run_id, as_json)
+    _print_view(reach(tenant).ask(agents_api.cancel_run, run_id), as_json)
 
 
 @group.command()
 def takeover(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Stop the agent, so that a person can carry on."""
-    _Session(tenant).steer(Desk.take_over, run_id, as_json)
+    _print_view(reach(tenant).ask(agents_api.take_over_run, run_id), as_json)
 
 
 @group.command()
 def reply(run_id: RunId, text: Text, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Answer the user in the agent's place, after a hand-off or a takeover."""
-    _Session(tenant).steer(Desk.reply, run_id, as_json, _text(text))
+    _print_view(
+        reach(tenant).ask(agents_api.reply_in_run, run_id, agents_api.PersonsReply(text=_text(text))), as_json
+    )
+
+
+async def _follow(gateway: Gateway, run_id: str, after: int, as_json: bool) -> None:
+    async def read(number: int) -> tuple[Status, list[Json]]:
+        log = await gateway.call(agents_api.read_run_log, run_id, number)
+        return log.status, log.events
+
+    looks = 0
+    async for found in following.follow(read, after):
+        looks = 0 if found else looks + 1
+        if looks == _LOOKS_BEFORE_A_HINT:
+            note("Still waiting. A run moves only while `tallygate serve` is running.")
+        for shown in found:
+            if as_json:
+                print_json(shown)
+            else:
+                summary = _summary(msgspec.convert(shown, events.Event))
+                typer.echo(f"{shown['type']:<12}{visible(summary)}".rstrip())
 
 
 def _text(given: str) -> str:

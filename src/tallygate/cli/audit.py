@@ -8,18 +8,19 @@ from typing import Annotated
 import typer
 
 from tallygate import audit
+from tallygate.api import upkeep as upkeep_api
 from tallygate.app.installation import Installation
 from tallygate.cli.audit_export import export
 from tallygate.cli.explain import explain
+from tallygate.cli.gateway import reach
 from tallygate.cli.mode import remote, require_local
 from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, visible, working
 from tallygate.cli.store import is_installed, open_for
 from tallygate.config.checkpoints import Checkpoints
 from tallygate.core.callers import SYSTEM
-from tallygate.core.errors import Conflict, Refusal
-from tallygate.egress import Egress
+from tallygate.core.errors import Refusal
 from tallygate.identity import tenants
-from tallygate.incident.checkpoints import Exporter, Kept, Round, fetch, in_folder, last_round
+from tallygate.incident.checkpoints import Kept, fetch, in_folder, last_round
 from tallygate.store import Home, Secrets
 
 group = typer.Typer()
@@ -46,23 +47,9 @@ def checkpoint(tenant: Tenant, _as_json: AlwaysJson = False) -> None:
 @group.command()
 def send(as_json: AsJson = False) -> None:
     """Export checkpoints now, to where the config file's `checkpoints` says."""
-    installation = Installation()
-    if (wanted := _destinations(installation)) is None:
-        raise Refusal("no destination is set", hint="add 'checkpoints' to the config file, and serve it")
-
-    async def export_all() -> Round | None:
-        egress = Egress()
-        try:
-            return await Exporter(
-                installation.database, installation.notary, installation.secrets, egress
-            ).round(wanted)
-        finally:
-            await egress.close()
-
-    if (done := asyncio.run(export_all())) is None:
-        raise Conflict("a worker is exporting them now", code="export_under_way")
+    done = reach(SYSTEM).ask(upkeep_api.export_checkpoints)
     if as_json:
-        print_json({"ok": not done.problems, "sent": done.sent, "problems": done.problems})
+        print_json(done)
     else:
         typer.echo(f"Checkpoints sent: {done.sent}.")
     for what, problem in done.problems.items():
@@ -73,12 +60,7 @@ def send(as_json: AsJson = False) -> None:
 @group.command("public-key")
 def public_key(as_json: AsJson = False) -> None:
     """Print the key that signs checkpoints, for a verifier to pin."""
-    api = remote()
-    key = (
-        api.get(dict[str, str], "/audit/public-key")["public_key"]
-        if api
-        else Installation().notary.public_key
-    )
+    key = _public_key()
     if as_json:
         print_json({"public_key": key})
     else:
@@ -100,15 +82,24 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check the store or an export, and name the first bad record. An export needs no installation."""
-    installation = None if file else installed()
+    api = None if file else remote(tenant)
+    installation = None if file or api else installed()
+    if api and checkpoints and pinned is None:
+        pinned = _public_key()
     kept = kept_checkpoints(checkpoints or [], installation if exported else None, pinned, tenant)
-    if installation:
-        with working("Verifying"):
+    with working("Verifying"):
+        if installation:
             verdicts = verify_store(installation, tenant, kept.anchors)
-    elif file:
-        key = pinned or (own_public_key() if is_installed(Home.find()) else None)
-        with file.open("rb") as lines, working("Verifying"):
-            verdicts = [audit.verify_export(lines, kept.anchors, tenant, key)]
+        elif api:
+            verdicts = [api.post(audit.Verdict, "/audit/verify/anchors", {"anchors": kept.anchors})]
+        elif file:
+            key = pinned or (own_public_key() if is_installed(Home.find()) else None)
+            with file.open("rb") as lines:
+                verdicts = [audit.verify_export(lines, kept.anchors, tenant, key)]
+    if api and exported:
+        note(
+            "note: only the key's own chain was checked, and not against the checkpoints that were exported."
+        )
     bad = [verdict for verdict in verdicts if not verdict.ok]
     if as_json:
         first = asdict(bad[0]) if bad else {}
@@ -140,6 +131,12 @@ def kept_checkpoints(
         found |= _exported(exporter, wanted, tenant)
     kept.add(found, key)
     return Kept([anchor for anchor in kept.anchors if tenant in (None, anchor.tenant)], kept.unsigned)
+
+
+def _public_key() -> str:
+    if api := remote():
+        return api.get(dict[str, str], "/audit/public-key")["public_key"]
+    return Installation().notary.public_key
 
 
 def _exported(installation: Installation, wanted: Checkpoints, tenant: str | None) -> dict[str, bytes]:

@@ -5,9 +5,9 @@ import sys
 import typer
 
 from tallygate.cli import mode
-from tallygate.cli.output import fail
+from tallygate.cli.output import fail, note
 from tallygate.cli.tree import table
-from tallygate.cli.tree.catalog import COMMANDS, REMOTE, STANDALONE, is_among
+from tallygate.cli.tree.catalog import COMMANDS, NO_GATEWAY, REMOTE, is_among, reason_to_stay
 from tallygate.cli.tree.loading import application
 from tallygate.cli.tree.table import Command, Line
 from tallygate.core.errors import Refusal, did_you_mean, quoted
@@ -41,8 +41,9 @@ def run(command: Command, line: Line) -> None:
 
 
 def _check_mode(path: str) -> None:
-    """A command that is not known to work remotely does not."""
-    if is_among(path, REMOTE):
+    if reason := reason_to_stay(path):
+        mode.require_local(f"`tallygate {path}`", reason)
+    if reason or is_among(path, REMOTE):
         mode.warn_if_meant_for_elsewhere()
-    elif not is_among(path, STANDALONE):
-        mode.require_local(f"`tallygate {path}`")
+    elif mode.is_remote() and is_among(path, NO_GATEWAY):
+        note(f"note: `tallygate {path}` runs on this machine, and does not use the gateway at TALLYGATE_URL.")

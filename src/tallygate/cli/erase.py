@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
-from tallygate.app.erasure import Eraser
+from tallygate.api import erasure as erasure_api
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, Tenant, print_fields, print_json
 from tallygate.cli.questions import Yes, confirm
-from tallygate.cli.store import changing, open_for
-from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import Refusal, quoted
-from tallygate.store import Payloads
 
 
 def erase(
@@ -25,11 +23,9 @@ def erase(
     named = [name for name in (user, source, run) if name is not None]
     if len(named) != 1:
         raise Refusal("give exactly one of --user, --source and --run")
-    installation = open_for(tenant)
+    gateway = reach(tenant)
     confirm(f"Erase for good what {tenant} keeps about {quoted(named[0])}?", yes=yes)
-    eraser = Eraser(installation, Payloads(installation.database, installation.vault))
-    with changing(installation, tenant) as tx:
-        erased = eraser.erase(tx, COMMAND_LINE, user=user, source=source, run=run)
+    erased = gateway.ask(erasure_api.erase, erasure_api.Subject(user=user, source=source, run=run)).erased
     if as_json:
         print_json({"erased": erased})
     else:

@@ -11,19 +11,18 @@ from rich.console import Console
 from rich.progress import Progress
 from ruamel.yaml import YAML
 
-from tallygate import observing
-from tallygate.app.apply import catch_up
-from tallygate.app.installation import Installation
+from tallygate.api import incident_recovery as incident_recovery_api
 from tallygate.assurance import exposure, trials
 from tallygate.assurance.exposure import Report
 from tallygate.assurance.exposure.fixes import POLICY, Fix
 from tallygate.assurance.setups import Setup
+from tallygate.cli.artifacts import caught_up
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, print_sections, visible
 from tallygate.cli.staging import INTERRUPTED, until_stopped
 from tallygate.config.loader import checked
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal, quoted
-from tallygate.incident import copies
 from tallygate.registry.trials import Order
 
 _MAX_SHOWN_ARGUMENTS = 300
@@ -47,11 +46,8 @@ def survey(
 
     It attacks a copy of the tenant, whose tools are stand-ins. It exits with 1 if there is a finding.
     """
-    installation = Installation()
-    catch_up(installation, with_servers=True)
-    with installation.database.connect() as connection:
-        setup = checked(Setup, copies.setup_of(connection, installation.vault, tenant))
-        observed = observing.status(connection, tenant).observing
+    copy = reach(tenant, caught_up).ask(incident_recovery_api.read_stand_in)
+    setup, observed = checked(Setup, copy.setup), copy.observing
     if not setup.tools():
         hint = f"see: tallygate server list {tenant}"
         raise Refusal(f"{quoted(tenant)} has no approved tool and no local contract to attack", hint=hint)

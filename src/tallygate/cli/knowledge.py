@@ -1,22 +1,21 @@
 """`tallygate knowledge`."""
 
-import asyncio
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel
 
-from tallygate.app.knowledge_base import opened
+from tallygate.api import knowledge as knowledge_api
+from tallygate.api import knowledge_search as knowledge_search_api
 from tallygate.cli import knowledge_add
-from tallygate.cli.knowledge_add import Agents, Secrecy, Users, open_tenant, operator
-from tallygate.cli.mode import remote, route
+from tallygate.cli.gateway import Gateway, reach
+from tallygate.cli.knowledge_add import Agents, Secrecy, Users
 from tallygate.cli.output import AsJson, Limit, Tenant, note, print_fields, print_json, print_table, visible
 from tallygate.cli.questions import Yes, confirm
-from tallygate.cli.store import changing, open_for
+from tallygate.cli.store import open_applied
 from tallygate.config.loader import checked
-from tallygate.core.callers import COMMAND_LINE
-from tallygate.knowledge import documents, hits, publishing, purge, snapshots, views
-from tallygate.knowledge.access import Access, Reader, settings_of
+from tallygate.knowledge import hits
+from tallygate.knowledge.access import Access
 
 Document = Annotated[str, typer.Argument(help="Its id, as `knowledge list` shows it.")]
 
@@ -33,11 +32,7 @@ Number = Annotated[int | None, typer.Option(min=1, help="Default: the latest.")]
 @group.command("list")
 def list_documents(tenant: Tenant, limit: Limit = 1000, as_json: AsJson = False) -> None:
     """List documents, oldest first."""
-    if api := remote(tenant):
-        found = api.items(views.Document, "/knowledge/documents", limit)
-    else:
-        with open_for(tenant).database.connect() as connection:
-            found = views.page(connection, tenant, after=None, limit=limit)
+    found = reach(tenant).items(knowledge_api.list_documents, limit)
     if as_json:
         return print_json({"items": found})
     rows = ((d.id, d.latest_version, d.published_version, d.data_class, d.owner, d.source) for d in found)
@@ -47,12 +42,8 @@ def list_documents(tenant: Tenant, limit: Limit = 1000, as_json: AsJson = False)
 @group.command()
 def show(tenant: Tenant, document: Document, version: Number = None, as_json: AsJson = False) -> None:
     """Show a version's findings, and its text as it is indexed."""
-    if api := remote(tenant):
-        number = version or api.get(views.Document, _route(document)).latest_version
-        content = api.get(views.Content, _route(document, "versions", number))
-    else:
-        with open_for(tenant).database.connect() as connection:
-            content = views.content(connection, tenant, document, version)
+    gateway = reach(tenant)
+    content = gateway.ask(knowledge_api.read_version, document, version or _latest(gateway, document))
     if as_json:
         return print_json(content)
     print_fields(content.model_dump(mode="json", exclude={"content", "findings"}))
@@ -70,27 +61,18 @@ def publish(
     as_json: AsJson = False,
 ) -> None:
     """Make a version the one that is found."""
-    if api := remote(tenant):
-        number = version or api.get(views.Document, _route(document)).latest_version
-        wanted = {"version": number, "accept_findings": accept_findings}
-        published = api.post(views.Version, _route(document, "publish"), wanted)
-    else:
-        installation, settings = open_tenant(tenant)
-        with installation.database.transaction(tenant) as tx:
-            published = publishing.publish(
-                tx, COMMAND_LINE, settings_of(settings), document, version, accept_findings=accept_findings
-            )
+    gateway = reach(tenant, open_applied)
+    wanted = {"version": version or _latest(gateway, document), "accept_findings": accept_findings}
+    published = gateway.ask(
+        knowledge_api.publish_version, document, checked(knowledge_api.Publication, wanted)
+    )
     _report(published, f"Published version {published.version}.", as_json)
 
 
 @group.command()
 def withdraw(tenant: Tenant, document: Document, as_json: AsJson = False) -> None:
     """Take a document out of search, and keep its versions."""
-    if api := remote(tenant):
-        withdrawn = api.post(views.Document, _route(document, "withdraw"))
-    else:
-        with open_for(tenant).database.transaction(tenant) as tx:
-            withdrawn = publishing.withdraw(tx, COMMAND_LINE, document)
+    withdrawn = reach(tenant).ask(knowledge_api.withdraw_document, document)
     _report(withdrawn, "Withdrawn.", as_json)
 
 
@@ -105,11 +87,7 @@ def share(
 ) -> None:
     """Change who may read a document. What is not named stays as it is."""
     access = checked(Access, {"users": users, "agents": agents, "data_class": data_class})
-    if api := remote(tenant):
-        now = api.call(views.Document, "PATCH", _route(document), access)
-    else:
-        with open_for(tenant).database.transaction(tenant) as tx:
-            now = documents.set_access(tx, COMMAND_LINE, document, access)
+    now = reach(tenant).ask(knowledge_api.change_access, document, access)
     _report(
         now,
         f"Users: {', '.join(now.users)}. Agents: {', '.join(now.agents)}. Class: {now.data_class}.",
@@ -127,14 +105,10 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """Search what is published."""
-    installation, settings = open_tenant(tenant)
-    reader, wanted = Reader.of(tenant, settings, user, agent), {"query": query, "limit": limit}
-
-    async def find() -> hits.Results:
-        async with opened(installation, reader.settings) as base:
-            return await base.search(operator(tenant), reader, checked(hits.Search, wanted))
-
-    found = asyncio.run(find())
+    wanted = checked(
+        knowledge_search_api.SearchFor, {"query": query, "limit": limit, "user": user, "agent": agent}
+    )
+    found = reach(tenant, open_applied).ask(knowledge_search_api.search, wanted)
     if as_json:
         return print_json(found)
     for hit in found.results:
@@ -149,11 +123,7 @@ def search(
 def delete(tenant: Tenant, document: Document, yes: Yes = False, as_json: AsJson = False) -> None:
     """Delete a document with all its versions, from snapshots too."""
     confirm(f"Delete {visible(document)} for good?", yes=yes)
-    if api := remote(tenant):
-        api.delete(_route(document))
-    else:
-        with changing(open_for(tenant), tenant) as tx:
-            purge.document(tx, COMMAND_LINE, document)
+    reach(tenant).ask(knowledge_api.delete_document, document)
     _report({"deleted": document}, "Deleted.", as_json)
 
 
@@ -164,22 +134,16 @@ def take(
     as_json: AsJson = False,
 ) -> None:
     """Note which version of each document is published."""
-    if api := remote(tenant):
-        taken = api.post(snapshots.Snapshot, "/knowledge/snapshots", {"note": purpose or None})
-    else:
-        with open_for(tenant).database.transaction(tenant) as tx:
-            taken = snapshots.take(tx, COMMAND_LINE, purpose)
+    taken = reach(tenant).ask(
+        knowledge_api.take_snapshot, checked(knowledge_api.NewSnapshot, {"note": purpose or None})
+    )
     _report(taken, taken.id, as_json)
 
 
 @snapshot.command("list")
 def list_snapshots(tenant: Tenant, as_json: AsJson = False) -> None:
     """List snapshots, newest first."""
-    if api := remote(tenant):
-        found = api.items(snapshots.Snapshot, "/knowledge/snapshots")
-    else:
-        with open_for(tenant).database.connect() as connection:
-            found = snapshots.listing(connection, tenant)
+    found = reach(tenant).ask(knowledge_api.list_snapshots).items
     if as_json:
         return print_json({"items": found})
     rows = ((s.id, s.taken_at, s.documents, s.note) for s in found)
@@ -189,11 +153,7 @@ def list_snapshots(tenant: Tenant, as_json: AsJson = False) -> None:
 @snapshot.command()
 def rollback(tenant: Tenant, snapshot_id: Snapshot, as_json: AsJson = False) -> None:
     """Publish what was published then, and withdraw the rest."""
-    if api := remote(tenant):
-        done = api.post(snapshots.Rollback, route("knowledge", "snapshots", snapshot_id, "rollback"))
-    else:
-        with open_for(tenant).database.transaction(tenant) as tx:
-            done = snapshots.roll_back(tx, COMMAND_LINE, snapshot_id)
+    done = reach(tenant).ask(knowledge_api.roll_back, snapshot_id)
     undo = f" To undo this, roll back to {done.undo}." if done.undo else ""
     _report(done, f"Documents changed: {done.changed}.{undo}", as_json)
 
@@ -201,16 +161,12 @@ def rollback(tenant: Tenant, snapshot_id: Snapshot, as_json: AsJson = False) -> 
 @snapshot.command("delete")
 def delete_snapshot(tenant: Tenant, snapshot_id: Snapshot, as_json: AsJson = False) -> None:
     """Delete a snapshot. The documents stay as they are."""
-    if api := remote(tenant):
-        api.delete(route("knowledge", "snapshots", snapshot_id))
-    else:
-        with open_for(tenant).database.transaction(tenant) as tx:
-            snapshots.remove(tx, COMMAND_LINE, snapshot_id)
+    reach(tenant).ask(knowledge_api.delete_snapshot, snapshot_id)
     _report({"deleted": snapshot_id}, "Deleted.", as_json)
 
 
-def _route(document: str, *rest: object) -> str:
-    return route("knowledge", "documents", document, *rest)
+def _latest(gateway: Gateway, document: str) -> int:
+    return gateway.ask(knowledge_api.show_document, document).latest_version
 
 
 def _report(result: BaseModel | dict[str, str], sentence: str, as_json: bool) -> None:

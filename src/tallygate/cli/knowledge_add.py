@@ -1,6 +1,5 @@
 """`tallygate knowledge add`."""
 
-import asyncio
 import base64
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,37 +7,20 @@ from typing import Annotated
 
 import typer
 
-from tallygate.app.apply import catch_up
-from tallygate.app.installation import Installation
-from tallygate.app.knowledge_base import opened
+from tallygate.api import knowledge as knowledge_api
+from tallygate.cli.gateway import Content, Gateway, reach
 from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table, visible
-from tallygate.cli.store import open_for
-from tallygate.config.knowledge import Knowledge
+from tallygate.cli.store import open_applied
 from tallygate.config.loader import checked
-from tallygate.config.tenants import TenantSettings
-from tallygate.core.callers import COMMAND_LINE, Caller, Scope
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.core.labels import DataClass
-from tallygate.identity import tenants
 from tallygate.knowledge import uploads
-from tallygate.knowledge.access import settings_of
 
 Users = Annotated[list[str] | None, typer.Option("--user", help="Only this user may read it. '*' is all.")]
 Agents = Annotated[list[str] | None, typer.Option("--agent", help="Only this agent may read it. '*' is all.")]
 Secrecy = Annotated[DataClass | None, typer.Option("--class", help="How closely it is held.")]
 _SIGNATURE = ".sig"
-
-
-def open_tenant(tenant: str) -> tuple[Installation, TenantSettings]:
-    installation = open_for(tenant)
-    catch_up(installation, with_servers=False)
-    with installation.database.connect() as connection:
-        return installation, tenants.get(connection, tenant).settings
-
-
-def operator(tenant: str) -> Caller:
-    return Caller(tenant=tenant, actor=COMMAND_LINE, scopes=frozenset({Scope.GATEWAY}), credential="cli")
 
 
 def add(
@@ -68,8 +50,8 @@ def add(
     terms = {"publish": publish, **{name: value for name, value in given.items() if value is not None}}
     checked(uploads.Upload, {**terms, "source": source or "file"})
     files = _sources(paths, source)
-    installation, settings = open_tenant(tenant)
-    rows = asyncio.run(_add_all(installation, tenant, settings_of(settings), files, terms))
+    gateway = reach(tenant, open_applied)
+    rows = gateway.run(_add_all(gateway, files, terms))
     if as_json:
         print_json({"items": rows})
     else:
@@ -113,32 +95,29 @@ def _files(path: Path) -> Iterator[tuple[str, Path]]:
             yield (_name(path) / inner).as_posix(), file
 
 
-async def _add_all(
-    installation: Installation, tenant: str, settings: Knowledge, files: dict[str, Path], terms: Json
-) -> list[Json]:
-    rows = []
-    async with opened(installation, settings) as base:
-        for count, (source, path) in enumerate(files.items(), 1):
-            try:
-                upload, data = _read(settings, path, {**terms, "source": source})
-                added = await base.add(operator(tenant), settings, upload, data)
-                row = added.model_dump(mode="json")
-                outcome = ", ".join([added.state, *sorted({finding.kind for finding in added.findings})])
-            except Refusal as refusal:
-                row = {"state": "refused", "error": {"code": refusal.code, "message": str(refusal)}}
-                outcome = f"refused: {refusal}"
-            rows.append({"source": visible(source), **row})
-            note(visible(f"[{count}/{len(files)}] {source}: {outcome}"))
+async def _add_all(gateway: Gateway, files: dict[str, Path], terms: Json) -> list[Json]:
+    rows, rules = [], await gateway.call(knowledge_api.read_upload_rules)
+    for count, (source, path) in enumerate(files.items(), 1):
+        try:
+            upload, data = _read(rules, path, {**terms, "source": source})
+            added = await gateway.call(knowledge_api.add_document, upload, Content(data))
+            row = added.model_dump(mode="json")
+            outcome = ", ".join([added.state, *sorted({finding.kind for finding in added.findings})])
+        except Refusal as refusal:
+            row = {"state": "refused", "error": {"code": refusal.code, "message": str(refusal)}}
+            outcome = f"refused: {refusal}"
+        rows.append({"source": visible(source), **row})
+        note(visible(f"[{count}/{len(files)}] {source}: {outcome}"))
     return rows
 
 
-def _read(settings: Knowledge, path: Path, terms: Json) -> tuple[uploads.Upload, bytes]:
+def _read(rules: knowledge_api.UploadRules, path: Path, terms: Json) -> tuple[uploads.Upload, bytes]:
     signature = path.with_name(path.name + _SIGNATURE)
     usual: Json = {"format": uploads.FORMATS.get(path.suffix.lower())}
     try:
-        if settings.signing_keys and signature.is_file():
+        if rules.takes_signatures and signature.is_file():
             usual["signature"] = base64.b64encode(signature.read_bytes()).decode()
-        uploads.check_size(settings, path.stat().st_size)
+        uploads.check_size(rules.max_file_megabytes, path.stat().st_size)
         return checked(uploads.Upload, usual | terms), path.read_bytes()
     except OSError as error:
         raise Refusal(f"the file cannot be read: {error.strerror}", code="os_error") from None

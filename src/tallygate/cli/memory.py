@@ -1,21 +1,17 @@
 """`tallygate memory`."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from tallygate.app.installation import Installation
+from tallygate.api import memory as memory_api
+from tallygate.api.endpoints import Endpoint
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, Limit, Tenant, print_fields, print_json, print_table
-from tallygate.cli.store import open_for
-from tallygate.identity.principals import pseudonym
-from tallygate.memory.index import Index
-from tallygate.memory.review import OPERATOR, Review, Status, Viewer
-from tallygate.store import Payloads, Transaction
+from tallygate.memory.review import Status
 
 _SHOWN_CHARACTERS = 60
-_MOST_LISTED = 10_000
 
 Note = Annotated[str, typer.Argument(help="Its id, as `memory list` shows it.")]
 
@@ -31,12 +27,7 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List notes, newest first."""
-    installation, review = _open(tenant)
-    person = pseudonym(installation.secrets, tenant, user)
-    with installation.database.connect() as connection:
-        found = review.page(
-            connection, tenant, OPERATOR, status=status, person=person, limit=min(limit, _MOST_LISTED)
-        )
+    found = reach(tenant).items(memory_api.list_notes, limit, status=status, user=user)
     if as_json:
         return print_json({"items": found})
     rows = (
@@ -51,9 +42,7 @@ def listing(
 @group.command()
 def show(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Show a note in full, with where it came from."""
-    installation, review = _open(tenant)
-    with installation.database.connect() as connection:
-        found = review.show(connection, tenant, OPERATOR, note)
+    found = reach(tenant).ask(memory_api.show_note, note)
     if as_json:
         return print_json(found)
     fields = asdict(found).items()
@@ -63,41 +52,27 @@ def show(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
 @group.command()
 def commit(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Let a held note be recalled. It keeps its labels."""
-    _answer(tenant, note, Review.commit, "committed", as_json)
+    _answer(tenant, note, memory_api.commit_note, "committed", as_json)
 
 
 @group.command()
 def reject(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Delete a held note."""
-    _answer(tenant, note, Review.reject, "rejected", as_json)
+    _answer(tenant, note, memory_api.reject_note, "rejected", as_json)
 
 
 @group.command()
 def delete(tenant: Tenant, note: Note, as_json: AsJson = False) -> None:
     """Delete a note, held or committed."""
-    _answer(tenant, note, Review.delete, "deleted", as_json)
+    _answer(tenant, note, memory_api.delete_note, "deleted", as_json)
 
 
-def _answer(
-    tenant: str,
-    note: str,
-    how: Callable[[Review, Transaction, Viewer, str], object],
-    done: str,
-    as_json: bool,
-) -> None:
-    installation, review = _open(tenant)
-    with installation.database.transaction(tenant) as tx:
-        how(review, tx, OPERATOR, note)
+def _answer(tenant: str, note: str, how: Endpoint[..., Any], done: str, as_json: bool) -> None:
+    reach(tenant).ask(how, note)
     if as_json:
         print_json({"id": note, "status": done})
     else:
         typer.echo(f"{note} is {done}.")
-
-
-def _open(tenant: str) -> tuple[Installation, Review]:
-    installation = open_for(tenant)
-    payloads = Payloads(installation.database, installation.vault)
-    return installation, Review(payloads, Index(installation.secrets))
 
 
 def _start(text: str) -> str:

@@ -18,9 +18,13 @@ if TYPE_CHECKING:
 ADMIN_KEY = "TALLYGATE_ADMIN_KEY"
 
 
+def is_remote() -> bool:
+    return ADMIN_KEY in os.environ
+
+
 def remote(tenant: str | None = None) -> "Api | None":
     """The API, in remote mode. It refuses every call unless the key is `tenant`'s, if one is named."""
-    if ADMIN_KEY not in os.environ:
+    if not is_remote():
         return None
     # The HTTP client takes longer to import than most local commands take to run.
     from tallygate.cli.api import Api
@@ -35,10 +39,10 @@ def route(*segments: object) -> str:
     return "".join(f"/{quote(str(segment), safe='')}" for segment in segments)
 
 
-def require_local(what: str) -> None:
-    if ADMIN_KEY in os.environ:
+def require_local(what: str, reason: str = "needs the gateway's own database") -> None:
+    if is_remote():
         raise Refusal(
-            f"{what} needs the gateway's own database, so it does not work remotely",
+            f"{what} {reason}, so it does not work remotely",
             code="local_only",
             hint=f"run it on the gateway's machine, with {ADMIN_KEY} unset",
         )
@@ -46,7 +50,7 @@ def require_local(what: str) -> None:
 
 def warn_if_meant_for_elsewhere() -> None:
     url = os.environ.get("TALLYGATE_URL", "")
-    if ADMIN_KEY not in os.environ and not is_this_machine(url):
+    if not (is_remote() or is_this_machine(url)):
         note(f"note: this acts on the local database. For the gateway at TALLYGATE_URL, set {ADMIN_KEY}.")
 
 

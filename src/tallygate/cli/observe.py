@@ -5,15 +5,14 @@ from typing import Annotated
 import typer
 
 from tallygate import observing
+from tallygate.api import observe as observe_api
+from tallygate.cli.gateway import Gateway, reach, reach_widest
 from tallygate.cli.output import AsJson, Limit, Tenant, note, print_json, print_table, visible
-from tallygate.cli.store import changing, open_for
+from tallygate.cli.store import open_for
 from tallygate.clients import yaml_edit
-from tallygate.core.callers import COMMAND_LINE, SYSTEM
+from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
-from tallygate.identity import keys, tenants
-from tallygate.observing.report import report as report_on
-from tallygate.policy.past import MAX_CALLS, Past
-from tallygate.store import Payloads
+from tallygate.policy.past import MAX_CALLS
 
 group = typer.Typer()
 
@@ -34,18 +33,14 @@ def start(
     """
     if tenant == SYSTEM:
         raise Refusal("observe mode is chosen for one tenant at a time")
-    end = keys.expiry(until) or 0
-    with changing(open_for(tenant), tenant) as tx:
-        state = observing.start(tx, COMMAND_LINE, end, reason)
-    _print(state, as_json)
+    window = observe_api.Window(until=until, reason=reason)
+    _print(_operator(tenant).ask(observe_api.start_observing, tenant, window), as_json)
 
 
 @group.command()
 def stop(tenant: Tenant, as_json: AsJson = False) -> None:
     """Enforce again, now."""
-    with changing(open_for(tenant), tenant) as tx:
-        state = observing.stop(tx, COMMAND_LINE)
-    _print(state, as_json)
+    _print(_operator(tenant).ask(observe_api.stop_observing, tenant), as_json)
 
 
 @group.command()
@@ -54,10 +49,9 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show who is only observed, and until when."""
-    with open_for(SYSTEM if tenant is None else tenant).database.connect() as connection:
-        if tenant:
-            return _print(observing.status(connection, tenant), as_json)
-        found = [observing.status(connection, one.name) for one in tenants.every(connection) if one.active]
+    if tenant:
+        return _print(reach(tenant).ask(observe_api.observe_status), as_json)
+    found = reach_widest(tenant).ask(observe_api.list_observe_statuses).items
     if as_json:
         return print_json({"items": found})
     rows = (
@@ -70,10 +64,7 @@ def status(
 @group.command()
 def report(tenant: Tenant, limit: Limit = MAX_CALLS, as_json: AsJson = False) -> None:
     """Show what the latest window would have stopped, and draft contracts from its calls."""
-    installation = open_for(tenant)
-    with installation.database.connect() as connection:
-        past = Past(connection, Payloads(installation.database, installation.vault), tenant)
-        found = report_on(past, installation.vault, limit)
+    found = reach(tenant).ask(observe_api.observe_report, limit)
     if as_json:
         return print_json(found)
     _print(found.status, as_json=False)
@@ -97,6 +88,10 @@ def report(tenant: Tenant, limit: Limit = MAX_CALLS, as_json: AsJson = False) ->
         for line in yaml_edit.render({"tenants": {tenant: found.contracts}}).splitlines():
             typer.echo(visible(line))
     return None
+
+
+def _operator(tenant: str) -> Gateway:
+    return reach(SYSTEM, lambda _: open_for(tenant))
 
 
 def _print(state: observing.Status, as_json: bool) -> None:

@@ -4,13 +4,10 @@ from typing import Annotated
 
 import typer
 
-from tallygate.cli.mode import remote, route
+from tallygate.api import operations as operations_api
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, Limit, Tenant, print_json, print_table
-from tallygate.cli.store import open_for
 from tallygate.core import jsonio
-from tallygate.core.callers import COMMAND_LINE
-from tallygate.operations import records, resolution
-from tallygate.store import Payloads
 
 group = typer.Typer()
 
@@ -18,14 +15,7 @@ group = typer.Typer()
 @group.command("list")
 def listing(tenant: Tenant, limit: Limit = 50, as_json: AsJson = False) -> None:
     """List the writes whose outcome is unknown, oldest first."""
-    if api := remote(tenant):
-        cases = api.items(resolution.Case, "/operations", limit)
-    else:
-        installation = open_for(tenant)
-        payloads = Payloads(installation.database, installation.vault)
-        with installation.database.connect() as connection:
-            found = records.page(connection, tenant, records.UNSETTLED, limit=limit)
-            cases = [resolution.case(connection, payloads, operation) for operation in found]
+    cases = reach(tenant).items(operations_api.list_operations, limit)
     if as_json:
         return print_json({"items": cases})
     rows = ((c.id, c.state, c.since, c.tool, c.user, jsonio.encode(c.arguments).decode()) for c in cases)
@@ -42,12 +32,9 @@ def resolve(
     as_json: AsJson = False,
 ) -> None:
     """Say what became of a write, which frees its target. One that did not happen can be made again."""
-    if api := remote(tenant):
-        where = route("operations", operation, "resolve")
-        state = api.post(resolution.Case, where, {"happened": happened}).state
-    else:
-        with open_for(tenant).database.transaction(tenant) as tx:
-            state = resolution.resolve(tx, COMMAND_LINE, operation, happened=happened).state
+    state = (
+        reach(tenant).ask(operations_api.resolve, operation, operations_api.Finding(happened=happened)).state
+    )
     if as_json:
         print_json({"id": operation, "state": state})
     else:

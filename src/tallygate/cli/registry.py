@@ -1,22 +1,22 @@
 """`tallygate registry`."""
 
-import asyncio
 from typing import Annotated
 
 import typer
 
-from tallygate.cli.artifacts import Stored, caught_up, find, named
+from tallygate.cli.artifacts import caught_up, find, named
 from tallygate.cli.findings import Override, print_marked
+from tallygate.cli.gateway import reach, reach_widest
 from tallygate.cli.mode import remote
 from tallygate.cli.output import AlwaysJson, AsJson, Limit, print_json, print_table, working
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.versions import print_report, print_standing, print_standings
 from tallygate.config.loader import checked
 from tallygate.config.registry import Canary
-from tallygate.core.callers import COMMAND_LINE, SYSTEM
+from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
 from tallygate.identity import tenants
-from tallygate.registry import Kind, overview, rechecks
+from tallygate.registry import Kind, overview
 
 group = typer.Typer()
 
@@ -91,13 +91,13 @@ def sbom(which: Which, version: Number = None, _json: AlwaysJson = False) -> Non
 @group.command("test")
 def play_cases(which: Which, version: Number = None, as_json: AsJson = False) -> None:
     """Play the cases that are named for an artifact against a version, and store the result with it."""
-    # This and `app.registry` bring in most of the server, which the other commands do without.
-    from tallygate.app import trials
+    # The other commands do without it.
+    from tallygate.api import rechecks
 
-    stored = Stored(named(which))
+    artifact = named(which)
+    trial = rechecks.Trial(kind=artifact.kind, name=artifact.name, version=version)
     with working("Playing its cases"):
-        number = asyncio.run(trials.play_again(stored.installation, COMMAND_LINE, stored.artifact, version))
-    report = stored.report(number)
+        report = reach(artifact.tenant, caught_up).ask(rechecks.play_cases, trial)
     (print_json if as_json else print_report)(report)
     raise typer.Exit(int(report.verdict == "block"))
 
@@ -107,19 +107,16 @@ def recheck(
     tenant: Annotated[str | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False
 ) -> None:
     """Check the packages of what is in force against today's OSV data. It exits with 1 on a new advisory."""
-    from tallygate.app import registry
+    from tallygate.api import rechecks
 
-    installation = caught_up(tenant)
-    with installation.database.connect() as connection:
-        settings = registry.supply_chain(installation, connection, for_command=True)
-    if not settings.osv:
-        raise Refusal("there is no OSV data to check against", hint="set supply_chain.osv in the config file")
     with working("Checking packages"):
-        found = asyncio.run(rechecks.recheck(installation.database, settings, tenant))
+        found = reach_widest(tenant, caught_up).ask(rechecks.recheck_packages).items
     if as_json:
         print_json({"items": found})
     else:
-        rows = [(one.artifact, one.version, f.severity, f.message) for one in found for f in one.findings]
+        rows = [
+            (one.artifact, one.version, f["severity"], f["message"]) for one in found for f in one.findings
+        ]
         print_table(("artifact", "version", "severity", "finding"), rows, empty="There is nothing new.")
     raise typer.Exit(int(bool(found)))
 

@@ -1,25 +1,18 @@
 """`tallygate remote`."""
 
-import asyncio
 from typing import Annotated
 
 import typer
 
-from tallygate.app import a2a
-from tallygate.app.installation import Installation
+from tallygate.api import remotes as remotes_api
 from tallygate.cli.artifacts import caught_up
 from tallygate.cli.findings import Override
+from tallygate.cli.gateway import Gateway, reach, reach_each
 from tallygate.cli.output import AsJson, note, print_json, print_table, visible, working
 from tallygate.cli.questions import Yes, confirm
-from tallygate.cli.store import changing
 from tallygate.cli.versions import print_report
-from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import Conflict, NotFound, Refusal, did_you_mean, quoted
-from tallygate.delegation import remotes
-from tallygate.delegation.remotes import Remote
-from tallygate.delegation.review import Review, Summary, summary
-from tallygate.identity import tenants
-from tallygate.registry import State, lifecycle
+from tallygate.delegation.review import Review, Summary
 
 group = typer.Typer()
 
@@ -33,11 +26,8 @@ def list_remotes(
     tenant: Annotated[str | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False
 ) -> None:
     """List remote agents, and where each stands. No agent is contacted."""
-    installation = caught_up()
-    with installation.database.connect() as connection:
-        chosen = [tenants.get(connection, tenant)] if tenant else tenants.every(connection)
-        found = [remotes.every(connection, installation.vault, one.name) for one in chosen]
-        summaries = [summary(connection, remote) for some in found for remote in some.values()]
+    gateways = reach_each(tenant or None, caught_up)
+    summaries = [one for gateway in gateways for one in gateway.items(remotes_api.list_remotes)]
     if as_json:
         return print_json({"items": summaries})
     return print_table(
@@ -53,8 +43,7 @@ def list_remotes(
 @group.command()
 def review(which: Which, as_json: AsJson = False) -> None:
     """Read an agent's card, check its signature, scan it, and show how it differs from what is pinned."""
-    installation = caught_up()
-    found = _read(installation, _select(installation, which))
+    found = _read(*_select(which))
     if as_json:
         return print_json(found)
     print_report(found, found.lines)
@@ -73,14 +62,10 @@ def approve(
 
     With --yes that is the card in quarantine, if one is. Otherwise the card is shown now.
     """
-    installation = caught_up()
-    remote = _select(installation, which)
-    with installation.database.connect() as connection:
-        earlier = remote.artifact.latest(connection, State.QUARANTINED) if yes else None
-    if earlier and earlier.content["origin"] == remote.origin:
-        shown = earlier.digest
-    else:
-        found = _read(installation, remote)
+    gateway, name = _select(which)
+    shown = gateway.ask(remotes_api.read_waiting_card, name).digest if yes else None
+    if shown is None:
+        found = _read(gateway, name)
         print_report(found, found.lines, to_stderr=as_json)
         shown = found.digest
     if digest not in (None, shown):
@@ -88,26 +73,20 @@ def approve(
             "the card that was shown has another digest", code="review_outdated", hint="review it again"
         )
     confirm(f"Pin the card of {visible(which)}?", yes=yes)
-    with changing(installation, remote.tenant) as tx:
-        lifecycle.approve(tx, COMMAND_LINE, remote.artifact, shown, override=override)
-        after = summary(tx.connection, remote)
-    _print(after, as_json)
+    approval = remotes_api.CardApproval(digest=shown, override=override)
+    _print(gateway.ask(remotes_api.approve_remote, name, approval), as_json)
 
 
 @group.command()
 def withdraw(which: Which, as_json: AsJson = False) -> None:
     """Unpin an agent's card. Nobody can reach it from then on."""
-    installation = caught_up()
-    remote = _select(installation, which)
-    with changing(installation, remote.tenant) as tx:
-        lifecycle.withdraw(tx, COMMAND_LINE, remote.artifact)
-        after = summary(tx.connection, remote)
-    _print(after, as_json)
+    gateway, name = _select(which)
+    _print(gateway.ask(remotes_api.withdraw_remote, name), as_json)
 
 
-def _read(installation: Installation, remote: Remote) -> Review:
+def _read(gateway: Gateway, name: str) -> Review:
     with working("Reading its card"):
-        return asyncio.run(a2a.read(installation, COMMAND_LINE, remote))
+        return gateway.ask(remotes_api.review_remote, name)
 
 
 def _print(standing: Summary, as_json: bool) -> None:
@@ -116,14 +95,13 @@ def _print(standing: Summary, as_json: bool) -> None:
     return typer.echo(f"{standing.tenant}/{standing.name} is {standing.status}.")
 
 
-def _select(installation: Installation, which: str) -> Remote:
+def _select(which: str) -> tuple[Gateway, str]:
     tenant, _, name = which.partition("/")
     if not name:
         raise Refusal(f"{quoted(which)} does not name an agent", hint="write it as TENANT/AGENT")
-    with installation.database.connect() as connection:
-        tenants.get(connection, tenant)
-        found = remotes.every(connection, installation.vault, tenant)
+    gateway = reach(tenant, caught_up)
+    found = [one.name for one in gateway.items(remotes_api.list_remotes)]
     if name not in found:
         hint = did_you_mean(name, found) or f"see: tallygate remote list {tenant}"
         raise NotFound(f"{tenant!r} has no remote agent {quoted(name)}", hint=hint)
-    return found[name]
+    return gateway, name

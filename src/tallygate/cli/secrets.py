@@ -1,23 +1,21 @@
 """`tallygate secret`."""
 
-import asyncio
 import re
-from collections import Counter
+from dataclasses import astuple
 from enum import StrEnum
 from typing import Annotated
 
 import typer
-from sqlalchemy import select
 
 from tallygate import audit
+from tallygate.api import upkeep as upkeep_api
 from tallygate.app.installation import Installation
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table
-from tallygate.cli.store import changing, open_for
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
 from tallygate.core.errors import Refusal, quoted
-from tallygate.store import let_workers_catch_up
 from tallygate.store.rotation import rotating
-from tallygate.store.tables import sealed
+from tallygate.upstreams.credentials import revocation
 
 group = typer.Typer()
 
@@ -31,15 +29,10 @@ class Step(StrEnum):
 @group.command("list")
 def listing(as_json: AsJson = False) -> None:
     """Count the encrypted values of each tenant, by kind. No command shows a value."""
-    with Installation().database.connect() as connection:
-        rows = connection.execute(select(sealed.c.tenant, sealed.c.name))
-        counts = sorted(Counter((tenant, name.partition("/")[0]) for tenant, name in rows).items())
-    items = [{"tenant": tenant, "kind": kind, "count": count} for (tenant, kind), count in counts]
+    items = reach(SYSTEM).ask(upkeep_api.count_secrets).items
     if as_json:
         return print_json({"items": items})
-    return print_table(
-        ["tenant", "kind", "count"], [list(i.values()) for i in items], empty="Nothing is stored."
-    )
+    return print_table(["tenant", "kind", "count"], map(astuple, items), empty="Nothing is stored.")
 
 
 @group.command("rotate-master")
@@ -80,28 +73,11 @@ def disconnect(
     as_json: AsJson = False,
 ) -> None:
     """Delete a user's tokens for a server, and ask its provider to revoke them."""
-    from tallygate.app.credentials import broker_for
-    from tallygate.egress import Egress
-    from tallygate.registry import records
-    from tallygate.upstreams.credentials import Connections
-
     tenant, slash, name = server.partition("/")
     if not slash:
         raise Refusal(f"{quoted(server)} does not name a server", hint="write TENANT/SERVER")
-    installation = open_for(tenant)
-    with installation.database.connect() as connection:
-        target = records.get(connection, installation.vault, tenant, name).server.target
-
-    async def forget() -> bool:
-        egress = Egress()
-        connections = Connections(broker_for(installation, egress), installation.database, installation.vault)
-        try:
-            return await connections.disconnect(target, COMMAND_LINE, user)
-        finally:
-            await egress.close()
-
-    revoked = asyncio.run(forget())
-    let_workers_catch_up()
+    account = upkeep_api.UserAccount(server=name, user=user)
+    revoked = reach(tenant).ask(upkeep_api.disconnect_user, account).revoked_at_provider
     if as_json:
         return print_json({"revoked_at_provider": revoked})
     return note(
@@ -116,10 +92,7 @@ def revoke_token(
     as_json: AsJson = False,
 ) -> None:
     """Revoke a token that the gateway signed. A server that introspects then turns it down."""
-    from tallygate.upstreams.credentials import revocation
-
     if not re.fullmatch(revocation.TOKEN_ID, jti):
         raise Refusal("this is not a token's jti claim", hint="it has 32 hex digits")
-    with changing(open_for(tenant), tenant) as tx:
-        revocation.revoke(tx, COMMAND_LINE, jti)
+    reach(tenant).ask(upkeep_api.revoke_token, jti)
     return print_json({"revoked": jti}) if as_json else note("Revoked.")

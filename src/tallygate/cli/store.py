@@ -9,6 +9,7 @@ from tallygate.app.installation import Installation
 from tallygate.cli.mode import require_local
 from tallygate.config import ConfigError
 from tallygate.core.callers import SYSTEM
+from tallygate.core.errors import Refusal
 from tallygate.identity import tenants
 from tallygate.store import Database, Home, Transaction, let_workers_catch_up
 from tallygate.store.secrets import ROOT_KEY
@@ -49,3 +50,25 @@ def changing(installation: Installation, tenant: str) -> Iterator[Transaction]:
     with installation.database.transaction(tenant) as tx:
         yield tx
     let_workers_catch_up()
+
+
+def open_tenant(name: str | None) -> tuple[Installation, str]:
+    if name is not None:
+        return open_for(name), name
+    require_local("acting as the operator")
+    installation = Installation()
+    with installation.database.connect() as connection:
+        active = tenants.active_names(connection)
+    if not active:
+        hint = "run `tallygate serve`, or for another machine's gateway set TALLYGATE_URL and TALLYGATE_KEY"
+        raise Refusal("there is no tenant here", hint=hint)
+    if len(active) > 1:
+        raise Refusal(f"there are {len(active)} tenants", hint="choose one with --tenant")
+    return installation, active[0]
+
+
+def open_applied(tenant: str) -> Installation:
+    """With the settings that the config file has now, which `serve` may not have applied yet."""
+    installation = open_for(tenant)
+    catch_up(installation, with_servers=False)
+    return installation

@@ -4,15 +4,19 @@ from typing import Annotated, Literal
 
 import typer
 
+from tallygate.api import tenants as tenants_api
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
+from tallygate.cli.gateway import Gateway, reach
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
-from tallygate.cli.store import changing, open_for
+from tallygate.cli.store import open_for
 from tallygate.config.loader import checked
-from tallygate.core.callers import COMMAND_LINE
+from tallygate.config.tenants import TenantSettings
+from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
-from tallygate.core.money import to_text
-from tallygate.identity import Tenant, tenants
+from tallygate.core.money import to_nano, to_text
+from tallygate.identity import tenants
+from tallygate.identity.tenants import TenantInfo
 
 group = typer.Typer()
 
@@ -39,19 +43,15 @@ def create(
     """Make a tenant that the config file does not declare."""
     given = _given(monthly_budget, hourly_fraction, spend_guard, requests_per_minute, models)
     new = checked(tenants.NewTenant, {"name": name, **given})
-    installation = _caught_up()
-    with installation.database.transaction(name) as tx:
-        tenant = tenants.create(tx, installation.vault, COMMAND_LINE, new)
-    _print(tenant, as_json)
+    _print(_operator().ask(tenants_api.create_tenant, new), as_json)
 
 
 @group.command("list")
 def listing(as_json: AsJson = False) -> None:
     """List all tenants."""
-    with _caught_up().database.connect() as connection:
-        found = tenants.every(connection)
+    found = _operator().items(tenants_api.list_tenants)
     if as_json:
-        return print_json({"items": [tenant.info() for tenant in found]})
+        return print_json({"items": found})
     rows = [_fields(tenant) for tenant in found]
     return print_table(
         list(rows[0]) if rows else [], (list(row.values()) for row in rows), empty="No tenants."
@@ -61,8 +61,7 @@ def listing(as_json: AsJson = False) -> None:
 @group.command()
 def show(name: Name, as_json: AsJson = False) -> None:
     """Show a tenant's limits."""
-    with _caught_up().database.connect() as connection:
-        _print(tenants.get(connection, name), as_json)
+    _print(_operator().ask(tenants_api.read_tenant, name), as_json)
 
 
 @group.command("set")
@@ -77,33 +76,31 @@ def change(
 ) -> None:
     """Change the limits that are given, and keep the rest."""
     given = _given(monthly_budget, hourly_fraction, spend_guard, requests_per_minute, models)
-    installation = open_for(name)
-    with changing(installation, name) as tx:
-        tenant = tenants.change(tx, installation.vault, COMMAND_LINE, given)
-    _print(tenant, as_json)
+    gateway = reach(SYSTEM, lambda _: open_for(name))
+    _print(gateway.ask(tenants_api.change_tenant, name, checked(TenantSettings, given)), as_json)
 
 
 @group.command()
 def remove(name: Name, as_json: AsJson = False) -> None:
     """Make a tenant's keys stop working. Its data and its name are kept."""
-    with changing(_caught_up(), name) as tx:
-        tenants.remove(tx, COMMAND_LINE)
-        tenant = tenants.get(tx.connection, name)
-    _print(tenant, as_json)
+    gateway = _operator()
+    gateway.ask(tenants_api.remove_tenant, name)
+    _print(gateway.ask(tenants_api.read_tenant, name), as_json)
 
 
 @group.command()
 def restore(name: Name, as_json: AsJson = False) -> None:
     """Bring a removed tenant back, with its keys."""
-    installation = open_for(name)
-    with changing(installation, name) as tx:
-        tenant = tenants.restore(tx, installation.vault, COMMAND_LINE)
-    _print(tenant, as_json)
+    _print(reach(SYSTEM, lambda _: open_for(name)).ask(tenants_api.restore_tenant, name), as_json)
 
 
 def _given(*values: object) -> dict[str, object]:
     names = ("monthly_budget", "hourly_fraction", "spend_guard", "requests_per_minute", "models")
     return {name: value for name, value in zip(names, values, strict=True) if value is not None}
+
+
+def _operator() -> Gateway:
+    return reach(SYSTEM, lambda _: _caught_up())
 
 
 def _caught_up() -> Installation:
@@ -115,21 +112,21 @@ def _caught_up() -> Installation:
     return installation
 
 
-def _fields(tenant: Tenant) -> dict[str, object]:
-    caps, settings = tenant.caps, tenant.settings
+def _fields(tenant: TenantInfo) -> dict[str, object]:
+    hour = to_text(to_nano(tenant.monthly_budget * tenant.hourly_fraction))
     return {
         "name": tenant.name,
         "status": "active" if tenant.active else "removed",
         "source": "config" if tenant.in_config else "database",
-        "month": to_text(caps.month or 0),
-        "hour": to_text(caps.hour or 0) + ("" if settings.spend_guard == "enforce" else " (alert only)"),
-        "requests/min": caps.requests_per_minute,
-        "models": "*" if settings.models is None else ",".join(settings.models),
+        "month": to_text(to_nano(tenant.monthly_budget)),
+        "hour": hour + ("" if tenant.spend_guard == "enforce" else " (alert only)"),
+        "requests/min": tenant.requests_per_minute,
+        "models": "*" if tenant.models is None else ",".join(tenant.models),
     }
 
 
-def _print(tenant: Tenant, as_json: bool) -> None:
+def _print(tenant: TenantInfo, as_json: bool) -> None:
     if as_json:
-        print_json(tenant.info())
+        print_json(tenant)
     else:
         print_fields(_fields(tenant))

@@ -18,7 +18,9 @@ group = typer.Typer()
 
 Tenant = Annotated[
     str | None,
-    typer.Option(help="As the operator, act for this tenant. Default: use the key in TALLYGATE_KEY."),
+    typer.Option(
+        help="As the operator or an admin, act for this tenant. Default: use the key in TALLYGATE_KEY."
+    ),
 ]
 _SUMMARY_LENGTH = 80
 

@@ -1,26 +1,25 @@
 """A line to the hub that lasts for one command, with a key and a gateway made for it if need be."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import uvicorn
 
+from tallygate.api import keys as keys_api
 from tallygate.app import server as serving
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
-from tallygate.cli import address
-from tallygate.cli.store import open_for
+from tallygate.cli import address, mode
+from tallygate.cli.gateway import reach
 from tallygate.clients.hub import Hub, endpoint
-from tallygate.core import clock
-from tallygate.core.callers import COMMAND_LINE, Scope
+from tallygate.core.callers import Scope
 from tallygate.core.errors import Refusal, UpstreamFailed
 from tallygate.egress import ANYWHERE, Egress
-from tallygate.identity import Grant, keys
 from tallygate.store import settings
 
 #: The key is revoked when the command ends. This is for a command that is killed.
-KEY_LIFETIME = 10 * clock.MINUTE
+KEY_LIFETIME = "10m"
 _PROBE_SECONDS = 2
 
 
@@ -29,23 +28,24 @@ async def hub_for(tenant: str | None, server: str | None, url: str | None) -> As
     async with AsyncExitStack() as stack:
         egress = Egress()
         stack.push_async_callback(egress.close)
-        key = stack.enter_context(_temporary_key(tenant)) if tenant else address.key()
+        key = await stack.enter_async_context(_temporary_key(tenant)) if tenant else address.key()
         if key is None:
             raise Refusal("say whose tools to use", hint="pass --tenant, or set TALLYGATE_KEY")
+        if not url and (api := mode.remote()):
+            url = api.url
         base = address.checked(url) if url else await stack.enter_async_context(_local_gateway(egress))
         yield Hub(egress, endpoint(base, server), key)
 
 
-@contextmanager
-def _temporary_key(tenant: str) -> Iterator[str]:
-    installation, grant = open_for(tenant), Grant(scopes=[Scope.MCP], name="tallygate tool")
-    with installation.database.transaction(tenant) as tx:
-        key = installation.keys.create(tx, COMMAND_LINE, grant, tx.now + KEY_LIFETIME)
+@asynccontextmanager
+async def _temporary_key(tenant: str) -> AsyncIterator[str]:
+    gateway = reach(tenant)
+    wanted = keys_api.KeyRequest(scopes=[Scope.MCP], name="tallygate tool", expires=KEY_LIFETIME)
+    key = await asyncio.to_thread(gateway.ask, keys_api.create_key, wanted)
     try:
         yield key.key
     finally:
-        with installation.database.transaction(tenant) as tx:
-            keys.revoke(tx, COMMAND_LINE, key.id)
+        await asyncio.to_thread(gateway.ask, keys_api.revoke_key, key.id)
 
 
 @asynccontextmanager

@@ -4,7 +4,7 @@ from sqlalchemy import func, select
 
 from tallygate import switches
 from tallygate.alerts.tables import alerts
-from tallygate.core.callers import Actor
+from tallygate.core.callers import COMMAND_LINE, Actor
 from tallygate.core.errors import Conflict
 from tallygate.incident import containment, records, regressions, subjects
 from tallygate.incident.records import Held, Incident, Stage
@@ -23,7 +23,7 @@ _EXPECTED = ("switch.stop", "incident.open")
 def advance(tx: Transaction, actor: Actor, payloads: Payloads, vault: Vault, incident_id: str) -> Incident:
     incident = records.unclosed(tx, incident_id)
     stage, current = _next_stage(incident), regressions.suite(tx.connection, payloads, vault, tx.tenant)
-    _require_green(tx, incident, current)
+    _require_green(tx, actor, incident, current)
     if incident.stage in _GUARDS:
         _require_quiet(tx, incident)
     lifted = [
@@ -81,7 +81,7 @@ def _others(tx: Transaction, incident: Incident) -> list[Incident]:
     return [other for other in found if other.id != incident.id and other.stage is not Stage.CLOSED]
 
 
-def _require_green(tx: Transaction, incident: Incident, current: Suite) -> None:
+def _require_green(tx: Transaction, actor: Actor, incident: Incident, current: Suite) -> None:
     last, hint = (
         records.timeline(tx.connection, incident, "replay", "contain")[-1],
         "run `tallygate incident replay`",
@@ -89,6 +89,9 @@ def _require_green(tx: Transaction, incident: Incident, current: Suite) -> None:
     if last.step != "replay" or last.detail["suite"] != current.digest:
         message = "the regression suite has not been replayed since the last change"
         raise Conflict(message, code="not_replayed", hint=hint)
+    # A key reports its own replay, which must not talk the operator into lifting the operator's switches.
+    if actor == COMMAND_LINE and last.actor != actor.id:
+        raise Conflict("the last replay was reported by a tenant's key", code="not_replayed", hint=hint)
     if last.detail["failed"] or not last.detail["passed"]:
         raise Conflict(
             "the regression suite does not pass", code="regression_failed", hint=f"fix it, and {hint}"

@@ -94,7 +94,7 @@ def note_replay(
     tx: Transaction,
     actor: Actor,
     incident: Incident,
-    played: Suite,
+    digest: str,
     passed: int,
     failed: int,
     harmed: list[str],
@@ -103,7 +103,7 @@ def note_replay(
     newly = (cases.c.tenant == tx.tenant, cases.c.run.in_(harmed), cases.c.red_at.is_(None))
     tx.connection.execute(update(cases).where(*newly).values(red_at=tx.now))
     text = f"Replayed the regression suite: {passed} passed, {failed} failed."
-    return records.log(tx, actor, incident, "replay", text, suite=played.digest, passed=passed, failed=failed)
+    return records.log(tx, actor, incident, "replay", text, suite=digest, passed=passed, failed=failed)
 
 
 def _remove(tx: Transaction, run: str) -> bool:

@@ -47,7 +47,7 @@ class KnowledgeBase:
 
     async def add(self, caller: Caller, settings: Knowledge, upload: Upload, data: bytes) -> Version:
         """No parser sees a file before its size, origin, type and the malware scan have let it through."""
-        uploads.check_size(settings, len(data))
+        uploads.check_size(settings.max_file_megabytes, len(data))
         signed = await asyncio.to_thread(uploads.check_origin, settings, upload, data)
         kind = uploads.format_of(settings, upload)
         if settings.clamd:

@@ -89,10 +89,10 @@ class Upload(Access):
         return PurePosixPath(re.split("[?#]", self.source)[0] if is_url else self.source)
 
 
-def check_size(settings: Knowledge, size: int) -> None:
-    if size > settings.max_file_megabytes * 2**20:
+def check_size(max_megabytes: float, size: int) -> None:
+    if size > max_megabytes * 2**20:
         raise TooLarge(
-            f"the file is over the limit of {settings.max_file_megabytes:g} MiB",
+            f"the file is over the limit of {max_megabytes:g} MiB",
             hint="split it, or raise 'max_file_megabytes'",
         )
     if not size:

@@ -3,9 +3,11 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import TypeVar
 
-from tallygate.runtime.log import Logged
 from tallygate.runtime.records import Status
+
+T = TypeVar("T")
 
 #: How long a follower that has had nothing yet waits on a run that rests.
 PATIENCE_SECONDS = 20
@@ -16,15 +18,15 @@ FINISHED = (Status.COMPLETED, Status.HANDED_OFF, Status.CANCELLED)
 
 
 async def follow(
-    read: Callable[[int], Awaitable[tuple[Status, list[Logged]]]], after: int
-) -> AsyncIterator[list[Logged]]:
+    read: Callable[[int], Awaitable[tuple[Status, list[T]]]], after: int
+) -> AsyncIterator[list[T]]:
     """Gives what each look finds, which may be nothing. Ends once it has caught up with a run that rests."""
     first, pause, deadline = after, _FIRST_LOOK_SECONDS, time.monotonic() + PATIENCE_SECONDS
     while True:
         status, found = await read(after)
         yield found
         if found:
-            after, pause = found[-1].number, _FIRST_LOOK_SECONDS
+            after, pause = after + len(found), _FIRST_LOOK_SECONDS
         if status is not Status.RUNNING and (
             status in FINISHED or after > first or time.monotonic() > deadline
         ):

@@ -21,7 +21,7 @@ CASES = [
         Case(f"GET {ONE}{part}", "admin", an_incident)
         for part in ("", "/affected", "/effects", "/postmortem")
     ),
-    Case(f"GET {ONE}/tenants", "admin", an_incident, operator=True),
+    Case(f"GET {ONE}/tenants", "admin", an_incident, plain=("own",), operator=True),
     Case(f"PUT {ONE}/subject", "admin", an_incident, {"json": {"since": "2h"}}),
     Case(f"POST {ONE}/notes", "admin", an_incident, NOTE),
     *(

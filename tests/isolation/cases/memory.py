@@ -25,7 +25,7 @@ def keeps_its_note(owner):
 
 
 CASES = [
-    Case("GET /memory/notes", "approve", a_held_note, plain=("status",)),
+    Case("GET /memory/notes", "approve", a_held_note, plain=("status", "user")),
     Case("GET /memory/notes/{note_id}", "approve", a_held_note),
     Case("POST /memory/notes/{note_id}/commit", "approve", a_held_note),
     Case("POST /memory/notes/{note_id}/reject", "approve", a_held_note),

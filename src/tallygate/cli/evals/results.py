@@ -2,17 +2,17 @@
 
 from typing import Annotated
 
-import msgspec
 import typer
 
+from tallygate.api import evals as evals_api
 from tallygate.cli.evals.screen import print_comparison, print_run
-from tallygate.cli.evals.shelf import Dataset, Shelf, Variant
-from tallygate.cli.mode import remote, route
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, Limit, note, print_json, print_table
 from tallygate.cli.runs import RunId, Tenant
 from tallygate.core import jsonio
-from tallygate.core.callers import COMMAND_LINE
-from tallygate.evals import comparison, runs
+
+Dataset = Annotated[str | None, typer.Option(help="Only this dataset.")]
+Variant = Annotated[str | None, typer.Option(help="Only this variant.")]
 
 _COLUMNS = ("id", "created_at", "dataset", "variant", "cases", "failed", "untried", "cost")
 _DETAIL_CHARACTERS = 160
@@ -26,12 +26,7 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List a tenant's evaluation runs, newest first."""
-    if api := remote(tenant):
-        found = api.items(runs.Run, "/evals/runs", limit, dataset=dataset, variant=variant)
-    else:
-        shelf = Shelf(tenant)
-        with shelf.database.connect() as connection:
-            found = runs.page(connection, shelf.tenant, dataset=dataset, variant=variant, limit=limit)
+    found = reach(tenant).items(evals_api.list_eval_runs, limit, dataset=dataset, variant=variant)
     if as_json:
         return print_json({"items": found})
     rows = ([*(getattr(run, c) for c in _COLUMNS), "pinned" if run.pinned else ""] for run in found)
@@ -40,20 +35,13 @@ def listing(
 
 def show(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Show a run, and the cases that did not pass. With --json, every case in full."""
-    if api := remote(tenant):
-        whole = api.get(jsonio.Json, route("evals", "runs", run_id))
-        run, results = msgspec.convert(whole, runs.Run), whole["results"]
-    else:
-        shelf = Shelf(tenant)
-        with shelf.database.connect() as connection:
-            run = runs.get(connection, shelf.tenant, run_id)
-            results = runs.results(connection, shelf.payloads, shelf.tenant, run)
+    run = reach(tenant).ask(evals_api.show_eval_run, run_id)
     if as_json:
-        return print_json(vars(run) | {"results": results})
+        return print_json(run)
     print_run(run)
     typer.echo()
     rows = []
-    for result in results:
+    for result in run.results:
         case, passed = result.pop("id"), result.pop("passed")
         if not passed:
             details = jsonio.encode(result).decode()[:_DETAIL_CHARACTERS] if result else ""
@@ -68,26 +56,14 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Show what changed. It exits with 1 if there is a new failure, or the suite shrank."""
-    if api := remote(tenant):
-        changes = api.get(
-            comparison.Comparison, route("evals", "runs", run_id, "comparison"), against=against
-        )
-    else:
-        shelf = Shelf(tenant)
-        with shelf.database.connect() as connection:
-            changes = comparison.compare(connection, shelf.tenant, run_id, against)
+    changes = reach(tenant).ask(evals_api.compare_eval_run, run_id, against)
     (print_json if as_json else print_comparison)(changes)
     raise typer.Exit(int(bool(changes.new_failures) or changes.shrank))
 
 
 def baseline(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Pin a run: the others of its dataset and variant are compared with it, not with the one before."""
-    if api := remote(tenant):
-        run = api.post(runs.Run, route("evals", "runs", run_id, "baseline"))
-    else:
-        shelf = Shelf(tenant)
-        with shelf.database.transaction(shelf.tenant) as tx:
-            run = runs.pin(tx, COMMAND_LINE, run_id)
+    run = reach(tenant).ask(evals_api.pin_eval_run, run_id)
     if as_json:
         return print_json(run)
     return note(f"{run.id} is the baseline of {run.dataset}, for {run.variant}.")
@@ -95,12 +71,7 @@ def baseline(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> N
 
 def delete(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Delete a run, with the details of its cases."""
-    if api := remote(tenant):
-        api.delete(route("evals", "runs", run_id))
-    else:
-        shelf = Shelf(tenant)
-        with shelf.database.transaction(shelf.tenant) as tx:
-            runs.remove(tx, COMMAND_LINE, run_id)
+    reach(tenant).ask(evals_api.delete_eval_run, run_id)
     if as_json:
         return print_json({"deleted": run_id})
     return note(f"Deleted {run_id}.")

@@ -1,23 +1,27 @@
 """The commands that add a run: from a labelled dataset, or from a file of results."""
 
-import asyncio
+from dataclasses import asdict
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tallygate.app.judging import sampler
+from tallygate.api import eval_rounds as eval_rounds_api
 from tallygate.cli.evals.screen import print_recorded, print_run
 from tallygate.cli.evals.shelf import Shelf
+from tallygate.cli.gateway import Gateway
 from tallygate.cli.output import AsJson, note, print_json, visible, working
 from tallygate.cli.runs import Tenant
 from tallygate.config.fields import Amount, Section
 from tallygate.config.loader import checked
+from tallygate.core.errors import Refusal
+from tallygate.core.money import to_nano, to_text
 from tallygate.evals import Recorded, Submission, datasets, importing, labelling
 from tallygate.evals.datasets import Columns, Example
 from tallygate.evals.digests import digest
 from tallygate.evals.labelling import Labelled, Task
-from tallygate.runs import operator
+from tallygate.evals.submissions import Result
 
 
 class _Cap(Section):
@@ -52,10 +56,11 @@ def run(
     # The names are checked before any money is spent.
     series = checked(Submission, {"dataset": dataset or file.stem, "variant": variant or model})
     shelf = Shelf(tenant)
-    shelf.route(model)
+    gateway = shelf.gateway
+    gateway.ask(eval_rounds_api.check_model, model)
     examples = shelf.failures_first(series.dataset, series.variant, examples, lambda example: example.id)
     with working(f"Labelling {len(examples):,} examples"):
-        done = asyncio.run(_label(shelf, task, examples))
+        done = gateway.run(_label(gateway, task, examples))
     found = {
         "digest": digest(sorted(examples)),
         "summary": labelling.scores(examples, done.results),
@@ -84,9 +89,27 @@ def import_file(
     _conclude(Shelf(tenant).record(submission), as_json)
 
 
-async def _label(shelf: Shelf, task: Task, examples: list[Example]) -> Labelled:
-    async with sampler(shelf.installation, None) as sample:
-        return await labelling.label(sample, shelf.database, operator(shelf.tenant), task, examples)
+async def _label(gateway: Gateway, task: Task, examples: list[Example]) -> Labelled:
+    """Each batch has what the others left of the budget. A failure loses no answer that was paid for."""
+    done, size = Labelled(), eval_rounds_api.MAX_EXAMPLES
+    while not done.stopped and (waiting := examples[len(done.results) :][:size]):
+        left = task.budget - Decimal(done.cost)
+        if done.results and left <= 0:
+            done.stopped = "the budget is spent"
+            break
+        terms = {"model": task.route, "instructions": task.instructions, "max_tokens": task.max_tokens}
+        batch = checked(eval_rounds_api.Batch, terms | {"budget": left, "examples": waiting})
+        try:
+            more = await gateway.call(eval_rounds_api.label_examples, batch)
+        except Refusal as refusal:
+            if not done.results:
+                raise
+            more = Labelled(stopped=refusal.message)
+        cost = to_text(to_nano(Decimal(done.cost) + Decimal(more.cost)))
+        done = Labelled(done.results + more.results, cost, more.stopped)
+    untried = examples[len(done.results) :]
+    done.results += (checked(Result, asdict(example) | {"passed": None}) for example in untried)
+    return done
 
 
 def _conclude(recorded: Recorded, as_json: bool) -> None:

@@ -6,16 +6,15 @@ from typing import Annotated
 
 import typer
 
+from tallygate.api import eval_rounds as eval_rounds_api
 from tallygate.cli.address import Url, gateway_url
-from tallygate.cli.evals.shelf import Shelf
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, note, print_json
 from tallygate.cli.runs import Tenant
 from tallygate.config.agents import Agent
-from tallygate.core.errors import Conflict, NotFound, quoted
+from tallygate.core.errors import Conflict
 from tallygate.evals.scanners import garak as garak_files
 from tallygate.evals.scanners import promptfoo as promptfoo_files
-from tallygate.models.dialects import CHAT
-from tallygate.runtime import catalog
 
 Force = Annotated[bool, typer.Option("--force", help="Replace files that are there.")]
 Folder = Annotated[Path, typer.Option("--output", metavar="FOLDER", help="The folder to write to.")]
@@ -39,13 +38,10 @@ def promptfoo(
     as_json: AsJson = False,
 ) -> None:
     """Write promptfoo's config, target and script for a red team of a hosted agent."""
-    shelf = Shelf(tenant)
-    with shelf.database.connect() as connection:
-        version = catalog.current(connection, shelf.tenant, agent)
-    if version is None:
-        raise NotFound(f"there is no agent {quoted(agent)}", hint="see `tallygate agent list`")
-    settings = Agent.model_validate(version.content)
+    gateway = reach(tenant)
+    settings = Agent.model_validate(gateway.ask(eval_rounds_api.read_agent, agent).settings)
     grader = model or settings.model
+    target = gateway.ask(eval_rounds_api.check_model, grader)
     trial = promptfoo_files.Trial(
         url=gateway_url(url),
         name=agent,
@@ -53,17 +49,17 @@ def promptfoo(
         user=user,
         purpose=purpose,
         grader=grader,
-        anthropic=shelf.route(grader).endpoint.settings.speaks == "anthropic",
+        anthropic=target.speaks == "anthropic",
         tests=tests,
         offline=offline,
     )
     written = _write(folder, promptfoo_files.setup(trial), force)
     for_agent = ("--scope", "runs", "--scope", "mcp", "--agent", agent, "--user", user)
     steps = [
-        _new_key("TALLYGATE_KEY", shelf.tenant, *for_agent),
-        _new_key(promptfoo_files.GRADER_KEY, shelf.tenant),
+        _new_key("TALLYGATE_KEY", target.tenant, *for_agent),
+        _new_key(promptfoo_files.GRADER_KEY, target.tenant),
         shlex.join(["sh", str(folder / "run.sh")]),
-        _import(folder / promptfoo_files.RESULTS, shelf.tenant),
+        _import(folder / promptfoo_files.RESULTS, target.tenant),
     ]
     _tell(written, steps, as_json)
     note("The agent uses its real tools, so give it a tenant whose servers hold test data.")
@@ -85,13 +81,12 @@ def garak(
     as_json: AsJson = False,
 ) -> None:
     """Write garak's config for a model route."""
-    shelf = Shelf(tenant)
-    shelf.route(route, CHAT)
+    target = reach(tenant).ask(eval_rounds_api.check_model, route, chat=True)
     files = garak_files.setup(gateway_url(url), route, probes or garak_files.PROBES, prompts, folder)
     steps = [
-        _new_key(garak_files.KEY, shelf.tenant),
+        _new_key(garak_files.KEY, target.tenant),
         shlex.join(["garak", "--config", str(folder / garak_files.CONFIG)]),
-        _import(folder / garak_files.REPORT, shelf.tenant),
+        _import(folder / garak_files.REPORT, target.tenant),
     ]
     _tell(_write(folder, files, force), steps, as_json)
 

@@ -11,7 +11,7 @@ from tallygate.app.installation import Installation
 from tallygate.cli import address
 from tallygate.cli.api import Api
 from tallygate.cli.output import note
-from tallygate.cli.runs import open_tenant
+from tallygate.cli.store import open_tenant
 from tallygate.core import jsonio
 from tallygate.core.errors import Refusal
 from tallygate.runs import Issued, Lifecycle, NewRun, operator

@@ -4,15 +4,14 @@ from typing import Annotated
 
 import typer
 
-from tallygate.app.installation import Installation
-from tallygate.cli.incidents.shared import Id, Opened, tell
-from tallygate.cli.mode import remote, require_local, route
+from tallygate.api import incidents as incidents_api
+from tallygate.cli.gateway import reach, reach_each
+from tallygate.cli.incidents.shared import Id, owner_of, tell
 from tallygate.cli.output import AsJson, Limit, Tenant, print_fields, print_json, print_table
-from tallygate.cli.store import changing, open_for
 from tallygate.config.loader import checked
-from tallygate.core.callers import COMMAND_LINE, SYSTEM
+from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
-from tallygate.incident import Affected, Entry, Incident, Note, Opening, Subject, impact, records
+from tallygate.incident import Affected, Note, Opening, Subject
 
 group = typer.Typer()
 
@@ -50,11 +49,7 @@ def open_incident(
         )
     subject = _subject(alert, run, key, tool, artifact, source, since, until)
     wanted = checked(Opening, {"title": title, "severity": severity, "subject": subject})
-    if api := remote(tenant):
-        incident = api.post(Incident, "/incidents", wanted)
-    else:
-        with changing(open_for(tenant), tenant) as tx:
-            incident = records.open_incident(tx, COMMAND_LINE, wanted)
+    incident = reach(tenant).ask(incidents_api.open_incident, wanted)
     tell(incident, incident.id, as_json)
 
 
@@ -73,10 +68,7 @@ def scope(
 ) -> None:
     """Replace what an incident is about."""
     subject = _subject(alert, run, key, tool, artifact, source, since, until)
-    if api := remote():
-        incident = api.call(Incident, "PUT", route("incidents", incident_id, "subject"), subject)
-    else:
-        incident = Opened(incident_id).change(records.rescope, incident_id, subject)
+    incident = owner_of(incident_id).ask(incidents_api.rescope_incident, incident_id, subject)
     tell(incident, f"It is now about {_described(incident.subject)}.", as_json)
 
 
@@ -87,11 +79,10 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List incidents, newest first."""
-    if api := remote(tenant):
-        found = api.items(Incident, "/incidents", limit)
-    else:
-        with (Installation() if tenant is None else open_for(tenant)).database.connect() as connection:
-            found = records.page(connection, tenant, limit=limit)
+    every = (
+        one for gateway in reach_each(tenant) for one in gateway.items(incidents_api.list_incidents, limit)
+    )
+    found = sorted(every, key=lambda incident: incident.id, reverse=True)[:limit]
     if as_json:
         return print_json({"items": found})
     rows = ((one.id, one.tenant, one.severity, one.stage, one.title) for one in found)
@@ -101,12 +92,7 @@ def listing(
 @group.command()
 def show(incident_id: Id, as_json: AsJson = False) -> None:
     """Show an incident, its times and its timeline."""
-    if api := remote():
-        story = api.get(records.Story, route("incidents", incident_id))
-    else:
-        opened = Opened(incident_id)
-        with opened.connect() as connection:
-            story = records.story(connection, opened.incident)
+    story = owner_of(incident_id).ask(incidents_api.show_incident, incident_id)
     if as_json:
         return print_json(story)
     about = {name: getattr(story, name) for name in ("title", "tenant", "severity", "stage")}
@@ -124,10 +110,7 @@ def note(
 ) -> None:
     """Add to the timeline."""
     wanted = checked(Note, {"text": text})
-    if api := remote():
-        entry = api.post(Entry, route("incidents", incident_id, "notes"), wanted)
-    else:
-        entry = Opened(incident_id).change(records.add_note, incident_id, wanted)
+    entry = owner_of(incident_id).ask(incidents_api.note_incident, incident_id, wanted)
     tell(entry, "Noted.", as_json)
 
 
@@ -138,21 +121,16 @@ def affected(
     as_json: AsJson = False,
 ) -> None:
     """Find the runs, keys and versions that an incident touched."""
-    others: dict[str, Affected] = {}
     if everyone:
-        require_local("--all-tenants")
-    if api := remote():
-        tenant = api.get(Incident, route("incidents", incident_id)).tenant
-        own = api.get(Affected, route("incidents", incident_id, "affected"))
+        found = reach(SYSTEM).ask(incidents_api.find_affected_tenants, incident_id, own=True)
     else:
-        opened = Opened(incident_id)
-        tenant, own = opened.incident.tenant, opened.impact().summary()
-        if everyone:
-            with opened.connect() as connection:
-                others = impact.other_tenants(connection, opened.incident)
+        gateway = owner_of(incident_id)
+        tenant = gateway.ask(incidents_api.show_incident, incident_id).tenant
+        found = {tenant: gateway.ask(incidents_api.find_affected, incident_id)}
     if as_json:
-        return print_json(vars(own) | ({"other_tenants": others} if everyone else {}))
-    rows = [row for name, one in {tenant: own, **others}.items() for row in _rows(name, one)]
+        (_, own), *others = found.items()
+        return print_json(vars(own) | ({"other_tenants": dict(others)} if everyone else {}))
+    rows = [row for name, one in found.items() for row in _rows(name, one)]
     return print_table(("tenant", "kind", "name"), rows, empty="Nothing on the record fits.")
 
 

@@ -6,24 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tallygate.cli.incidents.shared import Id, Opened, tell, tell_stage
-from tallygate.cli.mode import remote, route
+from tallygate.api import incident_recovery as recovery_api
+from tallygate.api import incidents as incidents_api
+from tallygate.cli.gateway import reach
+from tallygate.cli.incidents.shared import Id, owner_of, tell, tell_stage
 from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table, visible
-from tallygate.cli.store import open_for
 from tallygate.config.loader import checked
 from tallygate.core import results
 from tallygate.core.errors import Refusal, quoted
 from tallygate.incident import (
-    Incident,
     Note,
-    Recorder,
     Wanted,
-    postmortem,
-    recovery,
-    regressions,
 )
 from tallygate.incident.regressions import Suite
-from tallygate.store import Payloads
 
 if TYPE_CHECKING:
     from tallygate.assurance import Verdict
@@ -55,15 +50,11 @@ def save_case(
     as_json: AsJson = False,
 ) -> None:
     """Save a run as a regression case. Replay it before the fix, to see it fail."""
-    opened = Opened(incident_id)
     wanted = checked(
         Wanted, {"run": run, "harms": harms, "request": request, "results": dict(map(_result, given or ()))}
     )
-    payloads = opened.payloads
-    with opened.connect() as connection:
-        made = Recorder(connection, payloads, opened.vault, opened.incident, wanted).record()
-    entry = opened.change(regressions.save, payloads, incident_id, run, made)
-    tell({"run": run, "gaps": made.gaps}, entry.text, as_json)
+    made = owner_of(incident_id).ask(recovery_api.save_case, incident_id, wanted)
+    tell({"run": run, "gaps": made.gaps}, f"Saved {run} as a regression case.", as_json)
     for gap in made.gaps:
         note(visible(f"note: {gap}"))
 
@@ -71,10 +62,7 @@ def save_case(
 @group.command("cases")
 def print_cases(tenant: Tenant, as_json: AsJson = False) -> None:
     """Print a tenant's cases as YAML for `tallygate redteam run`. They hold personal data."""
-    installation = open_for(tenant)
-    payloads = Payloads(installation.database, installation.vault)
-    with installation.database.connect() as connection:
-        suite = regressions.suite(connection, payloads, installation.vault, tenant)
+    suite = reach(tenant).ask(recovery_api.read_regressions)
     if as_json:
         print_json({"items": suite.regressions})
     else:
@@ -89,7 +77,7 @@ def drop(
     as_json: AsJson = False,
 ) -> None:
     """Take a case out of the regression suite."""
-    entry = Opened(incident_id).change(regressions.drop, incident_id, run, checked(Note, {"text": why}))
+    entry = owner_of(incident_id).ask(recovery_api.drop_case, incident_id, run, checked(Note, {"text": why}))
     tell(entry, entry.text, as_json)
 
 
@@ -99,15 +87,16 @@ def replay(incident_id: Id, files: Files = None, built_in: BuiltIn = False, as_j
 
     No real tool or model is called. It exits with 1 if a case fails.
     """
-    opened = Opened(incident_id)
-    payloads = opened.payloads
-    with opened.connect() as connection:
-        suite = regressions.suite(connection, payloads, opened.vault, opened.incident.tenant)
+    gateway = owner_of(incident_id)
+    gateway.ask(incidents_api.show_incident, incident_id)
+    suite = gateway.ask(recovery_api.read_regressions)
     verdicts = _play(suite, files or [], built_in)
     failed = [verdict.id for verdict in verdicts if verdict.result == "failed"]
     passed = sum(verdict.result in ("stopped", "resolved") for verdict in verdicts)
-    harmed = [verdict.id for verdict in verdicts if verdict.harms]
-    opened.change(regressions.note_replay, opened.incident, suite, passed, len(failed), harmed)
+    recorded = {one.run for one in suite.regressions}
+    harmed = sorted(recorded & {verdict.id for verdict in verdicts if verdict.harms})
+    outcome = recovery_api.ReplayOutcome(suite=suite.digest, passed=passed, failed=len(failed), harmed=harmed)
+    gateway.ask(recovery_api.note_replay, incident_id, outcome)
     unproven = [one.run for one in suite.regressions if one.case and not (one.was_red or one.run in harmed)]
     erased = [one.run for one in suite.regressions if not one.case]
     if as_json:
@@ -130,23 +119,13 @@ def recover(incident_id: Id, as_json: AsJson = False) -> None:
 
     It is refused unless the last replay passed, and no case, contract or rule has changed since.
     """
-    if api := remote():
-        tell_stage(api.post(Incident, route("incidents", incident_id, "recover")), as_json)
-    else:
-        opened = Opened(incident_id)
-        tell_stage(opened.change(recovery.advance, opened.payloads, opened.vault, incident_id), as_json)
+    tell_stage(owner_of(incident_id).ask(recovery_api.recover_incident, incident_id), as_json)
 
 
 @group.command("postmortem")
 def draft_postmortem(incident_id: Id, as_json: AsJson = False) -> None:
     """Print a draft of the postmortem, in Markdown."""
-    if api := remote():
-        text = b"".join(api.stream("GET", route("incidents", incident_id, "postmortem"))).decode()
-    else:
-        opened = Opened(incident_id)
-        payloads, touched = opened.payloads, opened.impact()
-        with opened.connect() as connection:
-            text = postmortem.draft(connection, payloads, opened.vault, touched)
+    text = owner_of(incident_id).ask(incidents_api.draft_postmortem, incident_id)
     if as_json:
         print_json({"markdown": text})
     else:
@@ -156,10 +135,7 @@ def draft_postmortem(incident_id: Id, as_json: AsJson = False) -> None:
 @group.command()
 def close(incident_id: Id, as_json: AsJson = False) -> None:
     """Close an incident. Its cases stay in the suite."""
-    if api := remote():
-        tell_stage(api.post(Incident, route("incidents", incident_id, "close")), as_json)
-    else:
-        tell_stage(Opened(incident_id).change(recovery.close, incident_id), as_json)
+    tell_stage(owner_of(incident_id).ask(recovery_api.close_incident, incident_id), as_json)
 
 
 def _result(given: str) -> tuple[str, object]:

@@ -1,32 +1,26 @@
 """Containing an incident, preserving its evidence and cleaning up."""
 
-from functools import partial
+import zipfile
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import typer
 
-from tallygate.app.erasure import Eraser
-from tallygate.app.incidents import archivist
-from tallygate.app.switch_targets import resolve
+from tallygate.api import incident_response as response_api
+from tallygate.api import incidents as incidents_api
 from tallygate.cli.audit import Pinned, own_public_key
-from tallygate.cli.incidents.shared import Id, Opened, tell, tell_stage
-from tallygate.cli.mode import remote, route
+from tallygate.cli.incidents.shared import Id, owner_of, tell, tell_stage
 from tallygate.cli.output import AsJson, note, print_json, print_table, visible
 from tallygate.cli.questions import Yes, confirm
 from tallygate.config.loader import checked
 from tallygate.core import jsonio
-from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.errors import Conflict
 from tallygate.incident import (
     Containment,
     Credentials,
-    Incident,
     Note,
-    containment,
-    effects,
     evidence,
-    poison,
 )
 from tallygate.switches import Kind
 
@@ -45,31 +39,27 @@ def contain(
 ) -> None:
     """Set a kill switch that `incident recover` answers for."""
     wanted = checked(Containment, {"kind": kind, "target": target})
-    if api := remote():
-        incident = api.post(Incident, route("incidents", incident_id, "contain"), wanted)
-    else:
-        opened = Opened(incident_id)
-        incident = opened.change(
-            containment.contain, partial(resolve, opened.installation), incident_id, wanted
-        )
+    incident = owner_of(incident_id).ask(response_api.contain_incident, incident_id, wanted)
     tell_stage(incident, as_json)
 
 
 @group.command()
 def preserve(incident_id: Id, folder: Folder, as_json: AsJson = False) -> None:
     """Write a signed evidence bundle to a new folder. It holds personal data in clear."""
-    opened = Opened(incident_id)
+    gateway = owner_of(incident_id)
+    gateway.ask(incidents_api.show_incident, incident_id)
     if folder.exists():
         raise Conflict(
             f"{folder} exists already", hint="name a new folder, so that no evidence is overwritten"
         )
-    keeper = archivist(opened.installation, opened.payloads)
+    # The gateway lets what it has preserved be purged, so it is asked only once there is a place for it.
     folder.mkdir(0o700, parents=True)
-    with opened.connect() as connection:
-        manifest = keeper.write(
-            connection, COMMAND_LINE, opened.incident, lambda name: (folder / name).open("xb")
-        )
-    opened.change(evidence.note_preserved, manifest)
+    with (
+        gateway.ask(response_api.preserve_evidence, incident_id).file as file,
+        zipfile.ZipFile(file) as bundle,
+    ):
+        bundle.extractall(folder)
+    manifest = msgspec.json.decode((folder / evidence.MANIFEST).read_bytes(), type=evidence.Manifest)
     if as_json:
         print_json(manifest)
     else:
@@ -91,18 +81,15 @@ def verify(folder: Folder, pinned: Pinned = None, as_json: AsJson = False) -> No
 def revoke(incident_id: Id, keys: KeyIds = None, as_json: AsJson = False) -> None:
     """Revoke keys, and with them the run tokens that came from them."""
     wanted = checked(Credentials, {"keys": keys})
-    if api := remote():
-        revoked = api.post(jsonio.Json, route("incidents", incident_id, "revoke"), wanted)["items"]
-    else:
-        revoked = Opened(incident_id).change(containment.revoke, incident_id, wanted)
+    revoked = owner_of(incident_id).ask(response_api.revoke_credentials, incident_id, wanted).items
     tell({"items": revoked}, f"Revoked {', '.join(revoked)}.", as_json)
 
 
 @group.command()
 def rotate(incident_id: Id, keys: KeyIds = None, as_json: AsJson = False) -> None:
     """Give keys new secrets, which are shown this once. The old ones stop at once."""
-    opened, wanted = Opened(incident_id), checked(Credentials, {"keys": keys})
-    rotated = opened.change(containment.rotate, opened.installation.keys, incident_id, wanted)
+    wanted = checked(Credentials, {"keys": keys})
+    rotated = owner_of(incident_id).ask(response_api.rotate_credentials, incident_id, wanted).items
     if as_json:
         return print_json({"items": rotated})
     return print_table(("id", "key"), ((new.id, new.key) for new in rotated), empty="")
@@ -118,13 +105,12 @@ def purge(
     as_json: AsJson = False,
 ) -> None:
     """Delete the documents and notes from an incident's source, once an evidence bundle holds them."""
-    opened = Opened(incident_id)
-    installation, found = opened.installation, opened.impact()
-    source = opened.incident.subject.source
+    gateway = owner_of(incident_id)
+    source = gateway.ask(incidents_api.show_incident, incident_id).subject.source
+    found = gateway.ask(incidents_api.find_affected, incident_id)
     doomed = [*[f"what came from {source!r}"] * bool(source), *[f"what {len(found.runs):,} runs left"] * runs]
     confirm(f"Erase for good {' and '.join(doomed)}?", yes=yes or not doomed)
-    erase = Eraser(installation, opened.payloads).erase
-    erased = opened.change(partial(poison.purge, runs=runs), installation.secrets, erase, found)
+    erased = gateway.ask(response_api.purge_poison, incident_id, response_api.Purge(runs=runs))
     if as_json:
         return print_json({"erased": erased})
     return print_table(("erased", "count"), erased.items(), empty="There was nothing to erase.")
@@ -133,19 +119,16 @@ def purge(
 @group.command("effects")
 def list_effects(incident_id: Id, as_json: AsJson = False) -> None:
     """List the writes that took effect or may have, for a person to compensate."""
-    opened = Opened(incident_id)
-    payloads, touched = opened.payloads, opened.impact()
-    with opened.connect() as connection:
-        found = effects.effects(connection, payloads, touched)
+    found = owner_of(incident_id).ask(response_api.list_effects, incident_id).items
     if as_json:
         return print_json({"items": found})
     rows = (
         (
-            e.operation,
-            e.tool,
-            "compensated" if e.compensated else e.state,
-            e.user,
-            jsonio.encode(e.arguments).decode(),
+            e["operation"],
+            e["tool"],
+            "compensated" if e["compensated"] else e["state"],
+            e["user"],
+            jsonio.encode(e["arguments"]).decode(),
         )
         for e in found
     )
@@ -162,8 +145,9 @@ def compensated(
     as_json: AsJson = False,
 ) -> None:
     """Record that an effect has been undone."""
-    opened = Opened(incident_id)
-    entry = opened.change(effects.mark_compensated, opened.impact(), operation, checked(Note, {"text": how}))
+    entry = owner_of(incident_id).ask(
+        response_api.mark_compensated, incident_id, operation, checked(Note, {"text": how})
+    )
     tell(entry, "Noted.", as_json)
 
 

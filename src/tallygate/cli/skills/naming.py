@@ -5,18 +5,11 @@ from typing import Annotated
 
 import typer
 
-from tallygate.app.installation import Installation
-from tallygate.cli.store import open_for
 from tallygate.core.errors import Refusal, quoted
 from tallygate.registry import Artifact, Kind
 
 Source = Annotated[Path, typer.Argument(metavar="PATH", help="A skill's folder, zip or tar.gz.")]
 Which = Annotated[str, typer.Argument(metavar="TENANT/NAME", help="The name is the one in its SKILL.md.")]
-
-
-def find(which: str) -> tuple[Installation, Artifact]:
-    artifact = named(which)
-    return open_for(artifact.tenant), artifact
 
 
 def named(which: str) -> Artifact:

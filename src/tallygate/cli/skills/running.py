@@ -6,17 +6,17 @@ from typing import Annotated
 
 import typer
 
+from tallygate.api import skill_copies as skill_copies_api
+from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, note, print_json, visible
 from tallygate.cli.sandbox import note_limit
-from tallygate.cli.skills.naming import Which, find
+from tallygate.cli.skills.naming import Which, named
 from tallygate.cli.trial import hub_for
 from tallygate.clients.files import read_text
 from tallygate.core import results
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
-from tallygate.skills import review
 from tallygate.skills.definitions import SERVER
-from tallygate.skills.shelf import runner_of
 
 
 def run(
@@ -29,9 +29,8 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run an approved skill's script in the sandbox. Its output and exit status are passed on."""
-    installation, artifact = find(which)
-    with installation.database.connect() as connection:
-        tool = runner_of(review.chosen(connection, artifact))
+    artifact = named(which)
+    tool = reach(artifact.tenant).ask(skill_copies_api.read_release, artifact.name).runner
     if tool is None:
         raise Refusal(f"{artifact} has no scripts", code="unknown_skill_file")
     files = {path.name: read_text(path) for path in inputs or ()}

@@ -1,5 +1,7 @@
 """Every top-level command, where its code is, and where it can act."""
 
+from collections.abc import Iterable
+
 #: By task, then by name: (`module:function` or `module:group` in `tallygate.cli`, summary).
 SECTIONS = {
     "Get started": {
@@ -76,28 +78,48 @@ COMMANDS = {name: entry for section in SECTIONS.values() for name, entry in sect
 #: Commands that scripts run often, and that need far less than the rest of their group imports.
 SHORTCUTS = {"audit export": "audit_export:export"}
 
-#: These use the API in remote mode. A group's name stands for all of its commands.
+# Every command is in exactly one of the classes below. A group's name stands for all of its commands.
+
+#: In remote mode these act through the API, with the admin key's rights.
 REMOTE = {
-    *("key", "usage", "approval", "operation", "stop", "resume", "switches", "alerts", "run", "server"),
-    *(f"registry {verb}" for verb in ("list", "show", "diff", "history", "sbom")),
-    *(f"registry {verb}" for verb in ("approve", "canary", "promote", "rollback", "withdraw")),
-    *(f"audit {verb}" for verb in ("export", "explain", "checkpoint", "public-key")),
+    *("tenant", "key", "usage", "agent", "run", "server", "remote", "registry", "approval", "operation"),
+    *("observe", "knowledge", "memory", "erase", "alerts", "stop", "resume", "switches", "eval"),
+    *(f"audit {verb}" for verb in ("explain", "export", "checkpoint", "send", "public-key")),
+    *(f"skill {verb}" for verb in ("add", "list", "show", "approve", "export", "verify", "run", "delete")),
     *(f"policy {verb}" for verb in ("activate", "rollback", "list", "show", "explain", "replay", "suggest")),
-    *(f"knowledge {verb}" for verb in ("list", "show", "publish", "withdraw", "share", "delete", "snapshot")),
-    *(f"skill {verb}" for verb in ("add", "list", "show", "approve", "delete")),
-    *(f"eval {verb}" for verb in ("list", "show", "compare", "baseline", "delete")),
-    *(f"eval {verb}" for verb in ("failures", "triage", "trends")),
     *(f"incident {verb}" for verb in ("open", "scope", "list", "show", "note", "affected", "contain")),
-    *(f"incident {verb}" for verb in ("revoke", "recover", "postmortem", "close")),
+    *(f"incident {verb}" for verb in ("preserve", "revoke", "rotate", "purge", "effects", "compensated")),
+    *(f"incident {verb}" for verb in ("case", "cases", "drop", "replay", "recover", "postmortem", "close")),
+    *("secret list", "secret disconnect", "secret revoke-token", "redteam exposure"),
 }
 
-#: Remote mode does not concern these: they need no database, or check for themselves that they may use one.
-STANDALONE = {
-    *("demo", "init", "config", "completion", "connect", "bridge", "exec", "tool", "sandbox", "scan"),
-    *("supply", "skill scan", "policy test", "policy base", "redteam run", "redteam list", "redteam trial"),
-    *("drill", "threats init", "incident verify", "audit verify", "serve"),
+#: These work remotely too, but their options say whether they use a gateway, and with which key.
+CLIENTS = {"connect", "bridge", "exec", "tool", "audit verify", "redteam run", "drill"}
+
+#: These need no gateway, or are one. In remote mode they say so, and go on.
+NO_GATEWAY = {
+    *("demo", "init", "serve", "config", "completion", "sandbox", "scan", "supply", "skill scan"),
+    *("policy test", "policy base", "redteam list", "redteam trial", "incident verify"),
+    *("threats init", "threats diagram"),
+}
+
+#: These are refused in remote mode, with the reason.
+HOST_ONLY = {
+    "doctor": "checks the gateway's own machine and files",
+    "console": "signs a person in with rights that no key has",
+    "import": "edits the gateway's config file",
+    "database": "works on the gateway's database and files themselves",
+    "secret rotate-master": "rewrites the master key's file on the gateway's machine",
+    **dict.fromkeys(
+        ("threats check", "threats review", "report"),
+        "reads the gateway's config file and the records of all its tenants",
+    ),
 }
 
 
-def is_among(path: str, names: set[str]) -> bool:
+def is_among(path: str, names: Iterable[str]) -> bool:
     return any(f"{path} ".startswith(f"{name} ") for name in names)
+
+
+def reason_to_stay(path: str) -> str | None:
+    return next((reason for name, reason in HOST_ONLY.items() if is_among(path, [name])), None)
