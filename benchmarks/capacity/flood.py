@@ -12,7 +12,7 @@ MAX_RATIO = 2
 
 
 async def run(site, seconds):
-    quiet = Crowd([site.tenant().key], 20, {"chat": 1}, seconds, pause=0.1)
+    quiet = Crowd([site.tenant().key], 20, {"chat": 4, "reconnect": 1}, seconds, pause=0.1)
     upstream = round(quiet.upstream_seconds * 1000)
     # The flood's model answers at once, so that only the gateway holds it back.
     flood = Crowd([], 500, {"chat": 1}, seconds, gap_ms=0)

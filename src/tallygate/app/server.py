@@ -27,6 +27,8 @@ from tallygate.telemetry import logs
 DRAIN_SECONDS = 30
 _BACKLOG = 4096
 _OPEN_FILES = 65_536
+#: libuv accepts one connection from a handle in each round of its loop, and a busy worker's rounds are long.
+_LISTENING_HANDLES = 16
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -45,14 +47,13 @@ def run(
 ) -> None:
     """After SIGTERM, `/readyz` fails for `delay` seconds while new calls are still taken."""
     _allow_open_files()
+    handles = [listener, *(listener.dup() for _ in range(_LISTENING_HANDLES - 1))]
     if workers == 1:
-        uvicorn.Server(_config(partial(_application, url, None, log_all), 1, log_format, delay)).run(
-            [listener]
-        )
+        uvicorn.Server(_config(partial(_application, url, None, log_all), 1, log_format, delay)).run(handles)
         return
     with TemporaryDirectory(dir=Home.find().folder("metrics"), ignore_cleanup_errors=True) as shared:
         application = partial(_application, url, Path(shared), log_all)
-        Multiprocess(_config(application, workers, log_format, delay), sockets=[listener]).run()
+        Multiprocess(_config(application, workers, log_format, delay), sockets=handles).run()
 
 
 def _allow_open_files() -> None:
