@@ -2,10 +2,12 @@
 
 import pytest
 
+from tallygate.identity import tenants
 from tallygate.registry import records
 from tests.registry.upstream import tool
 from tests.support import needs
 from tests.support.commands import Commands
+from tests.support.gateway import Gateway
 from tests.support.mcp_stdio import stdio_server
 
 MAIL = "acme/mcp_server/mail"
@@ -76,3 +78,12 @@ def test_the_files_supply_chain_rules_hold_before_any_gateway_has_applied_them(t
         assert "block its approval: unsigned" in refused.stderr
         approved = gateway.cli("server", "approve", "acme/mail", "--yes", "--override", "built here")
         assert approved["state"] == "approved"
+
+
+def test_a_command_that_applies_the_file_keeps_a_tenants_settings_that_the_top_level_has_too(tmp_path):
+    acme = {"models": ["fast"], "registry": {"review_agents": True}}
+    with Gateway(tmp_path, {"registry": {"review_routes": "${UNSET}"}, "tenants": {"acme": acme}}) as gateway:
+        gateway.cli("registry", "list", "acme")
+        with gateway.installation.database.connect() as connection:
+            settings = tenants.get(connection, "acme").settings
+    assert (settings.models, settings.registry.review_agents) == (["fast"], True)

@@ -151,7 +151,7 @@ def test_a_switch_reaches_a_model_that_only_the_approved_version_names(site):
     site.start()
     site.write(site.first, registry={"review_routes": True}, model="newer")
     site.waits()
-    site.gateway.cli("stop", "model", "m")
+    site.gateway.cli("stop", "model", "m", "--all", "--reason", "a drill")
     eventually(lambda: site.ask(site.ann) != "first")
 
 

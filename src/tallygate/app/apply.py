@@ -18,7 +18,7 @@ from tallygate.identity import tenants
 from tallygate.store import Transaction, let_workers_catch_up, settings
 
 DEFAULT_FILE = Path("tallygate.yaml")
-_SERVER_SECTIONS = ("servers", "shared_servers", "remote_agents")
+_SERVER_SECTIONS = ("shared_servers", "tenants/servers", "tenants/remote_agents")
 
 
 def named_file(given: Path | None) -> Path | None:

@@ -56,7 +56,7 @@ class Document:
         *,
         content: bytes | None = None,
     ) -> None:
-        """`skip` names settings, at the top or in a tenant, to leave out along with their variables.
+        """`skip` names settings to leave out with their variables: `NAME`, or a tenant's as `tenants/NAME`.
 
         With no `environ`, variables stay as they are written. With `content`, `path` only names it.
         """
@@ -116,6 +116,7 @@ class Document:
 
     def _read_mapping(self, node: MappingNode, where: Where) -> dict[str, Any]:
         inherited: dict[str, Any] = {}
+        level = "tenants/" if where[:-1] == ("tenants",) else ""
         own: dict[str, Any] = {}
         for key, value in node.value:
             name = key.value if isinstance(key.value, str) else "?"
@@ -123,7 +124,7 @@ class Document:
                 for source in value.value if isinstance(value, SequenceNode) else [value]:
                     if isinstance(source, MappingNode):
                         inherited = self._read_mapping(source, where) | inherited
-            elif not (name in self._skip and (not where or where[:-1] == ("tenants",))):
+            elif (where and not level) or level + name not in self._skip:
                 self._lines[*where, name] = key.start_mark.line + 1
                 if name in own:
                     self._problems.append(self.problem((*where, name), "this is set twice", "keep one"))
