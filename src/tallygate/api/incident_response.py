@@ -5,13 +5,13 @@ import zipfile
 from contextlib import ExitStack
 from functools import partial
 
-import msgspec
 from sqlalchemy import Connection
 
 from tallygate.api.endpoints import ADMIN, Call, Routes, Zip
 from tallygate.api.incidents import change, scan, study
 from tallygate.api.pages import Page
 from tallygate.config.fields import Section
+from tallygate.core import jsonio
 from tallygate.core.jsonio import Json
 from tallygate.identity.keys import NewKey
 from tallygate.incident import (
@@ -88,7 +88,7 @@ async def purge_poison(call: Call, incident_id: str, wanted: Purge) -> dict[str,
 async def list_effects(call: Call, incident_id: str) -> Page[Json]:
     """The writes that took effect or may have, with their arguments."""
     found = await study(call, incident_id, lambda c, it: effects.effects(c, call.site.payloads, it))
-    return Page(items=msgspec.to_builtins(found))
+    return Page(items=jsonio.parse(jsonio.encode(found)))
 
 
 @routes("POST", "/effects/{operation_id}/compensated")

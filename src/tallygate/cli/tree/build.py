@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from tallygate.cli.tree import helping, table
-from tallygate.cli.tree.catalog import COMMANDS, REMOTE, SECTIONS, is_among
+from tallygate.cli.tree.catalog import CLIENTS, COMMANDS, REMOTE, SECTIONS, is_among
 from tallygate.cli.tree.loading import application
 from tallygate.cli.tree.table import Command, Parameter
 
@@ -101,7 +101,7 @@ def _entry(command: Command) -> str:
     parts = [
         f"### {command.path}",
         f"`{helping.usage(command)}`",
-        command.help.replace("\n", " ") + " It also works remotely." * is_among(command.path, REMOTE),
+        command.help.replace("\n", " ") + " It also works remotely." * is_among(command.path, REMOTE | CLIENTS),
         "\n".join(["| Parameter | Meaning |", "|---|---|", *rows]) if rows else "",
         "\n".join(["```console", *(f"$ {example}" for example in command.examples), "```"]),
     ]
