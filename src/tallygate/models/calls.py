@@ -48,7 +48,10 @@ class ModelCalls:
     async def planner(self, caller: Caller) -> Planner:
         stopped = await self.switches.of(caller.tenant)
         stopped.check_caller(caller)
-        return Planner(await self.routes(), caller, await self.tenants.active(caller.tenant), stopped)
+        routes = await self.routes()
+        if routes.canaries:
+            routes = routes.for_caller(caller)
+        return Planner(routes, caller, await self.tenants.active(caller.tenant), stopped)
 
     async def plan(self, caller: Caller, dialect: Dialect, request: Request) -> tuple[Watch, list[Route]]:
         """The routes that this request and its data may take, in the config's order."""
@@ -104,11 +107,15 @@ class ModelCalls:
         if attempt.client_left:
             return result, True
         answer = result if isinstance(result, Answer) else None
-        if answer and answer.status not in _WORTH_A_FALLBACK and not attempt.reading.failed:
+        worked = answer is not None and answer.status not in _WORTH_A_FALLBACK and not attempt.reading.failed
+        # A 404 for stored state says that the state is gone, not the deployment.
+        failed = not (worked or (answer and answer.status == 404 and watch.request.references))
+        if route.canary:
+            await route.canary.count_use(failed=failed)
+        if worked:
             route.health.worked()
             return result, True
-        # A 404 for stored state says that the state is gone, not the deployment.
-        if route.spread and not (answer and answer.status == 404 and watch.request.references):
+        if route.spread and failed:
             route.health.failed(answer.headers if answer else ())
         return result, bool(client and client.started)
 
