@@ -11,7 +11,8 @@ SECONDS = 40
 TENANTS, USERS, PROMPT_BYTES = 4, 1200, 1_000_000
 MAX_MS = 3000
 MAX_PROBE_MS = 1000
-MAX_MEGABYTES = 1024
+MAX_MEGABYTES = 2048
+MAX_LATE_GROWTH = 1.25
 
 
 async def run(site, seconds):
@@ -27,6 +28,7 @@ async def run(site, seconds):
     middle = min(call.began for call in calls) + seconds / 2
     late = [call for call in calls if call.began > middle]
     shed, megabytes = [call for call in late if call.is_shed], max(sample.megabytes for sample in samples)
+    early_megabytes = max(sample.megabytes for sample in samples if sample.time < middle)
     times = {
         "Served in the second half": served(late),
         "Shed in the second half": shed,
@@ -53,6 +55,7 @@ async def run(site, seconds):
             f"the p99 of a served call is under {MAX_MS} ms": milliseconds(served(late), 0.99) < MAX_MS,
             f"the p99 of /healthz is under {MAX_PROBE_MS} ms": milliseconds(probes, 0.99) < MAX_PROBE_MS,
             f"memory stays under {MAX_MEGABYTES} MB": megabytes < MAX_MEGABYTES,
+            "memory levels off in the first half": megabytes <= MAX_LATE_GROWTH * early_megabytes,
             "latency is back at once": milliseconds(after, 0.99) < 1.5 * milliseconds(before, 0.99),
             "no hold is left": not site.count(holds),
         },

@@ -60,16 +60,15 @@ async def test_tenants_share_by_weight_and_not_by_count(lobby):
     assert lobby.entered[: -lobby.entered[::-1].index("light")].count("heavy") == 5
 
 
-async def test_a_full_line_refuses_only_its_own_tenant(jammed):
-    room = (turns.AT_ONCE + turns.MAX_WAITING) // turns.MAX_WEIGHT
-    *waiting, extra = jammed.send("flood", room + 1, HEAVY)
-    waiting += jammed.send("quiet", size=HEAVY)
-    with pytest.raises(OverLimit) as refused:
-        await extra
-    assert (refused.value.status, refused.value.code) == (429, "overloaded")
+async def test_a_line_that_overflows_is_shed_and_no_other_tenants_is(jammed, monkeypatch):
+    monkeypatch.setattr(turns, "OVERLOAD_WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(turns, "BURST_WAIT_SECONDS", 3600)
+    flood, [quiet] = jammed.send("flood", 2 + 256 + 1, HEAVY), jammed.send("quiet", size=HEAVY)
+    answers = await asyncio.gather(*flood, return_exceptions=True)
+    assert [answer and answer.status for answer in answers] == [None] * 2 + [503] * 256 + [429]
     jammed.waiting_writes = 0
-    await asyncio.gather(*waiting)
-    assert len(jammed.entered) == room + 1
+    await quiet
+    assert jammed.entered == ["flood", "flood", "quiet"]
 
 
 async def test_a_line_that_lasts_sheds_latecomers_and_keeps_the_burst(jammed, monkeypatch):

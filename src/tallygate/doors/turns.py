@@ -19,7 +19,7 @@ MAX_WEIGHT = 16
 AT_ONCE = 32
 #: The weight that one tenant may have waiting.
 MAX_WAITING = 4096
-#: A line that has lasted this long, or has overflowed, is no burst, and whoever joins it waits only briefly.
+#: A line that has lasted this long, or has overflowed, is no burst, and the wait in it is short.
 BURST_SECONDS = 10
 BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 20, 1
 
@@ -39,7 +39,7 @@ class Overloaded(OverLimit):
 @dataclass(slots=True)
 class _Line:
     burst_until: float = field(default_factory=lambda: time.monotonic() + BURST_SECONDS)
-    waiters: deque[tuple[int, asyncio.Future[None]]] = field(default_factory=deque)
+    waiters: deque[tuple[int, asyncio.Future[None], asyncio.Timeout]] = field(default_factory=deque)
     weight: int = 0
     #: How many of the tenant's turns have gone toward the first waiter's weight.
     saved: int = 0
@@ -48,7 +48,7 @@ class _Line:
         """Those who have given up take none."""
         self.saved += 1
         while self.waiters:
-            weight, turn = self.waiters[0]
+            weight, turn, _ = self.waiters[0]
             if not turn.done():
                 if self.saved < weight:
                     return
@@ -56,6 +56,15 @@ class _Line:
                 turn.set_result(None)
             self.waiters.popleft()
             self.weight -= weight
+
+    def overflow(self) -> None:
+        """Those who were taken for a burst would otherwise keep everyone after them out."""
+        if self.burst_until:
+            self.burst_until = 0
+            deadline = asyncio.get_running_loop().time() + OVERLOAD_WAIT_SECONDS
+            for _, turn, patience in self.waiters:
+                if not turn.done():
+                    patience.reschedule(deadline)
 
 
 class Turns:
@@ -83,14 +92,15 @@ class Turns:
             self._ushering = asyncio.create_task(self._usher())
         line = self._lines.get(tenant) or self._lines.setdefault(tenant, _Line())
         if line.weight + weight > MAX_WAITING:
-            line.burst_until = 0
+            line.overflow()
             raise OverLimit("this tenant has too many requests waiting", code="overloaded", retry_after=1)
         turn = asyncio.get_running_loop().create_future()
-        line.waiters.append((weight, turn))
-        line.weight += weight
         is_burst = time.monotonic() < line.burst_until
+        patience = asyncio.timeout(BURST_WAIT_SECONDS if is_burst else OVERLOAD_WAIT_SECONDS)
+        line.waiters.append((weight, turn, patience))
+        line.weight += weight
         try:
-            async with asyncio.timeout(BURST_WAIT_SECONDS if is_burst else OVERLOAD_WAIT_SECONDS):
+            async with patience:
                 await turn
         except TimeoutError:
             raise Overloaded("the gateway has more requests than it can serve", retry_after=1) from None
