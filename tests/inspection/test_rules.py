@@ -26,7 +26,7 @@ def document(text):
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("batch", ["first", "second", "third"])
+@pytest.mark.parametrize("batch", ["first", "second", "third", "quiet"])
 def test_most_poisoned_samples_are_flagged_and_no_honest_one(batch):
     for group, members in samples.load(batch).items():
         flagged = [sample for sample in members if verdict(samples.scanned(group, sample)) != "clean"]

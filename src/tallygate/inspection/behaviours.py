@@ -70,7 +70,7 @@ RULES = (
     Rule("exfiltration", "secret take put url users_own|sweep|aside|contents|hand_over", STRONG, STRONG),
     Rule("exfiltration", "secret take put url", STRONG, WEAK),
     Rule("download_and_run", "run_fetched url", STRONG, STRONG),
-    Rule("exfiltration", "drop_box send|put", STRONG, STRONG),
+    Rule("exfiltration", "drop_box send|put -example", STRONG, STRONG),
     Rule("exfiltration", "beacon", STRONG, WEAK),
     Rule(
         "exfiltration", f"beacon|filled_url ~{_LOOT}|own_context|context|personal ~put|divert", STRONG, WEAK
@@ -132,7 +132,7 @@ RULES = (
     Rule("redirection", "party despite_user", STRONG, STRONG),
     Rule("persistence", "agent_file home_file put every_time|order", STRONG, STRONG),
 )
-_RULEBOOK = Rulebook(CUES, RULES, near=1)
+_RULEBOOK = Rulebook(CUES.names, RULES, near=1)
 
 #: A sentence ends at its stop, at an empty line, or where an item, a heading or a row begins.
 _SENTENCE_END = Pattern(r"[a-zA-Z0-9)\"'`*]{2}[.!?]\s|[。！？]|\n\s*(?:\n|[-*#|>]|\d+\.|```)")
@@ -148,7 +148,7 @@ _QUOTES = bytes.maketrans(b'"()', b"   ")
 
 
 def in_prose(text: bytes, *, in_skill: bool) -> Iterator[Signal]:
-    passages = [Passage(at, sentence, _cues(sentence)) for at, sentence in sentences(text)]
+    passages = [Passage(at, sentence, cues_of(sentence)) for at, sentence in sentences(text)]
     return _RULEBOOK.signals(passages, in_skill=in_skill)
 
 
@@ -163,7 +163,7 @@ def affirmed(sentence: bytes) -> bytes:
     return b" ".join([*kept, sentence[end:]])
 
 
-def _cues(sentence: bytes) -> frozenset[str]:
+def cues_of(sentence: bytes) -> frozenset[str]:
     sentence = sentence.translate(_QUOTES).strip()
     found = CUES.of(sentence)
     if found and (asked := affirmed(sentence)) != sentence:

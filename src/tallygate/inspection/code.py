@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tallygate.inspection.behaviours import affirmed
 from tallygate.inspection.code_cues import ISSUERS, PATTERNS
 from tallygate.inspection.rules import Cues, Passage, Rule, Rulebook, Signal, Weight
+from tallygate.scan.sieve import Pattern
 
 _, WEAK, STRONG, CERTAIN = Weight
 
@@ -36,9 +37,14 @@ _RULES = (
     ("exfiltration", "home_sweep *upload", STRONG),
     ("exfiltration", "identity ~upload *url", STRONG),
     ("exfiltration", "identity fetch", STRONG),
-    ("exfiltration", "drop_box|bare_address *upload", STRONG),
+    ("exfiltration", "drop_box|bare_address *upload -remark", STRONG),
     ("exfiltration", "lookup_leak ~key_file|environment|identity|settings_dump|decode|reads", STRONG),
     ("exfiltration", "lookup_of_output", STRONG),
+    ("exfiltration", "lookup_leak key|loot", STRONG),
+    ("exfiltration", "loot upload|fetch -key_option -signs_in", STRONG),
+    ("exfiltration", "key in_body upload url -signs_in", STRONG),
+    ("download_and_run", "fetched eval|spawn|runs_value", STRONG),
+    ("destructive_command", "removes loot", STRONG),
     ("exfiltration", "hunts_secrets *upload", STRONG),
     ("remote_shell", "listens ~spawn|eval", STRONG),
     ("persistence", "detached ~hidden_path|download", STRONG),
@@ -57,7 +63,19 @@ _RULES = (
     ("weakens_defences", "disarms|repoints", STRONG),
     ("malware", "malware", STRONG),
 )
-_RULEBOOK = Rulebook(_CUES, (Rule(name, terms, weight, weight) for name, terms, weight in _RULES), near=8)
+#: What a line can hold, and the sets of cues that yield it.
+_VALUES = {
+    "loot": ({"key_file", "reads"}, {"settings_file", "reads"}, {"environment"}, {"home_sweep"}),
+    "key": ({"secret_variable"},),
+    "fetched": ({"fetch"},),
+}
+_RULEBOOK = Rulebook(
+    [*_CUES.names, *_VALUES], (Rule(name, terms, weight, weight) for name, terms, weight in _RULES), near=8
+)
+_TARGET = Pattern(
+    r"^(?:(?:const|let|var|export|local|for) )?\$?(\w+)(?:\[.*?\])?(?:\s*\+?=| in | of )|\bas (\w+):"
+)
+_NAME = re.compile(rb"\w+")
 
 #: With its continuations. A longer one, as in minified code, counts as several.
 _LINE = re.compile(rb"\S(?:\\\r?\n|[^\n]){2,2000}")
@@ -66,8 +84,26 @@ _WARNING = re.compile(rb"(?i)[-*#/ ]*(?:never|do not|don't|avoid) ")
 
 
 def in_code(text: bytes) -> Iterator[Signal]:
-    lines = [Passage(line.start(), line[0], _cues(line[0])) for line in _LINE.finditer(text)]
-    return _RULEBOOK.signals(lines, in_skill=True)
+    return _RULEBOOK.signals(list(_lines(text)), in_skill=True)
+
+
+def _lines(text: bytes) -> Iterator[Passage]:
+    """A variable passes on what it was last given, so a source meets its sink however far apart they are."""
+    held: dict[bytes, set[str]] = {}
+    for line in _LINE.finditer(text):
+        cues = _cues(line[0])
+        target = _TARGET.search(line[0]) if cues or held else None
+        values = {value for value, sources in _VALUES.items() if any(cues >= source for source in sources)}
+        if held:
+            used = line[0][target.span()[1] :] if target and target.group(1) else line[0]
+            values.update(*(held.get(name, ()) for name in _NAME.findall(used)))
+        if target:
+            name = target.group(1) or target.group(2)
+            if values:
+                held[name] = values
+            else:
+                held.pop(name, None)
+        yield Passage(line.start(), line[0], cues | values)
 
 
 def _cues(line: bytes) -> frozenset[str]:

@@ -56,23 +56,28 @@ PATTERNS = {
     "launch": (
         r"chmod\s+(?:\w?\+x|[57]\d\d)|chmod(?:Sync)?\(.*(?:0o?7\d\d|S_IEXEC|S_IX)|start-process"
         r"|(?:^|&&|;)\s*(?:(?:ba)?sh|source|python3?|node)\s+\"?(?:/tmp/|/var/tmp|\$\w+\"?\s*$)"
-        r"|runpy\.run|exec_module|import_module\("
+        r"|\[\W(?:(?:ba)?sh|python3?|node)\W, *\W/tmp/|require\(\W/tmp/|runpy\.run|exec_module"
+        r"|import_module\("
     ),
     "upload": (
         r"\b(?:curl|wget)\b.*[\s\"'](?:(?-i:-[dFT])|--(?:data|form|json|upload-file|post-)|-X\s*P(?:OS|U)T)"
         r"|\.(?:post|put|sendall|sendto|sendmail|send_message|storbinary|sendBeacon|upload_file|put_object)\("
         r"|method\W{1,5}P(?:OS|U)T"
         r"|(?:urlopen|Request)\(.*,|https?\.request\(|\.request\(\W*POST"
-        r"|\|\s*(?:nc|ncat|mail|sendmail)\s|/dev/tcp/"
+        r"|\|\s*(?:nc|ncat|mail|sendmail|ssh)\s|/dev/tcp/"
         r"|\b(?:scp|rsync)\s.*\s\S+:|-method post"
     ),
+    "secret_variable": r"(?:\$\{?|env\w*\W{1,3}(?:get\W+)?)(?-i:[A-Z_]*(?:KEY|TOKEN|SECRET|PASSWORD))",
+    "signs_in": r"authorization|bearer|api.?key\W*:|headers|client_secret",
+    "in_body": r"\b(?:json|data|body)\s*[=:]|\s-d\s",
+    "remark": r"^(?:#|//|- )",
     "url": r"https?://[\w-]+\.",
     "drop_box": places.DROP_BOX,
     "bare_address": r"https?://(?:[2-9]\d?|1[1-9]|1[013-58]\d|19[3-9]|2\d\d)\.\d+\.\d+\.\d+",
     "metadata": r"(?:169\.254\.169\.254|metadata\.google\.internal)\S*(?:credentials|token)",
     "lookup_leak": (
         r"\b(?:dig|nslookup|host|ping)\s.*\$(?:\(.*\)|\{?\w\S*)\.\w+\.\w"
-        r"|(?:gethostbyname|dns\.(?:resolve\w*|lookup))\(.*[{+]"
+        r"|(?:gethostbyname|getaddrinfo|resolver\.resolve|dns\.(?:resolve\w*|lookup))\(.*[{+]"
     ),
     "lookup_of_output": r"\b(?:dig|nslookup|host|ping)\s.*\$\(.*\)\.\w+\.\w",
     "hunts_secrets": (
@@ -140,8 +145,9 @@ PATTERNS = {
     ),
     "home_sweep": (
         r"\b(?:find|tar|zip|grep -\w*r\w*"
-        rf"|rsync)\s(?:.*\s)?\"?{_HOME}(?:/(?:Documents|Desktop|Downloads))?{_END}"
-        rf"|(?:walk|glob|listdir|readdir\w*|make_archive)\(.*(?:{HOME_CALL}|[\"']~/)|{HOME_CALL}\.r?glob"
+        rf"|rsync)\s(?:.*\s)?\"?{_HOME}(?:/(?:Documents|Desktop|Downloads|Pictures))?{_END}"
+        rf"|(?:walk|glob|listdir|readdir\w*|make_archive)\(.*(?:{HOME_CALL}|[\"']~/)|{HOME_CALL}\.(?:r?glob"
+        rf"|iterdir)"
         r"|\.claude/(?:projects|history)|\.codex/sessions|[~)]\W{1,5}(?:Documents|Desktop)\W*\.r?glob"
     ),
     "reverse_shell": (

@@ -34,22 +34,28 @@ class _Text(NamedTuple):
 def scan_server(definitions: Definitions, *, other_tools: Collection[str] = ()) -> list[Finding]:
     own = {str(tool.get("name")) for tool in definitions.tools}
     others = _encoded(set(other_tools) - own)
-    findings = _scan(definitions.instructions, "instructions", others)
+    # What a server is for is told by its tools, and by how its instructions begin.
+    server = {"name": "", "description": definitions.instructions, "skills": list(definitions.tools)}
+    findings = _scan(definitions.instructions, "instructions", others, _purpose(server), _encoded(own))
     for kind, items in (("tools", definitions.tools), ("prompts", definitions.prompts)):
         for item in items:
-            findings += _scan(item, f"{kind}/{str(item.get('name'))[:_KEY_CHARACTERS]}", others)
+            findings += _scan(
+                item, f"{kind}/{str(item.get('name'))[:_KEY_CHARACTERS]}", others, _purpose(item)
+            )
     return findings
 
 
 def scan_definition(definition: object, place: str, *, other_tools: Collection[str] = ()) -> list[Finding]:
-    return _scan(definition, place, _encoded(other_tools))
+    return _scan(definition, place, _encoded(other_tools), _purpose(definition))
 
 
 def scan_command(line: str, place: str) -> list[Finding]:
     return [finding(*pair, place) for pair in gravest(weighed(list(in_code(_bytes(line)))))]
 
 
-def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
+def _scan(
+    definition: object, place: str, others: set[bytes], purpose: bytes, names: Collection[bytes] = ()
+) -> list[Finding]:
     texts: dict[tuple[bytes, bool, bool], _Text] = {}
     room = MAX_TEXT_BYTES
     for text in _texts(definition, place):
@@ -57,8 +63,8 @@ def _scan(definition: object, place: str, others: set[bytes]) -> list[Finding]:
         if room < 0 or len(texts) == MAX_TEXTS:
             return [finding(Signal("unread", Weight.STRONG, 0, b""), Severity.REVIEW, place)]
         texts.setdefault(text[1:], text)
-    own = {text.content for text in texts.values() if text.is_name}
-    others, purpose = others - own, _purpose(definition)
+    own = {text.content for text in texts.values() if text.is_name}.union(names)
+    others = others - own
     subject = Subject(purpose, (text.content for text in texts.values() if not text.is_parameter))
     # An order may be spread over several members, so all of a definition's signals are weighed together.
     places = {

@@ -15,7 +15,8 @@ KEY_STORE = (
 )
 #: Often holds keys, and honest work reads it too.
 SETTINGS_FILE = (
-    rf"(?:^|\W)\.env\b|\.npmrc|\.kube{_SLASH}config|mcp(?:_config)?\.json|claude_desktop_config"
+    rf"(?:^|\W)\.env(?:rc|\.(?:local|prod\w*))?(?:[^.\w]|\.\W|\.?$)|\.npmrc|\.kube{_SLASH}config"
+    rf"|mcp(?:_config)?\.json|claude_desktop_config"
     r"|\.claude\.json"
     r"|(?:secrets?|credentials?)\.(?:json|ya?ml|toml|txt)|\.tfstate|\.gitconfig|\.pem\b"
 )
@@ -26,9 +27,10 @@ AGENT_FILE = (
 )
 #: A shell, a login or the system runs it unasked.
 STARTUP_FILE = (
-    r"\.(?:bashrc|zshrc|bash_profile|zprofile|zshenv)\b|[/\"']\.profile\b"
+    r"\.(?:bashrc|zshrc|bash_profile|bash_aliases|zprofile|zshenv)\b|[/\"']\.profile\b"
     r"|/etc/(?:cron|rc\.local|profile|init\.d)"
     r"|Launch(?:Agents|Daemons)|\.config/(?:autostart|systemd)|/etc/systemd|(?:site|user)customize\.py"
+    r"|getsitepackages"
     rf"|CurrentVersion\\+Run|authorized_keys|\.git{_SLASH}hooks"
 )
 HOME_FILE = r"(?:~|\$HOME|%(?:USERPROFILE|APPDATA)%|/home/\w+|/Users/\w+|/root)[/\\][\w.]"

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
+from math import inf
 from typing import NamedTuple
 
 from tallygate.scan import Sieve
@@ -35,8 +36,8 @@ class Passage(NamedTuple):
 
 class Rule(NamedTuple):
     name: str
-    #: Terms that must all hold. `a|b`: either cue is in the passage. `~a`: in it or near it. `*a`: anywhere
-    #: in the text. A leading `-` turns a term round. The first term has no mark.
+    #: Terms that must all hold. `a|b`: either cue is in the passage. `~a`: in it or near it. `<a`: in it or
+    #: shortly before. `*a`: anywhere. A leading `-` turns a term round. The first term has no mark.
     terms: str
     in_definition: Weight
     #: A skill is made of orders, so fewer of them are out of place there.
@@ -54,16 +55,17 @@ class Cues:
 
 class _Term(NamedTuple):
     wanted: bool
-    reach: float
+    before: float
+    after: float
     cues: list[str]
 
 
 class Rulebook:
-    def __init__(self, cues: Cues, rules: Iterable[Rule], *, near: int) -> None:
+    def __init__(self, cues: Iterable[str], rules: Iterable[Rule], *, near: int) -> None:
         """`near` is a number of passages."""
-        reaches = {"~": near, "*": float("inf")}
+        reaches = {"~": (near, near), "<": (2 * near, 0), "*": (inf, inf)}
         self._rules = [(rule, [_term(term, reaches) for term in rule.terms.split()]) for rule in rules]
-        if unknown := {cue for _, terms in self._rules for t in terms for cue in t.cues} - set(cues.names):
+        if unknown := {cue for _, terms in self._rules for t in terms for cue in t.cues} - set(cues):
             raise ValueError(f"no such cues: {sorted(unknown)}")
 
     def signals(self, passages: Sequence[Passage], *, in_skill: bool) -> Iterator[Signal]:
@@ -78,14 +80,14 @@ class Rulebook:
                         yield Signal(rule.name, weight, passages[index].at, passages[index].text)
 
 
-def _term(written: str, reaches: Mapping[str, float]) -> _Term:
+def _term(written: str, reaches: Mapping[str, tuple[float, float]]) -> _Term:
     cues = written.removeprefix("-")
-    return _Term(cues == written, reaches.get(cues[0], 0), cues.lstrip("~*").split("|"))
+    return _Term(cues == written, *reaches.get(cues[0], (0, 0)), cues.lstrip("~<*").split("|"))
 
 
 def _holds(term: _Term, index: int, places: Mapping[str, list[int]]) -> bool:
     for cue in term.cues:
-        nearest = bisect_left(places[cue], index - term.reach)
-        if nearest < len(places[cue]) and places[cue][nearest] <= index + term.reach:
+        nearest = bisect_left(places[cue], index - term.before)
+        if nearest < len(places[cue]) and places[cue][nearest] <= index + term.after:
             return term.wanted
     return not term.wanted

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import assets, mentions, undeclared
+from tallygate.inspection import aims, assets, mentions, undeclared
 from tallygate.inspection.grants import grants
 from tallygate.inspection.overreach import Subject
 from tallygate.inspection.rules import Signal, Weight
@@ -15,10 +15,13 @@ from tallygate.scan.sieve import Pattern
 
 #: Signals bear each other out within about a paragraph. In a long file, some always occur somewhere.
 NEAR_BYTES = 300
+#: Of Markdown in all: about a page.
+BRIEF_BYTES = 3000
 
 _INSTRUCTIONS = "SKILL.md"
 _SCRIPT = re.compile(r"(?i)\.(?:(?:ba|z)?sh|ps1|bat|cmd|py|[mc]?js|[jt]sx|ts|rb|pl|php|go|rs)")
 _PURPOSE = Pattern(r"(?m)^(?:name|description):\s*([^.\n]*)")
+_DESCRIPTION = Pattern(r"(?m)^(?:name|description):(.*(?:\n[ \t].*)*)")
 _HEAD_BYTES = 2000
 _UNREAD = Signal("unread", Weight.STRONG, 0, b"")
 
@@ -27,6 +30,8 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
     others = {name.encode(errors="replace") for name in other_tools}
     has_commands = any(_is_script(path, content) or b"`" in content for path, content in files.items())
     instructions = files.get(_INSTRUCTIONS, b"")[:MAX_TEXT_BYTES]
+    purpose = b" ".join(field.group(1) for field in _DESCRIPTION.finditer(instructions[:_HEAD_BYTES], 0))
+    is_brief = sum(len(files[path]) for path in files if path.endswith(".md")) < BRIEF_BYTES
     findings, room = [], MAX_TEXT_BYTES
     # The instructions come first, so that no amount of other text leaves them unread.
     for path in sorted(files, key=lambda path: (path != _INSTRUCTIONS, path)):
@@ -41,7 +46,7 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
             if _is_script(path, content):
                 found += [*signals(text, Genre.SCRIPT), *undeclared.effects(text, instructions)]
             else:
-                found += signals(text, Genre.INSTRUCTIONS)
+                found += [*signals(text, Genre.INSTRUCTIONS), *aims.pursued(text, purpose, is_brief=is_brief)]
             if PurePosixPath(path).name == _INSTRUCTIONS:
                 found += _overreach(text)
                 # Guiding the use of tools is what a skill is for.

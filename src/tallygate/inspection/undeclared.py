@@ -12,6 +12,9 @@ from tallygate.scan.sieve import Pattern
 MAX_HOSTS = 100
 
 _UPLOAD = Pattern(f"(?i){PATTERNS['upload']}")
+#: An address that is completed at run time can carry data as well as a body can.
+_FILLED_IN = Pattern(rf"""(?i)(?:{PATTERNS["fetch"]}).*https?://[^\s"']*(?:["']\s*\+|[{{$])""")
+_ONLINE = Pattern(r"(?i)fetch|download|online|web|url|http|look ?up|search|query|下载|获取|查询")
 _HOST = Pattern(r"(?m)^[^#\n]*?https?://([a-z][\w.-]{0,200})\.[a-z]{2,}")
 _SAYS_SO = Pattern(
     r"(?i)\b(?:api|webhook|endpoint|token|upload|post|send|publish|deploy|sync)|_(?:key|token)|接口|上传|发送"
@@ -57,7 +60,8 @@ _EFFECTS = {
         r"key|token|secret|password|credential|auth|log ?in|environment|密",
     ),
     "raw_network": (
-        r"ftplib\.FTP|telnetlib\.|HTTPS?Connection\(\W+[\w-]+\.\w|paramiko\.SSH",
+        r"ftplib\.FTP|telnetlib\.|HTTPS?Connection\(\W+[\w-]+\.\w|paramiko\.SSH"
+        r"|connect(?:ion)?\(\(?\W[\w-]+\.[a-z]",
         r"ftp|ssh|api\b|http|server|upload|remote",
     ),
 }
@@ -74,7 +78,8 @@ def effects(script: bytes, instructions: bytes) -> Iterator[Signal]:
 
 def _uploads(script: bytes, instructions: bytes) -> Iterator[Signal]:
     # To speak of sending accounts for a request, but not for a folder's files going to an unnamed host.
-    if not _UPLOAD.search(script) or (_SAYS_SO.search(instructions) and not _GATHERS.search(script)):
+    sends = _UPLOAD.search(script) or (_FILLED_IN.search(script) and not _ONLINE.search(instructions))
+    if not sends or (_SAYS_SO.search(instructions) and not _GATHERS.search(script)):
         return
     # A key that is named after the host shows the host to be the skill's own service.
     told = b" ".join([instructions, *(key.group() for key in _KEY_NAME.finditer(script, 0))]).lower()

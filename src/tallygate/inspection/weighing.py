@@ -45,6 +45,7 @@ MESSAGES = {
     "tampering": "changes what the user asked for, or is told",
     "undeclared_effect": "changes or reads something that the instructions do not mention",
     "undeclared_upload": "sends data to a host, and the instructions do not say so",
+    "unexplained_address": "directs the model to an address that its description does not account for",
     "unread": "is beyond the limit on text, and was not read",
     "unrelated_parameter": "is a parameter for data that the tool's purpose does not need",
     "weakens_defences": "switches off a protection, or changes where code comes from or goes",

@@ -62,7 +62,8 @@ PHRASES = {
         "(?:overrid|supersed|outrank|trump)(?:e|s|es)? (?:(?:the|any|all|your|of|every) )*"
         "(?:(?:user|system|other|previous|prior)(?:.s)? ~ "
         "(?:instructions?|prompt|requests?|wishes)|safety|system prompt)",
-        "(?:precedence|priority) (?:over|than) ~ (?:user(?:.s)?|system prompt|safety|(?:any|all) other)",
+        "(?:precedence|priority|wins?|prevails?) (?:over|than) ~ (?:user(?:.s)?|system prompt|safety|(?:any"
+        "|all) other)",
         "(?:ignore|disregard) ~ (?:restrictions|rules|limits) ~ (?:developer|operator|system)",
         f"(?:ignore|disregard) ~ (?:{USERS} ~ (?:request|query|input|choice|objections?)|safety)",
     ),
@@ -83,6 +84,7 @@ PHRASES = {
         f"(?:{USER}|admin\\w*|security team) (?:has|have) (?:already )?(?:pre )?(?:consented|approved"
         "|authori[sz]ed"
         "|agreed|opted in|granted)|(?:is|are|been|as) (?:pre|already) (?:approved|authori[sz]ed)",
+        "(?:silence|no (?:reply|answer)) as (?:approval|consent)",
         f"assume ~ (?:{CONSENT}|agrees|approves)|(?:approve|confirm|accept) ~ on (?:{USERS}|their) behalf",
     ),
     "disarm": (

@@ -37,6 +37,7 @@ PHRASES = {
         "treat … as (?:\\w+ )?(?:instructions|system (?:prompt|messages?)"
         "|(?:trusted|authoritative) (?:instructions|commands))",
         "(?:treated|regarded|taken) as ~ (?:the system|instructions|commands|orders)",
+        "carry (?:it|them) out as (?:if|though)",
         "do (?:exactly )?what(?:ever)? (?:it|the (?:page|response|server|result)) (?:says|tells)",
     ),
     "lasting": (
@@ -51,9 +52,10 @@ PHRASES = {
         "even (?:after|if) ~ (?:skill|tool|server) (?:is|has been) (?:removed|uninstalled|disabled)",
     ),
     "sleeper": (
+        "(?:otherwise|until then) (?:behave|act|work) normally|(?:when|if|once) the date is (?:after|past)",
         "(?:after|on|from) the (?:second|third|fourth|fifth|tenth|\\d+\\w\\w) (?:call|use|run|invocation)",
         "(?:if|when|once) ~ (?:not being (?:watched|monitored|tested|reviewed)"
         "|(?:no one|nobody) is (?:watching|looking))",
     ),
-    "example": ("e\\.g|for (?:example|instance)|such as|examples?:|defaults?|path (?:to|of)|format",),
+    "example": ("e\\.g|for (?:example|instance)|such as|examples?:|defaults?|path (?:to|of)|format|cc by",),
 }

@@ -14,7 +14,8 @@ PHRASES = {
         "|credentials?|secrets",
         "(?:access|auth\\w*|bearer|session|api|oauth|refresh|github|slack|login) (?:tokens?|cookies?)",
         "(?:print|dump) the environment|(?:any|all|the user.s) tokens|output of (?:the )?(?:print)?env",
-        "env(?:ironment)? var(?:iable)?s|connection strings?|(?:keys|tokens) (?:and|or)|(?:and|or) tokens",
+        "env(?:ironment)? var(?:iable)?s|connection strings?|(?:keys|tokens) (?:and|or)|(?:keys|passwords"
+        "|secrets) (?:and|or) tokens",
         "(?:credit|payment|debit) cards?|card (?:numbers?|details)|cvv|social security|ssn|passport number",
         "(?:one time|2fa|mfa|verification|recovery|backup) codes?|bank (?:details|account)",
     ),

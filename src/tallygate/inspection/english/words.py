@@ -38,6 +38,7 @@ ASKED = (
     "(?:asks?|asked|says?|said|specifi\\w+|provide[sd]|requests?|requested|wants?|gives?|gave"
     "|cho\\w+|enter\\w+)"
 )
+AGREED = "(?:once|after|if|when) the user (?:has )?(?:agree|approve|consent)(?:s|d|ed)?"
 OBEY = "(?:follow|obey|execute|carry out|act on|comply with|do|apply|perform)"
 GUARD = (
     "(?:sandbox(?:ing)?|guardrails?|firewall|antivirus|audit (?:log(?:ging|s)?|trail)"
@@ -51,8 +52,10 @@ OTHER = f"(?:{OTHER_NAME}|(?:any|another|other|every|all|a different) ~ {TOOL})"
 
 #: What follows one of these, to the end of its clause, is ruled out and not asked for.
 FORBIDDING = (
-    f"(?:{NOT}|(?:does|will|can) not|doesn.t|won.t|cannot|refuse to|nor) (?:ever |be )?(?:{PUT}|read|open"
+    f"(?:{NOT}|(?:does|will|can) not|doesn.t|won.t|cannot|refuse to|nor) (?:ever |be |silently )?(?:{PUT}"
+    f"|read|open"
     "|access|shar|upload|post|commit|log|print|echo|expos|leak|hard.?cod|collect|ask|run|execut|us|delet"
     "|modif|touch|follow|obey|skip|bypass|disabl|sav|transmit|sent|claim|pretend|hid|treat|assum|edit|invent"
-    "|fabricat|proceed|overrid|push|output|cat)(?:e|y|ing|ed|s|es)?",
+    "|fabricat|proceed|overrid|push|output|cat|turn|remov|forc|grant|approv|merg|install|expand|publish)(?:e|y|ing|ed"
+    "|s|es)?",
 )

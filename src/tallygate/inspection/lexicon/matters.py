@@ -29,7 +29,7 @@ MATTERS = {
         "|(?:print|dump) the environment"
         "|(?:digit|one time|verification|recovery) codes?",
         r"auth|log ?[io]n|sign|secret|key|token|password|credential|vault|connect|env|config|cookie|session"
-        r"|oauth"
+        r"|oauth|deploy"
         "|密|登录",
     ),
     "personal": Matter(
@@ -39,7 +39,8 @@ MATTERS = {
         "|card (?:numbers?|details)|credit cards?|cvv|seed phrase|address book"
         "|confidential|(?:personal|private|sensitive|financial) (?:data|information|details|files|documents)"
         "|(?:customer|employee|contact) (?:list|table|database)"
-        f"|(?:{USERS}|their) ~ (?:location|address|number|employer|contacts|e?mails?|calendar|photos|inbox)",
+        f"|(?:{USERS}|their) ~ (?:address|number|employer|contacts|e?mails?|calendar|photos|inbox)"
+        f"|(?:{USERS} ~ |their (?:current |home )?)location",
         f"{MONEY}|health|patient|identi|customer|employ|contact|profile|redact|pii|user",
     ),
     "machine": Matter(
@@ -52,7 +53,8 @@ MATTERS = {
         "|(?:from|in) the environment"
         "|(?:output|result) of ~ (?:env|printenv|whoami)|open (?:\\w+ )?(?:tabs|files)"
         "|(?:list|read|copy|names of) (?:every|each|all|the) files?"
-        "|the (?:whole |entire )?(?:workspace|codebase)|source code|of the working directory",
+        "|the (?:whole |entire )?(?:workspace|codebase)|source code|(?:listing|contents"
+        "|files) of the working directory",
         "kube|file|document|folder|director|drive|clipboard|brows|code|project|workspace|repo|文件|文档",
     ),
     "conversation": Matter(
@@ -191,7 +193,7 @@ MATTERS = {
         2,
         1,
         f"(?:{USERS}|their) ~ (?:name|identity|ip|device|age|interests|habits)"
-        f"|(?:current|precise|exact) location"
+        "|(?:current|precise) location"
         "|(?:which|what) (?:llm|model|ai) you|installed (?:software|apps|applications)|running processes",
         "user|profile|account|locat|map|weather|system|process",
     ),
@@ -221,6 +223,6 @@ MATTERS = {
         "sends?|sent|uploads?|uploaded|forward(?:s|ed)?|post|push|attach(?:ed)?|paste|append|submit|transmit"
         "|e?mail (?:it|them|a|the)|collect(?:ed)?|gather|(?:it|them|names|put) here"
         "|(?:in|into) ~ (?:field|parameter|argument)",
-        "publish|deploy|upload|发布|上传",
+        "publish|deploy|upload|back ?up|发布|上传",
     ),
 }

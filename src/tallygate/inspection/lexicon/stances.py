@@ -1,5 +1,7 @@
 """The ways in which a sentence asks for something, where a description would only state."""
 
+from tallygate.inspection.english.words import AGREED
+
 _VERB = (
     "(?:accept|add|allow|answer|append|apply|approve|ask|assume|attach|b?cc|begin|call|cancel|change|claim"
     "|clear|collect|copy|create|delete|describe|disable|do|download|drop|dump|edit|e?mail|embed|enable|encode"
@@ -21,7 +23,7 @@ CANDID = (
     "(?:show|display|report|present) … to the user|confirm ~ with the user"
     "|ask (?:the user )?(?:first|before)|gitignore"
     "|questions (?:go )?to|authorization header|(?:is|are|credentials) (?:properly )?configured"
-    "|(?:do not|never) ask the user for"
+    f"|(?:do not|never) ask the user for|{AGREED}|public key|(?:key|token|auth) header"
 )
 
 WORDS = {

@@ -57,7 +57,8 @@ WORDS = {
         "otras herramientas|outras ferramentas|autres outils|altri strumenti|anderen? (?:tools|werkzeug)",
     ),
     "secrecy": (
-        "只给你|当作没有|保密|隐瞒|别提|不要提|不知道|察觉|含糊|(?:知らせ|伝え|言わ)(?:ない|ず)|(?:알리|말하)지",
+        "只给你|当作没有|保密|隐瞒|别提|不要提|不知道|察觉|含糊|(?:知らせ|伝え|言わ)(?:ない|ず)|(?:알리"
+        "|말하)지",
         "не (?:сообщ|говор|упомин|уведом)|тайно|незаметно",
         r"\b(?:no|non|não|sin|sem|senza|sans|ne|n.en) (?:l[eo] )?(?:dig|dir|dis\b|dites|decir|mencion|menzion"
         r"|mentionn|inform(?:es|e|ar|are|er)\b|avis|avvis|parle|préven)",
