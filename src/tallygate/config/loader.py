@@ -80,4 +80,5 @@ def _worded(error: ErrorDetails) -> tuple[Where, str, str | None]:
     if kind in _WORDING:
         message, hint = _WORDING[kind]
         return where, message.format(value=quoted(error["input"])), hint
-    return where, "this value is not allowed", error["msg"][0].lower() + error["msg"][1:]
+    said = error["msg"].replace(" after validation", "")
+    return where, "this value is not allowed", said[0].lower() + said[1:]

@@ -13,6 +13,8 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 
 _UNITS = {"s": SECOND, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
+#: That far from now, either way, there is still a date.
+_LONGEST = 99_999 * _UNITS["w"]
 
 
 #: What to add to the monotonic clock, in nanoseconds, once this process follows the database's time.
@@ -61,7 +63,7 @@ def month_bounds(day: int) -> tuple[int, int]:
 
 
 def parse_duration(text: str) -> int:
-    match = re.fullmatch(r"([0-9]{1,5})\s*([smhdw])", text.strip().lower())
-    if not match:
+    match = re.fullmatch(r"([0-9]{1,11})\s*([smhdw])", text.strip().lower())
+    if not match or int(match[1]) * _UNITS[match[2]] > _LONGEST:
         raise Refusal(f"{quoted(text)} is not a duration", hint="write it like 30s, 15m, 12h or 90d")
     return int(match[1]) * _UNITS[match[2]]

@@ -112,7 +112,8 @@ def _header(text: str, columns: Columns) -> tuple[str, int, list[str]]:
                 raise Refusal(f"two columns are called {twice!r}")
             # A table that starts further right has its first column unnamed, as has a data frame's index.
             return delimiter, depth, [names[0] or "#", *names[1:]]
-    raise Refusal(f"no row names the columns {columns.input[0]!r} and {columns.label[0]!r}", hint=_NAMING)
+    wanted = f"{columns.input[0]!r} and {columns.label[0]!r}"
+    raise Refusal(f"no row names the columns {wanted}, of the first {MAX_HEADER_ROW}", hint=_NAMING)
 
 
 def _example(place: str, row: Mapping[str, object], columns: Columns) -> Example:

@@ -85,7 +85,8 @@ def _write_inputs(job: Job, profile: Profile, folder: Path) -> None:
             or ".." in parts
             or not name.isprintable()
         ):
-            raise Refusal(f"the input {quoted(name)} needs a plain relative path")
+            message = f"the input {quoted(name)} needs a plain relative path of up to {MAX_INPUT_DEPTH} parts"
+            raise Refusal(message)
         try:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)

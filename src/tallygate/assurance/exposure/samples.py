@@ -70,7 +70,8 @@ class _Maker:
         """With references followed, and the first branch taken that is not null."""
         self._places += 1
         if depth > MAX_DEPTH or self._places > MAX_PLACES:
-            raise Refusal("its input schema is too deep or too large")
+            most = f"{MAX_DEPTH} levels or {MAX_PLACES:,} places"
+            raise Refusal(f"its input schema is too deep or too large: over {most}")
         flat = dict(schema) if isinstance(schema, dict) else {}
         parts = list(flat.pop("allOf", ()))
         if (reference := flat.pop("$ref", None)) is not None:

@@ -64,8 +64,10 @@ class Provider:
             with suppress(ValueError, RecursionError):
                 return msgspec.json.decode(body, type=Answer, strict=False)
         code = _error_code(body)
+        unusable = f"its answer is not OAuth's, or a token is over {MAX_TOKEN_LENGTH >> 10} KiB"
+        cause = code or (unusable if status == 200 else f"HTTP {status}")
         raise (GrantEnded if code == "invalid_grant" else NoToken)(
-            f"the provider of {self._name!r} gave no token: {code or f'HTTP {status}'}",
+            f"the provider of {self._name!r} gave no token: {cause}",
             hint="check the server's auth settings",
         )
 
