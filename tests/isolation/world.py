@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from tallygate.core.callers import Scope
+from tallygate.testing.cases import merged
 from tests.a2a.plain import plain_agent
 from tests.credentials.provider import Provider as OAuthProvider
 from tests.registry.upstream import Upstreams
@@ -45,13 +46,14 @@ def unique(prefix):
 
 
 @contextmanager
-def served_world(folder, **options):
+def served_world(folder, more=None, **options):
+    """`more` adds to the config's providers and models."""
     oauth, upstreams = OAuthProvider(), Upstreams()
     with (
         provider() as models,
         serving(oauth.app) as oauth.url,
         serving(upstreams.app) as upstreams.url,
         serving(plain_agent()) as agent_url,
-        Gateway(folder, models.config(), **options) as gateway,
+        Gateway(folder, merged(models.config(), more or {}), **options) as gateway,
     ):
         yield World(gateway.start(), oauth, upstreams, agent_url)
