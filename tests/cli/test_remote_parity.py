@@ -6,10 +6,14 @@ import pytest
 
 from tallygate.core.callers import SYSTEM
 from tests.cli.laptops import laptop_of
+from tests.exposure.test_commands import SKILL
 from tests.incident.shop import CAREFUL, INJECTION, Shop
 from tests.isolation.cases import a2a, admin, agents, credentials, incidents, memory, observe, skills
+from tests.supply.test_vulnerabilities import record
+from tests.support import needs
 from tests.support.commands import Commands
 from tests.support.gateway import Gateway
+from tests.support.waiting import eventually
 
 #: What to make, and commands about it. `{t}` is the tenant, and `{id}` what was made.
 READS = {
@@ -196,3 +200,38 @@ def test_an_incident_is_taken_from_evidence_to_recovery(shared_gateway, host, tm
         assert laptop.cli("incident", "rotate", one, shop.agent.id)["items"][0]["key"] != shop.agent.key
         laptop.cli("incident", "preserve", one, "later")
         assert "erased" in laptop.cli("incident", "purge", one, "--runs", "--yes")
+
+
+@pytest.mark.long
+def test_the_gateway_checks_again_and_exports_by_its_own_settings(tmp_path, upstream):
+    needs.program("bwrap")
+    there, here = tmp_path / "gateway", tmp_path / "laptop"
+    for folder in (there / "osv", here):
+        folder.mkdir(parents=True)
+    (there / "osv/A.json").write_text(json.dumps(record("A", "PyPI", "other", "introduced 0")))
+    (there / "skill.yaml").write_text(SKILL)
+    acme = {
+        "registry": {"cases": {"skill/*": ["skill.yaml"]}},
+        "agents": {"desk": {"instructions": "Help.", "model": "openai/any"}},
+    }
+    config = {"supply_chain": {"osv": "osv"}, "checkpoints": {"folder": "kept"}, "tenants": {"acme": acme}}
+    (here / "notes").mkdir()
+    files = {
+        "SKILL.md": "---\nname: notes\ndescription: Tidies notes.\n---\nList the decisions first.\n",
+        "requirements.txt": "lib==1.0\n",
+        "hi.sh": "echo hello\n",
+    }
+    for name, text in files.items():
+        (here / "notes" / name).write_text(text)
+    with Gateway(there, upstream.config() | config).start() as gateway:
+        with laptop_of(here, gateway.url, gateway.key("acme", "admin")) as laptop:
+            laptop.cli("skill", "add", "acme", "notes", "--yes")
+            assert "cases_played" in str(laptop.cli("registry", "test", "acme/skill/notes")["findings"])
+            assert laptop.cli("skill", "run", "acme/notes", "hi.sh")["stdout"] == "hello\n"
+            assert laptop.cli("eval", "promptfoo", "desk", "--offline")["files"]
+            (there / "osv/B.json").write_text(json.dumps(record("B", "PyPI", "lib", "introduced 0")))
+            news = laptop.run("registry", "recheck", "acme")
+            assert (news.returncode, news.stdout) == (1, gateway.run("registry", "recheck", "acme").stdout)
+        with laptop_of(here, gateway.url, gateway.key(SYSTEM, "audit")) as operator:
+            eventually(lambda: operator.run("audit", "send").returncode == 0)
+    assert list((there / "kept").iterdir())

@@ -32,7 +32,7 @@ def test_the_command_replaces_the_key(store):
     assert new != old and read(store, "acme", NAMES) == NAMES
     assert store.installation.vault.path.stat().st_mode & 0o077 == 0
     assert len(store.events("_system", "secret.rotate_master")) == 1
-    assert store.cli("secret", "list")["items"] == [{"tenant": "acme", "kind": "test", "count": len(NAMES)}]
+    assert store.cli("secret", "list")["items"][-1] == {"tenant": "acme", "kind": "test", "count": len(NAMES)}
 
 
 def test_a_rotation_that_dies_midway_loses_nothing(store, monkeypatch):

@@ -46,6 +46,7 @@ class CommandSite:
         self._installation = installation
         self.database, self.vault = installation.database, installation.vault
         self.secrets, self.notary, self.keys = installation.secrets, installation.notary, installation.keys
+        # Not on first use, which may be inside a transaction: it may have to store its key.
         self.payloads = Payloads(self.database, self.vault)
         self.scans, self.uploads = Scans(self.database), Uploads()
         self.opened = AsyncExitStack()
