@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Iterable
 from functools import partial
+from itertools import islice
 
 from benchmarks.console import time_pages
 from benchmarks.gateways.tallygate import TENANT
@@ -20,7 +21,7 @@ from tests.isolation.cases import every_case
 from tests.isolation.gate import Case, Gate
 from tests.isolation.world import World
 from tests.support.admin import Api
-from tests.support.gateway import Gateway
+from tests.support.gateway import Gateway, bearer
 
 ROUTES = (
     *("/usage", "/usage/calls", "/usage/calls?run={run}", "/usage/calls.csv?since={hour}"),
@@ -37,6 +38,8 @@ COMMANDS = (
     *("alerts", "switches", "policy suggest {tenant}", "audit checkpoint {tenant}", "doctor"),
     "erase {tenant} --user user-7 --yes",
 )
+#: It sends every event of every tenant, so only its start is timed.
+WHOLE_RECORD, STREAMED = "/audit/stream/all", 50_000
 #: A first call may load code, so one that takes more CPU than this is made again.
 SUSPECT_MS = 20
 SLOWEST_SHOWN = 12
@@ -63,6 +66,13 @@ def _history(world: World, seeded: Seeded, meter: Meter) -> None:
         _get(api, routes[0])
         for route in routes:
             meter.time(f"GET {route}", partial(_get, api, route.format(**values)))
+    meter.time(f"POST {WHOLE_RECORD}, {STREAMED:,} events", partial(_stream, gateway))
+
+
+def _stream(gateway: Gateway) -> None:
+    headers = bearer(gateway.key(SYSTEM, Scope.AUDIT))
+    with gateway.http.stream("POST", WHOLE_RECORD, params={"seconds": 0}, headers=headers) as response:
+        list(islice(response.raise_for_status().iter_lines(), STREAMED))
 
 
 def _get(api: Api, path: str) -> None:
@@ -96,7 +106,7 @@ def _verify(world: World, seeded: Seeded, meter: Meter) -> None:
 def _every_route(world: World, _seeded: Seeded, meter: Meter) -> None:
     """The isolation gate has a request for each, and fails if one is missing."""
     gate, costs = Gate(world), []
-    for case in every_case():
+    for case in (case for case in every_case() if case.route != f"POST {WHOLE_RECORD}"):
         cost, refusal = _as_owner(gate, case, meter)
         if refusal:
             print(f"{case.route} was refused with {refusal}")

@@ -10,6 +10,8 @@ from tallygate.core.errors import Conflict, quoted
 
 PAUSE_SECONDS = 0.5
 EVENTS_AT_ONCE = 2000
+#: A query costs as much as a hundred events, so with many chains behind they take turns at being read.
+CHAINS_AT_ONCE = 5
 
 
 class Tail:
@@ -21,6 +23,7 @@ class Tail:
         self.after = dict(after)
         #: The last `read` left events unread.
         self.has_more = False
+        self._last_read = ""
 
     def behind(self, connection: Connection) -> dict[str, int]:
         """The chains that have more, each with its length."""
@@ -40,10 +43,13 @@ class Tail:
     def read(self, connection: Connection) -> bytes:
         """The next JSON Lines, or none if there are none yet. Each chain gets its share."""
         behind, lines = self.behind(connection), list[str]()
-        share = max(EVENTS_AT_ONCE // max(len(behind), 1), 1)
-        for tenant, length in behind.items():
+        share = max(EVENTS_AT_ONCE // min(len(behind) or 1, CHAINS_AT_ONCE), 1)
+        for tenant in sorted(behind, key=lambda name: (name <= self._last_read, name)):
             page = export(connection, tenant, after=self.after.get(tenant, 0), limit=share, run=self._run)
             lines += (f"{line}\n" for _, line in page)
-            self.after[tenant] = page[-1][0] if page else length
-        self.has_more = any(self.after[tenant] < length for tenant, length in behind.items())
+            self.after[tenant] = page[-1][0] if page else behind[tenant]
+            if len(lines) >= EVENTS_AT_ONCE:
+                self._last_read = tenant
+                break
+        self.has_more = any(self.after.get(tenant, 0) < length for tenant, length in behind.items())
         return "".join(lines).encode()
