@@ -101,7 +101,8 @@ def _entry(command: Command) -> str:
     parts = [
         f"### {command.path}",
         f"`{helping.usage(command)}`",
-        command.help.replace("\n", " ") + " It also works remotely." * is_among(command.path, REMOTE | CLIENTS),
+        command.help.replace("\n", " ")
+        + " It also works remotely." * is_among(command.path, REMOTE | CLIENTS),
         "\n".join(["| Parameter | Meaning |", "|---|---|", *rows]) if rows else "",
         "\n".join(["```console", *(f"$ {example}" for example in command.examples), "```"]),
     ]
