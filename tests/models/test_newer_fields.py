@@ -8,6 +8,7 @@ import pytest
 from tallygate.doors.llm.proposed import ResponsesReply
 from tests.models.test_stream import sort
 from tests.support.provider import Turn
+from tests.support.team import Team
 from tests.support.wire import event
 
 both_ways = pytest.mark.parametrize("stream", [False, True], ids=["whole", "streamed"])
@@ -62,6 +63,40 @@ def test_tools_can_be_changed_in_the_middle_of_a_conversation(team):
     pay = {"type": "function", "name": "pay", "parameters": {}}
     changes = update(add=[{"definition": pay}, {"reference": {"name": "a"}}], remove=[{"name": "b"}])
     assert team.post("responses", "openai/any", **changes).status_code == 200
+
+
+SEARCH = {"type": "web_search"}
+
+
+@pytest.mark.parametrize(
+    ("declared", "bound"),
+    [
+        (update(add=[{"definition": SEARCH}]), 10),
+        ({"input": [{"type": "additional_tools", "role": "developer", "tools": [SEARCH]}, HELLO]}, 10),
+        ({"tools": [SEARCH]}, None),
+    ],
+    ids=["update", "additional", "top-level"],
+)
+def test_a_search_tool_in_a_stored_conversation_is_bounded_in_later_turns(team, upstream, declared, bound):
+    model = upstream.script(Turn(), Turn(), Turn())
+    reply = team.post("responses", model, **declared)
+    for _ in range(2):
+        reply = team.post("responses", model, previous_response_id=reply.json()["id"])
+    sent = [json.loads(seen.raw).get("max_tool_calls") for seen in upstream.seen(model)]
+    assert sent == [10, bound, bound]
+
+
+@both_ways
+def test_a_model_that_always_searches_pays_for_the_search(team, upstream, stream):
+    model = upstream.script(Turn(input=0, output=0), model="gpt-5-search-api")
+    team.post("chat", f"openai/{model}", stream=stream)
+    assert [(row["web_searches"], row["cost"]) for row in team.rows()] == [(1, "0.01")]
+
+
+def test_the_search_of_such_a_model_is_held(gateway):
+    poor = Team(gateway, monthly_budget="0.005", hourly_fraction=1)
+    models = ("openai/gpt-4o-search-preview", "openai/gpt-4o")
+    assert [poor.post("chat", model, max_tokens=1).status_code for model in models] == [429, 200]
 
 
 FETCH = {"type": "tool_addition", "tool": {"definition": {"type": "web_fetch_20260318"}}}

@@ -6,7 +6,7 @@ import pytest
 from tallygate.budget import Tokens
 from tallygate.config import Deployment
 from tallygate.core.money import NANO
-from tallygate.models import Routes, unpriced
+from tallygate.models import Routes, problems
 
 
 def deployment(api="openai", route=None, **settings):
@@ -28,9 +28,9 @@ def test_bundled_prices_agree_with_their_source(api, fresh):
 
 
 def test_another_currency_needs_a_rate_or_its_own_prices():
-    [(_, _, hint)] = unpriced(deployment(currency="CNY"))
+    [(_, _, hint)] = problems(deployment(currency="CNY"))
     assert "usd_rate" in hint
-    assert unpriced(deployment(currency="CNY", route={"price": {"input": 2, "output": 8}})) == []
+    assert problems(deployment(currency="CNY", route={"price": {"input": 2, "output": 8}})) == []
     prices = Routes(deployment(currency="CNY", usd_rate="7.2")).find("gpt-5-mini").prices()
     assert prices.cost(Tokens(output=10**6)) == Decimal("14.4") * NANO
 
@@ -43,5 +43,5 @@ def test_a_hold_is_at_the_dearest_rate_that_the_prompt_can_reach():
 
 
 def test_a_price_per_token_is_flagged():
-    [(_, message, _)] = unpriced(deployment(route={"price": {"input": "0.00000025", "output": "0.000002"}}))
+    [(_, message, _)] = problems(deployment(route={"price": {"input": "0.00000025", "output": "0.000002"}}))
     assert "per token" in message

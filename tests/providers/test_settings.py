@@ -99,6 +99,7 @@ def test_a_missing_extra_is_a_mistake_in_the_file(tmp_path, monkeypatch):
         ({"provider": "azure", "model": "prod"}, "base_model"),
         ({"model": "o3", "deployments": [{"provider": "openai"}, {"provider": "gemini"}]}, "at 'gemini'"),
         ({"provider": "openai", "model": "o3", "allow": ["backround"]}, "did you mean 'background'"),
+        ({"provider": "openai", "model": "o3", "allow": ["tools.*"]}, "as tools.TYPE"),
         ({"provider": "openai", "model": "o3", "allow": ["file_id", "speed", "tools.mcp"]}, None),
     ],
 )

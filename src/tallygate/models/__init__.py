@@ -6,8 +6,8 @@ Requests pass through in their own dialect: only the members that metering needs
 """
 
 from tallygate.models.calls import ModelCalls
-from tallygate.models.checks import problems, unpriced
+from tallygate.models.checks import problems
 from tallygate.models.routes import Routes
 from tallygate.models.sampling import sample
 
-__all__ = ["ModelCalls", "Routes", "problems", "sample", "unpriced"]
+__all__ = ["ModelCalls", "Routes", "problems", "sample"]

@@ -22,7 +22,11 @@ async def narrow(
         ownership.look_up, tenant=tenant, references=request.references, labels=request.labels + sealed
     )
     owned = await database.read(find)
-    request.prompt_tokens += sum(owned[name].tokens for name in request.references)
+    for name in request.references:
+        request.prompt_tokens += owned[name].tokens
+        if owned[name].hands_on_search:
+            request.hands_on_search = True
+            request.bound_searches()
     if not (request.references or sealed):
         return routes
     # Sealed state is put on record only when a fallback or one of several deployments made it.

@@ -116,6 +116,8 @@ class Attempt:
         status = "interrupted" if self.client_left else self._ending
         tokens = self.reading.tokens
         if tokens is not None and self.reading.counted:
+            if self._route.always_searches:
+                tokens = replace(tokens, web_searches=tokens.web_searches or 1)
             served = self.reading.variant
             prices = None if served is None else self._route.prices(tuple(served.items()))
             return Outcome(status, tokens, (prices or self._quote.prices).cost(tokens), False, self._status)
@@ -125,9 +127,8 @@ class Attempt:
         tokens = tokens or Tokens(input=self._quote.prompt_tokens)
         unseen = int((time.monotonic() - self._began) * ESTIMATED_TOKENS_PER_SECOND)
         output = min(max(written, unseen, tokens.output), self._hold.output_limit * self._request.outputs)
-        tokens = replace(
-            tokens, output=output, web_searches=tokens.web_searches or min(self._request.searches, 1)
-        )
+        may_search = bool(self._request.searches or self._route.always_searches)
+        tokens = replace(tokens, output=output, web_searches=tokens.web_searches or int(may_search))
         return Outcome(
             status, tokens, min(self._quote.prices.cost(tokens), self._hold.amount), True, self._status
         )

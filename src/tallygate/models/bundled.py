@@ -21,6 +21,8 @@ _OUTPUT_LIMITS = [
         (r"claude-3-5|deepseek-chat|qwen|gemini-(1\.5|2\.0)", 8192),
     )
 ]
+#: These search the web on every call, asked or not, and their usage reports do not say so.
+ALWAYS_SEARCH = re.compile(r"gpt-[\w.-]+-search-(preview|api)", re.IGNORECASE)
 #: Each cloud's name in genai-prices, and what is in the ids of those of its models that the API reaches.
 _CLOUDS = {
     "azure": ("azure", ""),

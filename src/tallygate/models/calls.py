@@ -130,7 +130,8 @@ class ModelCalls:
 
         def also(tx: Transaction) -> Json:
             if kept := reading.stored + (reading.sealed if another or route.spread else []):
-                ownership.claim(tx, kept, route, outcome.tokens.prompt + outcome.tokens.output)
+                size = outcome.tokens.prompt + outcome.tokens.output
+                ownership.claim(tx, kept, route, size, watch.request.hands_on_search)
             return watch.settle(tx, route, attempt, outcome, another)
 
         await self.ledger.settle(hold, outcome, also)

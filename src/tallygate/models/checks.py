@@ -13,6 +13,7 @@ from tallygate.models.routes import Route, Routes
 
 _LOWEST_REAL_PRICE = Decimal("0.0002")
 _FEATURES = frozenset(content.UNGUARDED).union(*(d.features for d in (CHAT, EMBEDDINGS, MESSAGES, RESPONSES)))
+_TOOL = re.compile(r"tools\.[^*\s]+")
 _WRITES = re.compile(r"gpt-|claude|gemini|deepseek|llama|qwen|mistral|gemma|chat", re.IGNORECASE)
 _EMBEDS = re.compile(r"embed|rerank|gte|e5|bge", re.IGNORECASE)
 
@@ -21,10 +22,10 @@ Problem = tuple[str, str, str | None]
 
 
 def problems(deployment: Deployment) -> list[Problem]:
-    return unpriced(deployment) + list(_unknown_features(deployment))
+    return _unpriced(deployment) + list(_unknown_features(deployment))
 
 
-def unpriced(deployment: Deployment) -> list[Problem]:
+def _unpriced(deployment: Deployment) -> list[Problem]:
     """Each route that has no price, or none that can be meant."""
     routes = Routes(deployment)
     found = []
@@ -64,6 +65,6 @@ def _writes(route: Route) -> bool:
 def _unknown_features(deployment: Deployment) -> Iterator[Problem]:
     for pattern, settings in deployment.models.items():
         for name in settings.allow:
-            if name not in _FEATURES and not name.startswith("tools."):
-                hint = did_you_mean(name, _FEATURES) or "write a provider's own tool as tools.TYPE"
+            if name not in _FEATURES and not _TOOL.fullmatch(name):
+                hint = did_you_mean(name, _FEATURES) or "write each of a provider's own tools as tools.TYPE"
                 yield pattern, f"{quoted(name)} in 'allow' is not a feature that is refused", hint

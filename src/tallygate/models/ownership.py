@@ -15,8 +15,9 @@ MAX_IDS = 20_000
 
 _CLAIM = Prepared(
     text(
-        "INSERT INTO provider_objects VALUES (:digest, :tenant, :route, :provider, :tokens, :time) "
-        "ON CONFLICT (digest, tenant) DO UPDATE SET route = :route, provider = :provider, tokens = :tokens"
+        "INSERT INTO provider_objects VALUES (:digest, :tenant, :route, :provider, :tokens, :time, :search) "
+        "ON CONFLICT (digest, tenant) DO UPDATE "
+        "SET route = :route, provider = :provider, tokens = :tokens, hands_on_search = :search"
     )
 )
 
@@ -25,12 +26,13 @@ class Owned(NamedTuple):
     route: str
     provider: str
     tokens: int
+    hands_on_search: bool | None
 
 
-def claim(tx: Transaction, ids: Iterable[str], route: Route, tokens: int) -> None:
+def claim(tx: Transaction, ids: Iterable[str], route: Route, tokens: int, hands_on_search: bool) -> None:
     row = {"tenant": tx.tenant, "route": route.name, "provider": route.endpoint.name, "tokens": tokens}
     for digest in set(map(_digest, ids)):
-        tx.run(_CLAIM, {**row, "digest": digest, "time": tx.now})
+        tx.run(_CLAIM, {**row, "digest": digest, "time": tx.now, "search": hands_on_search})
 
 
 def look_up(
@@ -43,7 +45,9 @@ def look_up(
     with sight.across_tenants(connection):
         rows = connection.execute(select(objects).where(objects.c.digest.in_(ids))).all()
     owned = {
-        ids[row.digest]: Owned(row.route, row.provider, row.tokens) for row in rows if row.tenant == tenant
+        ids[row.digest]: Owned(row.route, row.provider, row.tokens, row.hands_on_search)
+        for row in rows
+        if row.tenant == tenant
     }
     for name in (*references, *(ids[row.digest] for row in rows)):
         if name not in owned:

@@ -26,13 +26,12 @@ def quote(request: Request, route: Route) -> Quote:
     prices = _prices(request, route)
     if request.outputs and prices.base.output is None:
         raise route.no_price("price.output")
-    if request.searches and prices.base.web_search is None:
+    searches = request.searches or int(route.always_searches)
+    if searches and prices.base.web_search is None:
         raise route.no_price("price.web_search")
     window = route.context_window or max(DEFAULT_CONTEXT_WINDOW, len(request.raw))
     prompt = window if request.open_ended else min(request.prompt_tokens, window)
-    fixed, output_rate = prices.ceiling(
-        prompt * request.readings + request.searches * SEARCH_TOKENS, request.searches
-    )
+    fixed, output_rate = prices.ceiling(prompt * request.readings + searches * SEARCH_TOKENS, searches)
     wanted = request.output_limit
     if wanted is None:
         wanted = max(route.output_limit, request.output_needed)

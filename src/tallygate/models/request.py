@@ -51,6 +51,8 @@ class Request:
         #: The prompt has content whose size the request does not show.
         self.open_ended = False
         self.searches = 0
+        #: The conversation itself declares web search, so a turn that continues from this one has it too.
+        self.hands_on_search = False
         #: Settings that change the price, and features that can be neither metered nor guarded.
         self.variant: dict[str, str] = {}
         self.unguarded: list[str] = []
@@ -68,7 +70,13 @@ class Request:
 
     def flag(self, *names: str) -> None:
         """Notes each of these members that is set."""
-        self.unguarded += (name for name in names if self.body.get(name))
+        if not self.body.keys().isdisjoint(names):
+            self.unguarded += filter(self.body.get, names)
+
+    def bound_searches(self) -> None:
+        """For Responses, where one member limits the calls of all the provider's tools."""
+        self.searches = count(self.body, "max_tool_calls") or DEFAULT_SEARCHES
+        self.changes["max_tool_calls"] = self.searches
 
     def refer(self, value: object, name: str) -> None:
         if value is not None:
@@ -102,14 +110,15 @@ def count(holder: Json, name: str, least: int = 1) -> int | None:
     return int(value)
 
 
-def member(holder: Json, name: str, checked: frozenset[str]) -> Json:
-    """An object that the gateway looks into, or an empty one if it is not set."""
+def member(holder: Json, name: str, checked: frozenset[str] | None = None) -> Json:
+    """An inner object, empty if it is not set. No key of it may differ only by case from one in `checked`."""
     value: Any = holder.get(name)
     if value is None:
         return {}
     if type(value) is not dict:
         raise Refusal(f"{name!r} must be an object")
-    jsonio.refuse_lookalike_keys(value, checked)
+    if checked:
+        jsonio.refuse_lookalike_keys(value, checked)
     return value
 
 

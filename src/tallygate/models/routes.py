@@ -82,6 +82,7 @@ class Route:
         #: The same in every worker, until the deployment is pointed elsewhere.
         self.place = f"{endpoint.name} {endpoint.base_url} {self.model}"
         self.output_limit = settings.max_output_tokens or bundled.output_limit(self.public_model)
+        self.always_searches = bool(bundled.ALWAYS_SEARCH.search(self.public_model))
         self._usd_rate = Decimal(1) if deployment.currency == "USD" else deployment.usd_rate
         self._prices = lru_cache(maxsize=8)(self._price_list)
 
@@ -205,10 +206,8 @@ class Routes:
 
     def _endpoint(self, served: Served, settings: Settings) -> Endpoint:
         """Routes share one, and with it a cloud's token. Two versions may mean two places by one name."""
-        provider, known = (
-            served.providers[settings.provider],
-            self._endpoints.setdefault(settings.provider, []),
-        )
+        provider = served.providers[settings.provider]
+        known = self._endpoints.setdefault(settings.provider, [])
         if (found := next((one for one in known if one.settings == provider), None)) is None:
             known.append(found := endpoint(settings.provider, provider))
         return found

@@ -8,7 +8,7 @@ from tallygate.core.errors import Refusal, UpstreamFailed, quoted
 from tallygate.core.jsonio import Json
 from tallygate.models.calls import ModelCalls
 from tallygate.models.dialects import CHAT, MESSAGES
-from tallygate.models.request import Request, count, objects
+from tallygate.models.request import Request, count, member, objects
 from tallygate.models.routes import Route
 
 _STOP_REASONS = {"length": "maxTokens", "max_tokens": "maxTokens", "stop_sequence": "stopSequence"}
@@ -27,11 +27,11 @@ async def sample(calls: ModelCalls, caller: Caller, route_name: str, params: Jso
         raise UpstreamFailed(f"the model's provider answered {answer.status}")
     reply = jsonio.parse_object(answer.body)
     if dialect is MESSAGES:
-        text = "".join(block.get("text", "") for block in objects(reply, "content"))
+        text = "".join(block.get("text") or "" for block in objects(reply, "content"))
         stop = reply.get("stop_reason")
     else:
         choice = (objects(reply, "choices") or [{}])[0]
-        text = choice.get("message", {}).get("content") or ""
+        text = member(choice, "message").get("content") or ""
         stop = choice.get("finish_reason")
     content = {"type": "text", "text": text}
     return {

@@ -1,4 +1,4 @@
-from sqlalchemy import BigInteger, Column, Integer, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Table, Text
 
 from tallygate.store import metadata
 
@@ -13,6 +13,8 @@ provider_objects = Table(
     # What it adds to the prompt of a request that refers to it.
     Column("tokens", BigInteger, nullable=False),
     Column("time", BigInteger, nullable=False),
+    # A request that continues from it can search the web without declaring the tool.
+    Column("hands_on_search", Boolean),
     sqlite_with_rowid=False,
 )
 

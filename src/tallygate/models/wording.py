@@ -58,18 +58,14 @@ def _spots(holder: Json, keys: tuple[str, ...], owner: Json, number: Any = None)
             yield Spot(holder, key, owner, None if number is None else (str(number), key))
 
 
-def _inner(holder: Json, name: str) -> Json:
-    return member(holder, name, frozenset())
-
-
 class _Chat(Wording):
     def in_reply(self, reply: Json) -> Iterator[Spot]:
         for choice in objects(reply, "choices"):
-            yield from self._in_message(_inner(choice, "message"), choice, None)
+            yield from self._in_message(member(choice, "message"), choice, None)
 
     def in_event(self, event: Json) -> Iterator[Spot]:
         for choice in objects(event, "choices"):
-            yield from self._in_message(_inner(choice, "delta"), choice, choice.get("index") or 0)
+            yield from self._in_message(member(choice, "delta"), choice, choice.get("index") or 0)
 
     def ends(self, event: Json, lane: Lane) -> bool:
         ended = (choice for choice in objects(event, "choices") if choice.get("finish_reason"))
@@ -94,9 +90,9 @@ class _Messages(Wording):
             yield from _spots(block, ("text",), block)
 
     def in_event(self, event: Json) -> Iterator[Spot]:
-        yield from self.in_reply(_inner(event, "message"))
+        yield from self.in_reply(member(event, "message"))
         for name in ("content_block", "delta"):
-            yield from _spots(_inner(event, name), ("text",), event, event.get("index") or 0)
+            yield from _spots(member(event, name), ("text",), event, event.get("index") or 0)
 
     def ends(self, event: Json, lane: Lane) -> bool:
         if event.get("type") == "content_block_stop":
@@ -122,9 +118,9 @@ class _Responses(Wording):
         elif kind in ("response.output_text.done", "response.refusal.done"):
             yield from _spots(event, ("text", "refusal"), event)
         else:
-            yield from self._in_part(_inner(event, "part"))
-            yield from self._in_item(_inner(event, "item"))
-            yield from self.in_reply(_inner(event, "response"))
+            yield from self._in_part(member(event, "part"))
+            yield from self._in_item(member(event, "item"))
+            yield from self.in_reply(member(event, "response"))
 
     def ends(self, event: Json, lane: Lane) -> bool:
         kind = str(event.get("type"))

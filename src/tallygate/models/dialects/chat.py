@@ -21,7 +21,6 @@ _CHECKED = frozenset(
 _STREAM_OPTIONS = frozenset({"include_usage"})
 _TOOL = frozenset({"type", "function", "custom"})
 _OPENAI_MODEL = re.compile(r"gpt-(?!oss)|chatgpt|codex|o\d|ft:")
-_OBEYS_ONLY_MAX_TOKENS = re.compile(r"deepseek\.com|aliyuncs\.com|:11434")
 
 
 class _Details(Struct):
@@ -68,7 +67,7 @@ class _Reading(Reading):
     def _proposes(self, reply: Json, part: str) -> bool:
         found = False
         for choice in objects(reply, "choices"):
-            message = member(choice, part, frozenset())
+            message = member(choice, part)
             calls = objects(message, "tool_calls")
             self.calls += (call["id"] for call in calls if type(call.get("id")) is str and call["id"])
             found = found or bool(calls or message.get("function_call"))
@@ -124,8 +123,6 @@ class Chat(Dialect):
             name: min(request.body[name], limit) for name in _LIMITS if request.body.get(name) is not None
         }
         obeyed = route.endpoint.limit_field
-        if obeyed is None and _OBEYS_ONLY_MAX_TOKENS.search(route.endpoint.base_url):
-            obeyed = "max_tokens"
         if obeyed == "max_tokens":
             return {obeyed: limit} | given
         return given or {obeyed or _LIMITS[bool(_OPENAI_MODEL.match(route.public_model))]: limit}
@@ -137,6 +134,6 @@ def _read_tools(request: Request, holder: Json) -> None:
         request.prompt_tokens += TOOL_PROMPT_TOKENS
     for tool in tools:
         jsonio.refuse_lookalike_keys(tool, _TOOL)
-        request.tools.append(member(tool, str(tool.get("type", "function")), frozenset()).get("name"))
+        request.tools.append(member(tool, str(tool.get("type", "function"))).get("name"))
         if tool.get("type", "function") not in ("function", "custom"):
             request.unguarded.append(f"tools.{tool['type']}")

@@ -81,11 +81,11 @@ class _Reading(Reading):
         event = jsonio.parse_object(data, "an event from the provider")
         match event.get("type"):
             case "message_start":
-                return Step.HOLD if self._message(member(event, "message", frozenset())) else Step.PASS
+                return Step.HOLD if self._message(member(event, "message")) else Step.PASS
             case "content_block_start":
-                return Step.HOLD if self._block(member(event, "content_block", frozenset())) else Step.PASS
+                return Step.HOLD if self._block(member(event, "content_block")) else Step.PASS
             case "content_block_delta":
-                self._block(member(event, "delta", frozenset()))
+                self._block(member(event, "delta"))
             case "message_delta":
                 self.counted = self._count(event) and self.tokens is not None
             case "message_stop" | "error" as kind:

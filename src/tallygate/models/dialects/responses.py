@@ -8,15 +8,7 @@ from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.models import content
 from tallygate.models.dialects.base import SERVER_EXTRAS, Count, Dialect, Reading, Step, shaped, split_prompt
-from tallygate.models.request import (
-    BUILT_IN_TOOL_TOKENS,
-    DEFAULT_SEARCHES,
-    TOOL_PROMPT_TOKENS,
-    Request,
-    count,
-    member,
-    objects,
-)
+from tallygate.models.request import BUILT_IN_TOOL_TOKENS, TOOL_PROMPT_TOKENS, Request, count, member, objects
 from tallygate.models.routes import Route
 
 _UNGUARDED = (
@@ -25,13 +17,8 @@ _UNGUARDED = (
 )
 _CHECKED = frozenset(
     {*_UNGUARDED, "model", "input", "instructions", "stream", "max_output_tokens", "max_tool_calls", "tools"}
-    | {
-        "previous_response_id",
-        "prompt_cache_key",
-        "prompt_cache_options",
-        "service_tier",
-        "context_management",
-    }
+    | {"previous_response_id", "prompt_cache_key", "prompt_cache_options"}
+    | {"service_tier", "context_management"}
 )
 _TOOL = frozenset(
     {"type", "name", "description", "parameters", "strict", "tools", "environment", "execution"}
@@ -97,12 +84,12 @@ class _Reading(Reading):
             self.failed = True
             return Step.END
         if kind == "response.created":
-            self._open(member(event, "response", frozenset()))
+            self._open(member(event, "response"))
         elif kind in _ENDINGS:
-            self._response(member(event, "response", frozenset()))
+            self._response(member(event, "response"))
             self.failed = kind == "response.failed"
             return Step.END
-        return Step.HOLD if self._item(member(event, "item", frozenset())) else Step.PASS
+        return Step.HOLD if self._item(member(event, "item")) else Step.PASS
 
     def _open(self, response: Json) -> None:
         self._keep(response)
@@ -123,11 +110,9 @@ class _Reading(Reading):
 
     def _billed_searches(self, response: Json) -> int:
         """An item that only opens a page is not billed, so the provider's own count comes first."""
-        counted = (
-            shaped(response.get("tool_usage"), _ToolUsage)
-            if self.request.searches or self._searches
-            else None
-        )
+        if not (self.request.searches or self._searches):
+            return 0
+        counted = shaped(response.get("tool_usage"), _ToolUsage)
         return counted.web_search.num_requests if counted else len(self._searches)
 
     def _item(self, item: Json) -> bool:
@@ -220,8 +205,8 @@ def _read_tools(request: Request, holder: Json) -> None:
             continue
         request.prompt_tokens += BUILT_IN_TOOL_TOKENS
         if kind.startswith("web_search"):
-            request.searches = count(request.body, "max_tool_calls") or DEFAULT_SEARCHES
-            request.changes["max_tool_calls"] = request.searches
+            request.bound_searches()
+            request.hands_on_search |= holder is not request.body
         elif kind == "shell" and member(tool, "environment", _TOOL).get("type") in (None, "local"):
             continue
         elif kind not in _RUN_BY_CALLER:

@@ -1,5 +1,6 @@
 """Sends a request with the gateway's credential, and only those of the caller's headers that are safe."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ _FROM_CALLER = frozenset(
     }
 )
 _FIRST_VERSION = "2023-06-01"
+#: DeepSeek, Alibaba Cloud and Ollama.
+_OBEYS_ONLY_MAX_TOKENS = re.compile(r"deepseek\.com|aliyuncs\.com|:11434")
 
 
 class Misconfigured(UpstreamFailed):
@@ -62,7 +65,10 @@ class Endpoint(ABC):
         self.name = name
         self.settings = settings
         self.base_url = self._base((settings.base_url or "").rstrip("/"))
-        self.limit_field = settings.output_limit_field
+        #: The output limit of Chat Completions that it obeys, where that is known.
+        self.limit_field = settings.output_limit_field or (
+            "max_tokens" if _OBEYS_ONLY_MAX_TOKENS.search(self.base_url) else None
+        )
         self._own = {"content-type": "application/json"}
         self._own |= self._key_header(settings.api_key) if settings.api_key else {}
         self._own |= {header.lower(): value for header, value in settings.headers.items()}
