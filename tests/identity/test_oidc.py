@@ -172,6 +172,14 @@ def test_tenants_that_share_an_issuer_are_told_apart(gateway, issuer):
     assert refusal(issuer.sign_in(groups="reddish").get("/usage")) == (401, "invalid_token")
 
 
+def test_a_required_claim_may_be_a_boolean_or_a_number(issuer):
+    """As the config file gives them, where every scalar is text."""
+    issuer.tenant(require={"employee": "true", "org": "42"})
+    assert issuer.sign_in(employee=True, org=42).works()
+    for wrong in ({"employee": False, "org": 42}, {"employee": 1, "org": 42}, {"employee": True}):
+        assert not issuer.sign_in(**wrong).works()
+
+
 def test_staff_rights_need_their_own_audience_client_and_role(issuer):
     issuer.tenant(staff=STAFF)
     lead = {"aud": "review", "azp": "console", "realm": {"roles": ["leads"]}}

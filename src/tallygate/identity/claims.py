@@ -33,7 +33,10 @@ def standing(oidc: Oidc, claims: Json, hub_url: str) -> Standing | None:
 
 
 def holds(claims: Json, required: Claims) -> bool:
-    return all(wanted in _values(claim(claims, name)) for name, wanted in required.items())
+    """Compared as text, since `true` and `42` in the config file are text, and a claim may be either."""
+    return all(
+        _spelled(wanted) in map(_spelled, _values(claim(claims, name))) for name, wanted in required.items()
+    )
 
 
 def claim(claims: Json, name: str) -> object:
@@ -74,6 +77,10 @@ def _is_service(claims: Json) -> bool:
         or claims.get("gty") == "client-credentials"
         or claims.get("idtyp") == "app"
     )
+
+
+def _spelled(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool | int) else value
 
 
 def _values(value: object) -> list[object]:
