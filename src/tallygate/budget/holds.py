@@ -89,13 +89,8 @@ def fit(ask: Ask, left: Sequence[Room], now: int, may_wait: bool) -> int | CapRe
 
 
 def _spent(room: Room, ask: Ask, needed: int, now: int) -> Spent:
-    setting = (
-        "monthly_budget"
-        if room.monthly
-        else "hourly_fraction"
-        if room.payer.subject == TENANT
-        else "hourly_budget"
-    )
+    hourly = "hourly_fraction" if room.payer.subject == TENANT else "hourly_budget"
+    setting = "monthly_budget" if room.monthly else hourly
     cost = f"this call could cost {to_text(needed)}"
     if needed > room.cap:
         message = f"{cost}, which is more than {_cap_name(room)}"

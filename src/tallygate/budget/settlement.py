@@ -104,17 +104,8 @@ def settle(tx: Transaction, call: Call, held: int, outcome: Outcome, more: Json 
         raise_alert(tx, "budget.overrun", message, occasion=f"{call.provider}/{tx.now // clock.HOUR}")
     tx.part(_Books).usage.append(
         (
-            *(
-                call.tenant,
-                call.id,
-                call.started,
-                call.key,
-                call.user,
-                call.actor.agent,
-                call.run,
-                call.feature,
-            ),
-            *(call.api, call.route, call.provider, call.model),
+            *(call.tenant, call.id, call.started, call.key, call.user, call.actor.agent, call.run),
+            *(call.feature, call.api, call.route, call.provider, call.model),
             *msgspec.structs.astuple(tokens),
             *(cost, outcome.estimated, max(tx.now - call.started, 0), outcome.status, outcome.http_status),
         )

@@ -51,15 +51,8 @@ def for_tools(client: Client, url: str, server: str | None, key: str) -> Setting
                 _codex_file(), ("mcp_servers", name), {"url": address, "bearer_token_env_var": KEY}
             )
         case Client.CLAUDE_DESKTOP:
-            arguments = [
-                "-P",
-                "-m",
-                "tallygate",
-                "bridge",
-                "--url",
-                url,
-                *(("--server", server) if server else ()),
-            ]
+            arguments = ["-P", "-m", "tallygate", "bridge", "--url", url]
+            arguments += ["--server", server] if server else []
             bridge = {"command": sys.executable, "args": arguments, "env": {KEY: key}}
             return Setting(_app_folder() / "Claude/claude_desktop_config.json", ("mcpServers", name), bridge)
 

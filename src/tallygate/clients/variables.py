@@ -14,6 +14,7 @@ from tallygate.core.errors import Refusal
 _REFERENCE = re.compile(r"\$\{([^}]*)\}")
 _VARIABLE = re.compile(r"(?:env:)?(?P<name>[A-Za-z_]\w*)(?::-(?P<default>.*))?", re.ASCII)
 _EDITOR_ONLY = re.compile(r"(command|config|workspaceFolder):.*|(relativeF|f)ile\w*|lineNumber|selectedText")
+_PROJECT_FOLDER = ("workspaceFolder", "workspaceRoot", "workspaceFolderBasename", "cwd", "CLAUDE_PROJECT_DIR")
 #: Names that would pick up some other secret from the gateway's environment.
 _TOO_COMMON = re.compile(r"(API|ACCESS|AUTH|BEARER|CLIENT|SECRET|OPENAI|ANTHROPIC|TALLYGATE)_.*|[^_]*")
 #: Finished pieces stand in a text as private-use characters, so that none is taken for a secret.
@@ -74,11 +75,8 @@ class Rewriter:
         if identity not in self._made_up:
             own, prefix = _constant(label), _constant(self._server)
             long = own if own.startswith(f"{prefix}_") else f"{prefix}_{own}"
-            long = (
-                long
-                if long[0].isalpha() and not long.startswith(("OPENAI_", "ANTHROPIC_"))
-                else f"MCP_{long}"
-            )
+            if not long[0].isalpha() or long.startswith(("OPENAI_", "ANTHROPIC_")):
+                long = f"MCP_{long}"
             first = [own] if own == label and not _TOO_COMMON.fullmatch(own) and own[0].isalpha() else []
             choices = chain(first, [long], (f"{long}_{number}" for number in count(2)))
             self._made_up[identity] = next(
@@ -129,13 +127,7 @@ class Rewriter:
         return self.new_variable(label, f"input:{name}", f"what VS Code asks for as {name!r}")
 
     def _predefined(self, name: str) -> str | None:
-        if name not in (
-            "workspaceFolder",
-            "workspaceRoot",
-            "workspaceFolderBasename",
-            "cwd",
-            "CLAUDE_PROJECT_DIR",
-        ):
+        if name not in _PROJECT_FOLDER:
             return {"userHome": str(Path.home()), "pathSeparator": os.sep, "/": os.sep}.get(name)
         folder = self._entry.project or Path.cwd()
         if self._entry.project is None:

@@ -13,23 +13,18 @@ Kind = Literal["auto", "address", "account", "url", "path", "id", "name", "text"
 
 
 def _kinds_by_path(value: Any) -> Any:
-    return dict.fromkeys(value, "auto") if isinstance(value, list) and all(map(_is_text, value)) else value
-
-
-def _is_text(value: Any) -> bool:
-    return isinstance(value, str)
+    is_paths = isinstance(value, list) and all(isinstance(path, str) for path in value)
+    return dict.fromkeys(value, "auto") if is_paths else value
 
 
 def _returns(value: Any) -> Any:
-    if isinstance(value, str) and value not in ("verified", "untrusted"):
+    if not isinstance(value, str):
+        return _kinds_by_path(value)
+    if value not in ("verified", "untrusted"):
         raise mistake(
             f"{value[:40]!r} is not a choice", hint="use 'verified', 'untrusted' or a list of fields"
         )
-    return (
-        {"verified": {"": "auto"}, "untrusted": {}}[value]
-        if isinstance(value, str)
-        else _kinds_by_path(value)
-    )
+    return {"": "auto"} if value == "verified" else {}
 
 
 def _by_argument(value: Any) -> Any:

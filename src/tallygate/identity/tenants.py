@@ -52,8 +52,12 @@ class Tenant:
         return Caps(to_nano(budget), to_nano(budget * share), self.settings.requests_per_minute)
 
     def user_caps(self, user: str) -> Caps:
-        limits = self.settings.users.get(user) or self.settings.users.get("*")
-        return limits.caps() if limits else Caps()
+        caps = self._users_caps
+        return caps[user if user in caps else "*"]
+
+    @cached_property
+    def _users_caps(self) -> dict[str, Caps]:
+        return {"*": Caps()} | {user: limits.caps() for user, limits in self.settings.users.items()}
 
     def may_use(self, model: str) -> bool:
         return self.settings.models is None or wildcards.best_match(self.settings.models, model) is not None

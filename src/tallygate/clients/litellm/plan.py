@@ -164,12 +164,8 @@ def _add_tenant(plan: Plan, team: Team, declared: Json, own_servers: Json) -> No
         settings = {}
     elif team.limits.monthly is None:
         plan.notes.append(Remark(where, "it had no budget, and gets the default budget and spend guard"))
-    users = {user: caps for user, member in team.members.items() if (caps := member.caps())}
-    users = {
-        user: caps
-        for user, caps in users.items()
-        if user not in ((declared.get(name) or {}).get("users") or {})
-    }
+    listed = (declared.get(name) or {}).get("users") or {}
+    users = {user: caps for user, own in team.members.items() if user not in listed and (caps := own.caps())}
     settings |= {section: new for section, new in (("users", users), ("servers", own_servers)) if new}
     if settings or name not in declared:
         planned = plan.settings.setdefault("tenants", {})
