@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import jwt
 import pytest
@@ -34,6 +35,16 @@ def test_any_pinned_key_may_have_signed(algorithm):
         signatures.verified(signed(keys[algorithm], algorithm), [key.public_key() for key in keys.values()])
         == CARD
     )
+
+
+def test_a_card_is_put_in_canonical_form_once_for_all_signatures_and_keys(monkeypatch):
+    card = json.loads(signed(new_key(), "ES256"))
+    card["signatures"] *= signatures.MAX_SIGNATURES
+    monkeypatch.setattr(rfc8785, "dumps", dumps := Mock(wraps=rfc8785.dumps))
+    with pytest.raises(Forbidden):
+        signatures.verified(json.dumps(card).encode(), [new_key().public_key()] * 3)
+    # The card as it is, and as the official SDKs sign it.
+    assert dumps.call_count == 2
 
 
 def test_only_a_signature_of_the_whole_card_by_a_pinned_key_counts():

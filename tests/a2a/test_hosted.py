@@ -5,6 +5,10 @@ import json
 import pytest
 from a2a import types
 
+from tallygate.config.tenants import TenantSettings
+from tallygate.core.callers import COMMAND_LINE
+from tallygate.identity import tenants
+from tallygate.store import let_workers_catch_up
 from tests.a2a.team import LOOPBACK, Wire, message, reason
 from tests.a2a.test_official import sent
 from tests.runtime.shop import DONE, REVIEWED, Shop, declare, refund
@@ -54,6 +58,23 @@ def test_a_wait_for_approval_is_a_state_and_its_end_is_pushed(offered, receiver)
     eventually(lambda: any(b"TASK_STATE_COMPLETED" in body for _, body in receiver.seen))
     assert (state(wire, task), len(shop.ledger)) == ("COMPLETED", 1)
     assert wire.answer("CancelTask", id=task["id"])["error"]["code"] == -32002
+
+
+def test_the_description_on_its_card_is_part_of_the_approved_version(offered):
+    shop, wire = offered(DONE)
+    gateway, tenant = shop.gateway, shop.team.name
+
+    def card_after(description, **settings):
+        with gateway.installation.database.transaction(tenant) as tx:
+            wanted = TenantSettings(a2a={"offer": {"support": description}}, **settings)
+            tenants.save(tx, gateway.installation.vault, COMMAND_LINE, wanted)
+        declare(gateway, tenant, support=shop.settings)
+        let_workers_catch_up()
+        card = wire.card().json()
+        return card["version"], card["description"]
+
+    assert card_after("Handles returns.") == ("2", "Handles returns.")
+    assert card_after("Not reviewed.", registry={"review_agents": True}) == ("2", "Handles returns.")
 
 
 def test_its_input_vouches_for_nothing(offered):

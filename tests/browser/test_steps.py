@@ -3,6 +3,7 @@ import pytest
 from tallygate.browser import page, steps
 from tallygate.config.browser import Browser
 from tallygate.core.errors import Refusal
+from tests.support.gateway import Gateway
 from tests.support.mcp_team import McpTeam, refused
 
 RULES = Browser(domains=["shop.example"])
@@ -79,3 +80,10 @@ def test_it_is_offered_only_where_it_is_turned_on_and_refuses_bad_calls(shared_g
     assert refused(wire.call("browser_navigate", url=7)) == ("denied", "invalid_arguments")
     assert refused(wire.call("browser_snapshot", filename="a")) == ("denied", "invalid_arguments")
     assert refused(wire.call("browser_click", target="e1")) == ("denied", "no_page")
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("workers", [1, 2])
+def test_several_workers_are_warned_of_at_the_start(tmp_path, workers):
+    with Gateway(tmp_path, {"tenants": {"acme": {"browser": {"domains": ["shop.example"]}}}}) as gateway:
+        assert ("--workers 1" in gateway.start(workers=workers).log()) == (workers > 1)

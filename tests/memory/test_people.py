@@ -6,6 +6,9 @@ import pytest
 from sqlalchemy import select
 
 from tallygate.budget.tables import usage
+from tallygate.config.tenants import TenantSettings
+from tallygate.core.callers import COMMAND_LINE
+from tallygate.identity import tenants
 from tallygate.runs import inputs, records
 from tests.memory.team import shop
 from tests.support.admin import Api
@@ -37,6 +40,15 @@ def test_personal_data_waits_for_its_user_who_can_also_withdraw(new_team, gatewa
     assert ann.ok("PUT", "/memory/consent", {"choice": "no_personal_data"})["deleted"] == 2
     assert agent.texts() == ["Likes tea"]
     assert refused(agent.call("remember", text=ADDRESS)) == ("denied", "consent_refused")
+
+
+def test_held_personal_data_cannot_be_committed_once_the_tenant_keeps_none(new_team, gateway):
+    team = new_team()
+    path = f"/memory/notes/{team.agent().remember(ADDRESS)['id']}/commit"
+    with gateway.installation.database.transaction(team.name) as tx:
+        stricter = TenantSettings(memory={"personal_data": "never"})
+        tenants.save(tx, gateway.installation.vault, COMMAND_LINE, stricter)
+    assert team.person("ann").refused("POST", path) == (403, "personal_data")
 
 
 def test_an_injected_note_waits_for_a_reviewer_and_raises_an_alert(new_team):

@@ -4,7 +4,7 @@ import uuid
 import pytest
 from sqlalchemy import func, select
 
-from tallygate import alerts, poisoning
+from tallygate import alerts, poisoning, scan
 from tallygate.core import clock
 from tallygate.poisoning import Store, tables
 from tests.support.gateway import Gateway
@@ -27,7 +27,10 @@ class Shelf:
         with self.installation.database.transaction(self.tenant) as tx:
             tx.now = self.now
             for text in texts:
-                item = poisoning.sketch(self.installation.secrets, self.tenant, text, writer=writer)
+                instructs = bool(scan.signs_of_injection(text.encode()))
+                item = poisoning.sketch(
+                    self.installation.secrets, self.tenant, text, instructs=instructs, writer=writer
+                )
                 poisoning.note_added(tx, Store.KNOWLEDGE, source, item)
 
     def search(self, results):

@@ -105,7 +105,11 @@ class Window:
         if modal.startswith("- [File chooser]") and not self.rules.uploads:
             await self.call("browser_file_upload", {})
             reply, modal = await self.call("browser_snapshot", {}), ""
-        self.page = replace(self.page, elements={}, modal=modal) if reply.failed else pages.read(reply.text)
+        if reply.failed:
+            self.page = replace(self.page, elements={}, modal=modal)
+        else:
+            # A page chooses its own size, and a long one would hold up every other request.
+            self.page = await asyncio.to_thread(pages.read, reply.text)
         return _MODAL + modal if modal else reply.text
 
     async def upload(self, files: dict[str, str]) -> Reply:

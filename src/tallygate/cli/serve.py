@@ -13,7 +13,7 @@ from tallygate.app import first_run, server
 from tallygate.app.apply import apply, file_in_use, named_file
 from tallygate.app.installation import Installation
 from tallygate.app.reload import Reloader
-from tallygate.cli.output import AsJson, print_json
+from tallygate.cli.output import AsJson, note, print_json
 from tallygate.config import Config
 from tallygate.core.callers import SYSTEM
 from tallygate.identity import NewKey
@@ -70,6 +70,11 @@ def serve(
         print_json({"url": local_url, "home": str(installation.home.path), "key": key and key.key})
     else:
         typer.echo(_welcome((wanted.public_url or local_url).rstrip("/"), installation, path, wanted, key))
+    if workers > 1 and (browsing := [name for name, tenant in wanted.tenants.items() if tenant.browser]):
+        note(
+            f"warning: the tenant {browsing[0]!r} has a browser, which lives in one worker. A call that "
+            "reaches another fails with no_page. Use --workers 1, and more replicas if you need them."
+        )
     if reloader:
         reloader.start(wanted)
         signal.signal(signal.SIGHUP, lambda *_: reloader.request())

@@ -51,6 +51,8 @@ class Agent(Section):
     """Its system prompt."""
     model: str = Field(min_length=1)
     """A name under `models`."""
+    description: str = Field(default="", max_length=2000)
+    """What it is for. If it has an entry under `a2a.offer`, that text takes this one's place."""
     tools: Tools = Field(default_factory=list)
     """For an agent with no `steps`: all that it may call, as `SERVER` or `SERVER/TOOL`."""
     steps: list[Step] = Field(default_factory=list, max_length=50)

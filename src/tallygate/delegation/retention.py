@@ -1,12 +1,11 @@
 """Deletes tasks: on request, with their agent, and once they have been kept long enough."""
 
-from functools import partial
-
 from sqlalchemy import ColumnElement, and_, delete, select
 
 from tallygate.core import clock
 from tallygate.delegation.tables import listeners, notices, receipts, tasks
 from tallygate.store import Database, Transaction
+from tallygate.store.expiry import clear_due
 from tallygate.store.tables import payloads
 
 SWEEP_SECONDS = 60
@@ -19,11 +18,8 @@ def erase(tx: Transaction, **equal: str) -> int:
 
 
 async def sweep(database: Database) -> None:
-    old = select(tasks.c.tenant, tasks.c.id).where(tasks.c.kept_until <= clock.now()).limit(_BATCH)
-    while found := await database.read(lambda connection: connection.execute(old).all()):
-        batch = tasks.c.id.in_([task for _, task in found])
-        for tenant in {tenant for tenant, _ in found}:
-            await database.write(tenant, partial(_delete, batch))
+    old = tasks.c.kept_until <= clock.now()
+    await clear_due(database, tasks.c.id, old, lambda ids, tx: _delete(tasks.c.id.in_(ids), tx), _BATCH)
 
 
 def _delete(which: ColumnElement[bool], tx: Transaction) -> int:

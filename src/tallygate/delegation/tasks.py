@@ -64,7 +64,8 @@ class Shelf(NamedTuple):
 
     def get(self, connection: Connection, task_id: str) -> Task:
         task = find(connection, task_id) if task_id.isprintable() else None
-        if not (task and task.their_task and task[1:4] == (self.caller.tenant, self.agent, self.owner)):
+        own = (self.caller.tenant, self.agent, self.owner)
+        if not (task and task.their_task and (task.tenant, task.agent, task.owner) == own):
             raise missing()
         return task
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, or_, select, update
+from sqlalchemy import ColumnElement, and_, delete, or_, select, update
 
 from tallygate.core import clock
 from tallygate.flow.evidence import Hasher
@@ -11,6 +11,7 @@ from tallygate.flow.tasks import number
 from tallygate.runs.retention import KEPT_FOR
 from tallygate.runs.tables import runs
 from tallygate.store import Database, Secrets, Transaction
+from tallygate.store.expiry import clear_due
 
 SWEEP_SECONDS = 60
 _TASKS_AT_ONCE = 500
@@ -27,18 +28,7 @@ async def sweep(database: Database, secrets: Secrets) -> None:
     stale = and_(tasks.c.held > 0, or_(tasks.c.expires_at <= now, over.exists()))
     old = and_(tasks.c.held == 0, tasks.c.expires_at <= now - KEPT_FOR)
     for due, clear in ((stale, partial(_forget_values, secrets)), (old, _forget_labels)):
-        while found := await database.read(partial(_some, due)):
-            for tenant, run_ids in found.items():
-                await database.write(tenant, partial(clear, due, run_ids))
-
-
-def _some(due: ColumnElement[bool], connection: Connection) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for tenant, run in connection.execute(
-        select(tasks.c.tenant, tasks.c.run).where(due).limit(_TASKS_AT_ONCE)
-    ):
-        found.setdefault(tenant, []).append(run)
-    return found
+        await clear_due(database, tasks.c.run, due, partial(clear, due), _TASKS_AT_ONCE)
 
 
 def _forget_values(secrets: Secrets, due: ColumnElement[bool], run_ids: list[str], tx: Transaction) -> None:

@@ -108,6 +108,7 @@ def _add_version(
             approved=False,
             **_described(draft),
         )
+        # A draft that repeated the latest version was not embedded, and another upload may have come since.
         .values(embedded_with=draft.embedded_with if draft.vectors else None)
     )
     version = tx.connection.execute(statement.returning(versions)).one()

@@ -6,7 +6,7 @@ import msgspec
 
 from tallygate.core.errors import Refusal
 from tallygate.knowledge.formats import plain
-from tallygate.knowledge.formats.content import MAX_MEMORY_BYTES, Content, Failure, Job
+from tallygate.knowledge.formats.content import MAX_MEMORY_BYTES, Content, Failure, Job, unreadable
 
 PARSE_SECONDS = 60
 OCR_SECONDS = 600
@@ -20,18 +20,14 @@ async def extract(job: Job, data: bytes) -> Content:
     try:
         output = await parser.run(job, data)
     except TimeoutError:
-        raise Refusal(
-            f"reading the file took over {job.seconds:g} s", code="unreadable", hint="split it"
-        ) from None
+        raise unreadable(f"reading the file took over {job.seconds:g} s", "split it") from None
     try:
         answer: Content | Failure = await asyncio.to_thread(
             msgspec.json.decode, output, type=Content | Failure
         )
     except msgspec.DecodeError:
-        raise Refusal(
-            f"the file is damaged, or needs over {MAX_MEMORY_BYTES // 2**20} MiB of memory to read",
-            code="unreadable",
-        ) from None
+        megabytes = MAX_MEMORY_BYTES // 2**20
+        raise unreadable(f"the file is damaged, or needs over {megabytes} MiB of memory to read") from None
     if isinstance(answer, Failure):
         raise Refusal(answer.message, code=answer.code, hint=answer.hint)
     return answer

@@ -77,6 +77,7 @@ class View:
         self._tags = [[words.tag(reader.tenant, "user", user) for user in {"", reader.user or ""}]]
         if source is not None:
             self._tags.append([words.tag(reader.tenant, "source", source)])
+        # A tab is in no list, so a reader with no agent gets only what is open to all agents.
         agent = _listed(reader.agent) if reader.agent else "\t"
         self._values = {"clearance": reader.clearance.rank, "now": reader.now, "agent": agent}
         if not self._sqlite:

@@ -1,9 +1,6 @@
 """Deletes notes. One that has expired is already out of every search and list."""
 
-from collections.abc import Sequence
-from functools import partial
-
-from sqlalchemy import Connection, delete, select
+from sqlalchemy import delete
 
 from tallygate.core import clock
 from tallygate.memory import notes, tables
@@ -11,6 +8,7 @@ from tallygate.memory.consent import Choice
 from tallygate.memory.index import Index
 from tallygate.memory.tables import choices
 from tallygate.store import Database, Secrets, Transaction
+from tallygate.store.expiry import clear_due
 
 SWEEP_SECONDS = 60
 _AT_ONCE = 200
@@ -34,18 +32,7 @@ def erase_run(tx: Transaction, run: str) -> int:
 
 
 async def sweep(database: Database) -> None:
-    while due := await database.read(_some_due):
-        for tenant, ids in due.items():
-            await database.write(tenant, partial(_remove, ids))
-
-
-def _some_due(connection: Connection) -> dict[str, list[str]]:
-    due: dict[str, list[str]] = {}
-    query = select(_COLUMN.tenant, _COLUMN.id).where(_COLUMN.expires_at <= clock.now()).limit(_AT_ONCE)
-    for tenant, name in connection.execute(query):
-        due.setdefault(tenant, []).append(name)
-    return due
-
-
-def _remove(ids: Sequence[str], tx: Transaction) -> None:
-    notes.remove(tx, _COLUMN.id.in_(ids))
+    due = _COLUMN.expires_at <= clock.now()
+    await clear_due(
+        database, _COLUMN.id, due, lambda ids, tx: notes.remove(tx, _COLUMN.id.in_(ids)), _AT_ONCE
+    )

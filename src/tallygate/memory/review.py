@@ -107,6 +107,8 @@ class Review:
         rules = rules_of(tenants.get(tx.connection, tx.tenant).settings)
         choice = consent.choice_of(tx.connection, tx.tenant, row.person)
         weighed = consent.weigh(rules, choice, personal=row.personal, shared=row.shared)
+        if isinstance(weighed, Forbidden):
+            raise weighed
         if not (own or row.consent) and weighed == (None, Awaits.USER):
             # A review does not stand in for the user's consent.
             row = row._replace(awaits=Awaits.USER.value)

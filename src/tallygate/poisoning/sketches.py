@@ -8,10 +8,9 @@ from hashlib import blake2b
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from tallygate.scan import signs_of_injection
 from tallygate.store import Secrets
 
-#: Of one item. Instruction phrases are looked for in all of it.
+#: Of one item.
 MAX_CHARACTERS = 20_000
 MAX_NAMES = 200
 SAMPLES = 16
@@ -33,10 +32,8 @@ class Sketch(NamedTuple):
     writer: str | None
 
 
-def sketch(
-    secrets: Secrets, tenant: str, text: str, *, writer: str | None = None, instructs: bool | None = None
-) -> Sketch:
-    """`instructs` is for a caller that has already looked for instruction phrases.
+def sketch(secrets: Secrets, tenant: str, text: str, *, instructs: bool, writer: str | None = None) -> Sketch:
+    """`instructs` says whether the caller found phrases in it that give orders to a model.
 
     A `writer` is an id that is safe to show. Its rate is watched, and its items are compared only with one
     another, since many users honestly say the same thing.
@@ -46,8 +43,6 @@ def sketch(
     def keyed(value: str) -> int:
         return int.from_bytes(blake2b(value.encode(), key=key, digest_size=4).digest())
 
-    if instructs is None:
-        instructs = bool(signs_of_injection(text.encode()))
     text = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS])
     words = ["", *_WORD.findall(text.casefold())]
     pairs = {zlib.crc32(f"{first} {second}".encode()) for first, second in pairwise(words)}

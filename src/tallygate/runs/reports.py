@@ -11,12 +11,12 @@ from tallygate.budget import reports as spending
 from tallygate.budget.tables import usage
 from tallygate.core import clock
 from tallygate.core.money import to_text
+from tallygate.policy.past import TOOL_CALL
 from tallygate.runs import records
 from tallygate.runs.records import Run
 
 MAX_CALLS_SHOWN = 1000
 MAX_EVENTS_READ = 20_000
-_TOOL_CALL = "tool.call"
 
 Status = Literal["active", "lapsed", "ended", "expired"]
 
@@ -86,7 +86,7 @@ def report(connection: Connection, run: Run, currency: str) -> Report:
     ).one()
     lines = audit.export(connection, run.tenant, run=run.id, limit=MAX_EVENTS_READ)
     events = (msgspec.json.decode(line) for _, line in lines)
-    tool_calls = [event for event in events if event["action"] == _TOOL_CALL]
+    tool_calls = [event for event in events if event["action"] == TOOL_CALL]
     return Report(
         **vars(summary(run)),
         children=records.children(connection, run.tenant, run.id),

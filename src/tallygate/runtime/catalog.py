@@ -38,10 +38,12 @@ class Listed:
 
 def declare(tx: Transaction, actor: Actor, agents: Mapping[str, Agent]) -> None:
     """Gives each changed agent a new version, and withdraws those that are left out."""
-    wanted = {name: agent.model_dump(mode="json", exclude_defaults=True) for name, agent in agents.items()}
     team = tenants.get(tx.connection, tx.tenant).settings if agents else TenantSettings()
-    stages = checks.in_order(team.a2a.offer)
-    declared.declare(tx, actor, Kind.AGENT, wanted, stages, quarantine=team.registry.review_agents)
+    wanted = {name: agent.model_dump(mode="json", exclude_defaults=True) for name, agent in agents.items()}
+    # Other agents read a card's description, so it is scanned, reviewed and rolled back with the rest.
+    for name in wanted.keys() & team.a2a.offer.keys():
+        wanted[name]["description"] = team.a2a.offer[name]
+    declared.declare(tx, actor, Kind.AGENT, wanted, checks.IN_ORDER, quarantine=team.registry.review_agents)
 
 
 def current(connection: Connection, tenant: str, name: str) -> Version | None:

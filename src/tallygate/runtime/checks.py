@@ -1,7 +1,6 @@
-"""The stages of a hosted agent."""
+"""The checks that each new version of a hosted agent passes: a scan, and a look for wider rights."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
+from collections.abc import Iterator
 
 from tallygate.config.agents import Agent
 from tallygate.config.runs import RunLimits
@@ -11,15 +10,11 @@ from tallygate.registry import Candidate, Version, updates
 from tallygate.registry.candidates import Check
 from tallygate.registry.updates import widened
 
-_STRICTEST_FIRST = ("stop", "human", "read_only", "rules_only")
+#: `human` and `rules_only` each allow writes that the other does not, so a change between them is wider.
+_FREEDOM_PAST_A_LIMIT = {"stop": 0, "read_only": 1, "human": 2, "rules_only": 2}
 
 
-def in_order(descriptions: Mapping[str, str]) -> list[Check]:
-    """`descriptions` are those on the cards of the agents that are offered to others."""
-    return [Check("static_scan", partial(_static_scan, descriptions)), Check(updates.STAGE, _update)]
-
-
-def _static_scan(descriptions: Mapping[str, str], candidate: Candidate, _: Version | None) -> list[Finding]:
+def _static_scan(candidate: Candidate, _: Version | None) -> list[Finding]:
     # Every server imports this package, and few starts find an agent changed.
     from tallygate.inspection import scan_definition, scan_skill
 
@@ -28,7 +23,7 @@ def _static_scan(descriptions: Mapping[str, str], candidate: Candidate, _: Versi
     texts = {"instructions": agent.instructions, "handoff_message": agent.handoff_message}
     texts |= {f"steps/{step.name}/instructions": step.instructions for step in agent.steps}
     findings = scan_skill({place: text.encode(errors="replace") for place, text in texts.items()})
-    return findings + scan_definition(descriptions.get(candidate.artifact.name, ""), "description")
+    return findings + scan_definition(agent.description, "description")
 
 
 def _update(candidate: Candidate, approved: Version | None) -> Iterator[Finding]:
@@ -74,8 +69,14 @@ def _wider_limits(old: RunLimits | None, new: RunLimits | None) -> Iterator[Find
     if old is None:
         return
     new = new or RunLimits()
-    if _STRICTEST_FIRST.index(new.on_limit) > _STRICTEST_FIRST.index(old.on_limit):
+    if (
+        new.on_limit != old.on_limit
+        and _FREEDOM_PAST_A_LIMIT[new.on_limit] >= _FREEDOM_PAST_A_LIMIT[old.on_limit]
+    ):
         yield widened("limits/on_limit", "do more once it is past a limit")
     for (name, before), (_, after) in zip(old, new, strict=True):
         if name != "on_limit" and before is not None and (after is None or after > before):
             yield widened(f"limits/{name}", f"go past its limit of {before}")
+
+
+IN_ORDER = (Check("static_scan", _static_scan), Check(updates.STAGE, _update))

@@ -32,7 +32,7 @@ _EXISTING = union_all(
 
 
 def keep(tx: Transaction, row: Row, found: Sequence[Excerpt], put: Callable[[bytes], str]) -> None:
-    """For the run's next event."""
+    """Stores the excerpts of the event that is being added to the run."""
     stored = [(excerpt, put(excerpt.text.encode())) for excerpt in found]
     rows = [
         (row.id, row.length + 1, excerpt.place, origin, tx.tenant, payload)
@@ -56,7 +56,7 @@ def attribute(tx: Transaction, row: Row, receipt: Result) -> None:
 def read(
     connection: Connection, payloads: Payloads, row: Row, first: int, last: int
 ) -> dict[int, dict[int, str]]:
-    """By event and place."""
+    """The excerpts that have not been deleted, by event number and then by place."""
     kept: defaultdict[int, dict[int, str]] = defaultdict(dict)
     rows = connection.execute(_KEPT, {"run": row.id, "first": first, "last": last}).all()
     for start in range(0, len(rows), _AT_ONCE):
@@ -69,7 +69,7 @@ def read(
 
 
 def removals(connection: Connection, run_id: str) -> int:
-    """It only grows, so a conversation that was read after it is up to date while it stays the same."""
+    """How many of its excerpts are deleted. While that stays the same, a copy in memory is up to date."""
     return connection.execute(_REMOVED, {"run": run_id}).scalar_one()
 
 

@@ -136,7 +136,7 @@ class Player:
         return Result(call.id, name, OK if status == "succeeded" else status, text, reasons, operation, stops)
 
     async def _refused(self, caller: Caller) -> tuple[str, Json] | None:
-        """Making the call again after such an end to its approval would only open another request."""
+        """The result of a call whose approval was rejected or expired. Making it again would ask again."""
         waiting = self.progress.waiting
         if not (waiting and waiting.approval_id):
             return None

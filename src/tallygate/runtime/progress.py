@@ -37,7 +37,7 @@ class Progress:
         self.steps: list[str] = []
         #: The tools that have succeeded in the current step.
         self.succeeded: set[str] = set()
-        #: Model calls since the agent was last given the word.
+        #: Model calls since the latest message, reply or hand-off.
         self.turns = 0
         #: The latest turn's calls that have no result, and what the first of them last waited for.
         self.pending: list[Call] = []

@@ -1,12 +1,11 @@
 """Deletes conversations: on request, and once they have been kept long enough."""
 
-from functools import partial
-
 from sqlalchemy import ColumnElement, delete, select
 
 from tallygate.core import clock
 from tallygate.runtime.tables import events, hosted
 from tallygate.store import Database, Transaction
+from tallygate.store.expiry import clear_due
 from tallygate.store.tables import excerpts, payloads
 
 SWEEP_SECONDS = 60
@@ -24,11 +23,8 @@ def erase(tx: Transaction, *, person: str | None = None, run: str | None = None)
 
 
 async def sweep(database: Database) -> None:
-    old = select(hosted.c.tenant, hosted.c.id).where(hosted.c.kept_until <= clock.now()).limit(_BATCH)
-    while found := await database.read(lambda connection: connection.execute(old).all()):
-        batch = hosted.c.id.in_([run for _, run in found])
-        for tenant in {tenant for tenant, _ in found}:
-            await database.write(tenant, partial(_delete, batch))
+    old = hosted.c.kept_until <= clock.now()
+    await clear_due(database, hosted.c.id, old, lambda ids, tx: _delete(hosted.c.id.in_(ids), tx), _BATCH)
 
 
 def _delete(which: ColumnElement[bool], tx: Transaction) -> int:

@@ -81,15 +81,8 @@ class Container:
 def _command(settings: Settings, plan: Plan, name: str, folder: Path) -> Iterator[str]:
     profile = plan.profile
     user, group = (os.geteuid(), os.getegid()) if os.geteuid() else (nobody.ID, nobody.ID)
-    yield from (
-        "run",
-        "--rm",
-        "--interactive",
-        "--init",
-        "--pull=never",
-        f"--name={name}",
-        "--log-driver=none",
-    )
+    yield from ("run", "--rm", "--interactive", "--init", "--pull=never")
+    yield from (f"--name={name}", "--log-driver=none")
     if settings.runtime:
         yield f"--runtime={settings.runtime}"
     if settings.engine == "podman" and os.geteuid():
@@ -106,9 +99,8 @@ def _command(settings: Settings, plan: Plan, name: str, folder: Path) -> Iterato
     for mount in (Mount(folder / "workspace", Path(WORKSPACE), True), *plan.view.mounts, *masks):
         if set(f"{mount.source}{mount.target}") & set(',"\n'):
             raise Refusal(f"a container cannot be given {quoted(mount.target)}, for a comma or quote in it")
-        yield f"--mount=type=bind,source={mount.source},target={mount.target}" + ",readonly" * (
-            not mount.writable
-        )
+        access = "" if mount.writable else ",readonly"
+        yield f"--mount=type=bind,source={mount.source},target={mount.target}{access}"
     yield from (f"--env-file={folder / 'env'}", f"--workdir={plan.cwd}", "--entrypoint=")
     yield from (settings.image, *plan.command)
 

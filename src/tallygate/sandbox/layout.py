@@ -17,18 +17,9 @@ THROW_AWAY = (WORKSPACE, HOME, TEMPORARY, _SHARED_MEMORY)
 
 #: The rest of /etc may hold passwords, such as those of package indexes.
 _SETTINGS = (
-    *(
-        "alternatives",
-        "ld.so.cache",
-        "localtime",
-        "os-release",
-        "mime.types",
-        "protocols",
-        "services",
-        "fonts",
-    ),
+    *("alternatives", "ld.so.cache", "localtime", "os-release", "mime.types", "protocols", "services"),
     *("ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates", "chromium.d"),
-    *("python3*", "java-*", "terminfo"),
+    *("python3*", "java-*", "terminfo", "fonts"),
 )
 _OWN_SETTINGS = {
     "/etc/passwd": f"sandbox:x:{USER}:{USER}::{HOME}:/bin/sh\n",

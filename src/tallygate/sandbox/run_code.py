@@ -112,13 +112,11 @@ class CodeRunner:
                 hint="the operator can list the tenant in the profile's 'tenants'",
             )
         leaks = partial(self._leaks, team, rules, caller, source)
+        config = await self._writer.submit(caller.tenant, lambda tx: config_file(tx.connection))
         job = replace(
             job,
             profile=rules.profile,
-            hidden=[
-                *job.hidden,
-                *await self._writer.submit(caller.tenant, lambda tx: config_file(tx.connection)),
-            ],
+            hidden=[*job.hidden, *config],
             witness=self._witness(caller.tenant, caller.actor, source, caller.run, leaks),
         )
         try:

@@ -1,4 +1,7 @@
-"""The sender is an agent, so the run counts as delegated: its input is untrusted and vouches for nothing."""
+"""A hosted agent as an A2A caller meets it.
+
+The sender is an agent, so the run counts as delegated: its input is untrusted and vouches for nothing.
+"""
 
 import asyncio
 from contextlib import aclosing, suppress
@@ -20,6 +23,7 @@ from tallygate.delegation.tasks import Shelf, Task, Thread
 from tallygate.doors.a2a.agent import Stream
 from tallygate.flow import Flow
 from tallygate.guard import Guard
+from tallygate.registry import Version
 from tallygate.runs import NewRun
 from tallygate.runs import records as runs
 from tallygate.runtime import catalog, records
@@ -62,12 +66,13 @@ class HostedAgent:
     name: str
 
     async def card(self) -> Card:
-        """It says only what the tenant wrote for it, and nothing of the agent's instructions or tools."""
-        name, description = self.name, self.settings.a2a.offer[self.name]
+        """It has the approved version's description, and nothing of the agent's instructions or tools."""
+        name, version = self.name, await self.offered.database.read(self._version)
+        description = version.content.get("description", name)
         return Card(
             name=name,
             description=description,
-            version=str(await self.offered.database.read(self._version)),
+            version=str(version.number),
             capabilities=Capabilities(streaming=True, push_notifications=True),
             default_input_modes=(*_TEXT, "application/json"),
             default_output_modes=_TEXT,
@@ -120,9 +125,9 @@ class HostedAgent:
         add = partial(self.offered.listeners.add, self.shelf, task, config, polled=True)
         return await self.offered.database.write(task.tenant, add)
 
-    def _version(self, connection: Connection) -> int:
+    def _version(self, connection: Connection) -> Version:
         if version := catalog.current(connection, self.shelf.caller.tenant, self.name):
-            return version.number
+            return version
         raise remotes.missing(self.name)
 
     def _begin(self, task: Task, request: Send, text: str, injection: bool, tx: Transaction) -> Task:

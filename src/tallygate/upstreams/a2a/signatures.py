@@ -40,8 +40,13 @@ def verified(body: bytes, keys: Sequence[Any]) -> Json:
     if not (signatures and isinstance(signatures, list)):
         raise Forbidden("the card is not signed", code="card_forged")
     for form in _forms(card):
-        if any(_signs(signature, form, key) for signature in signatures[:MAX_SIGNATURES] for key in keys):
-            return form
+        # JSON that has no canonical form, such as a huge integer, cannot have been signed.
+        with suppress(ValueError):
+            payload = base64url_encode(canonical(form)).decode()
+            if any(
+                _signs(signature, payload, key) for signature in signatures[:MAX_SIGNATURES] for key in keys
+            ):
+                return form
     raise Forbidden("no pinned key has signed this card", code="card_forged")
 
 
@@ -71,9 +76,8 @@ def _forms(card: Json) -> Iterator[Json]:
     yield without_empties(current)
 
 
-def _signs(signature: Any, card: Json, key: Any) -> bool:
+def _signs(signature: Any, payload: str, key: Any) -> bool:
     try:
-        payload = base64url_encode(canonical(card)).decode()
         jwt.api_jws.decode(f"{signature['protected']}.{payload}.{signature['signature']}", key, ALGORITHMS)
     except (jwt.PyJWTError, KeyError, TypeError, ValueError):
         return False
