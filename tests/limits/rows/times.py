@@ -136,13 +136,13 @@ PROBES = {
         slow(reviewing_with_tokens, lambda _: {"access_token": "fake-token"}), 8
     ),
     "credentials: Each step of connecting": Near(lasting(consent), 20),
-    "identity: A withdrawn signing key is still trusted for": Near(
+    "tenants: A withdrawn signing key is still trusted for": Near(
         lasting(after_the_provider(Issuer.rotate)), 20
     ),
-    "identity: The last keys are trusted while the provider is down for": Near(
+    "tenants: The last keys are trusted while the provider is down for": Near(
         lasting(after_the_provider(Issuer.go_down)), 20
     ),
-    "identity: The provider's clock may be ahead by": Near(
+    "tenants: The provider's clock may be ahead by": Near(
         lambda party, n: signs_in(party, Issuer(party).token(nbf=clock.now() // 1000 + n)), 10
     ),
     "local-tools: A function's running time": Near(running_function, 20),

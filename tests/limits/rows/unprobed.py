@@ -117,7 +117,7 @@ UNTRIED = {
         "approvals: One attempt at a webhook": Constant("alerts.webhook:TIMEOUT_SECONDS"),
         "capacity: Waiting in line during a burst": Constant("doors.turns:BURST_WAIT_SECONDS"),
         "egress: Time to connect": Constant("egress.client:CONNECT_SECONDS"),
-        "identity: Fetching keys": Constant("identity.jwks:FETCH_SECONDS"),
+        "tenants: Fetching keys": Constant("identity.jwks:FETCH_SECONDS"),
         "knowledge: Reading a file": Constant("knowledge.extraction:PARSE_SECONDS"),
         "knowledge: Reading a file with OCR": Constant("knowledge.extraction:OCR_SECONDS"),
         "knowledge: The malware scan": Constant("egress.malware:SCAN_SECONDS"),
@@ -145,7 +145,7 @@ UNTRIED = {
         "runs: A proposed call leads back to its run for": Constant(
             "actions.expected:LIFETIME", MILLISECONDS
         ),
-        "translation: Thinking is kept for": Constant("doors.llm.thoughts:LIFETIME", MILLISECONDS),
+        "providers: Thinking is kept for": Constant("doors.llm.thoughts:LIFETIME", MILLISECONDS),
     },
     "It needs that much work under way at once, which is too slow for the suite": {
         "agents: Runs in progress on one worker": Constant("runtime.scheduler:MAX_RUNS"),
@@ -234,7 +234,7 @@ UNTRIED = {
         "skills: Attempts to connect or write that are noted for each": Constant(
             "skills.attempts:MAX_PER_RUN"
         ),
-        "translation: Turns of one conversation that get theirs back": Constant(
+        "providers: Turns of one conversation that get theirs back": Constant(
             "doors.llm.thoughts:MAX_TURNS"
         ),
     },

@@ -129,8 +129,8 @@ PROBES = {
         lambda n: json.dumps({"access_token": "fake-token", "refresh_token": "r" * n})
     ),
     "egress: Redirects for one request": redirects,
-    "identity: A provider's document": lambda party, n: signs_in(party, Issuer(party, size=n).token()),
-    "identity: A token": long_token,
+    "tenants: A provider's document": lambda party, n: signs_in(party, Issuer(party, size=n).token()),
+    "tenants: A token": long_token,
     "local-tools: Tool calls in one reply": calls_in_a_reply,
     "models: A reply": models_reply,
     "models: Deployments tried for one request": last_deployment,

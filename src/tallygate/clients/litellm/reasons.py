@@ -13,7 +13,7 @@ _REASONS = {
     r"guardrail|^polic(y_|ies)": "LiteLLM's guardrails do not run here: see docs/guard.md and docs/policy.md",
     r"callback|^otel$|logging|_logs?(_|$)|verbose": "no callback runs here: calls are on the audit record",
     r"^alert": "set 'alerts' to a webhook",
-    r"jwt|oauth2|sso": "set a tenant's 'oidc': see docs/identity.md",
+    r"jwt|oauth2|sso": "set a tenant's 'oidc': see docs/tenants.md",
     r"^key_management": "secrets come from the environment, so export them from the secret manager",
     r"tp[md]|parallel": "not enforced: limits are on money and requests a minute, not tokens or concurrency",
     r"rpm": "not enforced: request rates are limited for a tenant, key or user, and not for a model",
