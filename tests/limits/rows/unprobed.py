@@ -234,9 +234,7 @@ UNTRIED = {
         "skills: Attempts to connect or write that are noted for each": Constant(
             "skills.attempts:MAX_PER_RUN"
         ),
-        "providers: Turns of one conversation that get theirs back": Constant(
-            "doors.llm.thoughts:MAX_TURNS"
-        ),
+        "providers: Turns of one conversation that get theirs back": Constant("doors.llm.thoughts:MAX_TURNS"),
     },
     "Reaching it takes too much memory or disk for the suite, or cannot be seen from outside": {
         "guard: Memory of one automaton, which grows with the variety of text": Constant(
