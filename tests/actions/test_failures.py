@@ -1,5 +1,8 @@
 """A tool that fails after it has acted, and retries that differ in ways that do not matter."""
 
+import asyncio
+import threading
+
 import pytest
 
 from tests.actions.bank import RECONCILE, UNASKED, outcome, status
@@ -109,3 +112,27 @@ def test_a_local_tool_that_dies_is_reconciled(bank, gateway):
         assert '"go"' in next(reply.iter_lines())
     [resolved] = eventually(lambda: gateway.events(shop.team.name, "operation.resolve"))
     assert resolved["outcome"] == "succeeded"
+
+
+@pytest.mark.long
+def test_a_slow_reconcile_tool_does_not_hold_up_another_tenant(bank):
+    slow, other = (bank(ONCE | {"reconcile": RECONCILE}) for _ in range(2))
+    asked, over = [], threading.Event()
+
+    async def hang(call):
+        asked.append(call)
+        while not over.is_set():
+            await asyncio.sleep(0.02)
+        return await slow.find_refund(call)
+
+    for shop in (slow, other):
+        shop.faults, shop.lookups_work = ["lose"], False
+        assert outcome(shop.call())["status"] == "outcome_unknown"
+    slow.server.handlers["find_refund"] = hang
+    try:
+        # Once by each of the two workers.
+        eventually(lambda: len(asked) == 2)
+        other.lookups_work = True
+        eventually(lambda: not other.unknown())
+    finally:
+        over.set()

@@ -1,7 +1,7 @@
 """Finds out what became of lost writes. Any worker can, so it goes on after a crash."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from tallygate import audit
@@ -12,6 +12,7 @@ from tallygate.config.contracts import Contract
 from tallygate.config.fields import LOCAL
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY
+from tallygate.core.tasks import logging_failure
 from tallygate.identity import tenants
 from tallygate.operations import Operation, State, records, resolution
 from tallygate.policy import Query, recording
@@ -29,6 +30,8 @@ class Recovery:
     payloads: Payloads
     directory: Directory
     lookups: Lookups
+    #: By tenant. Each has one round under way at most, so a slow reconcile tool delays only its own.
+    _rounds: dict[str, asyncio.Task[None]] = field(default_factory=dict)
 
     async def take_over(self, worker: str) -> None:
         def lose(tx: Transaction, seen: Operation) -> None:
@@ -50,8 +53,23 @@ class Recovery:
             await self.database.write(operation.tenant, partial(lose, seen=operation))
 
     async def round(self) -> None:
-        due = await self.database.read(partial(records.due, now=clock.now(), limit=_AT_ONCE))
-        await asyncio.gather(*map(self._reconcile, due))
+        due = await self.database.read(
+            partial(records.due, now=clock.now(), limit=_AT_ONCE, skipped_tenants=[*self._rounds])
+        )
+        for tenant in {operation.tenant for operation in due}:
+            own = [operation for operation in due if operation.tenant == tenant]
+            self._rounds[tenant] = asyncio.create_task(self._round_of(tenant, own))
+
+    async def close(self) -> None:
+        for task in self._rounds.values():
+            task.cancel()
+        await asyncio.gather(*self._rounds.values(), return_exceptions=True)
+
+    async def _round_of(self, tenant: str, due: list[Operation]) -> None:
+        try:
+            await asyncio.gather(*(logging_failure(partial(self._reconcile, one)) for one in due))
+        finally:
+            del self._rounds[tenant]
 
     async def _reconcile(self, operation: Operation) -> None:
         tenant = operation.tenant

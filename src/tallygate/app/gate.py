@@ -88,6 +88,7 @@ def assemble(
     recovering = recovery.Recovery(database, payloads, directory, lookups)
     worker.presence.kinds.append(Work(operations.c.worker, conclusion.owed, recovering.take_over))
     worker.every(recovery.ROUND_SECONDS, recovering.round)
+    worker.at_exit(recovering.close)
     relay = Relay(directory, journal, executor, screening, worker.tenants)
     return Gate(directory, pipeline, relay, examiner)
 

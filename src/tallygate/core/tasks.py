@@ -10,12 +10,17 @@ log = logging.getLogger("tallygate")
 
 
 async def every(seconds: float, job: Callable[[], Awaitable[object]]) -> None:
-    """Runs `job` until cancelled. An outage is logged where it is found, so it is not logged again."""
+    """Runs `job` until cancelled."""
     while True:
-        try:
-            await job()
-        except Unavailable:
-            pass
-        except Exception:
-            log.exception("background job %s failed", job.__qualname__)
+        await logging_failure(job)
         await asyncio.sleep(seconds)
+
+
+async def logging_failure(job: Callable[[], Awaitable[object]]) -> None:
+    """An outage is logged where it is found, so it is not logged again."""
+    try:
+        await job()
+    except Unavailable:
+        pass
+    except Exception:
+        log.exception("a background job failed")

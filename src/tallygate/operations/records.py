@@ -135,8 +135,9 @@ def page(
     return [Operation(*row) for row in connection.execute(query.order_by(operations.c.id).limit(limit))]
 
 
-def due(connection: Connection, now: int, limit: int) -> list[Operation]:
-    query = select(operations).where(where_due(operations.c.due_at, now)).order_by(operations.c.due_at)
+def due(connection: Connection, now: int, limit: int, skipped_tenants: list[str]) -> list[Operation]:
+    wanted = where_due(operations.c.due_at, now), operations.c.tenant.not_in(skipped_tenants)
+    query = select(operations).where(*wanted).order_by(operations.c.due_at)
     return [Operation(*row) for row in connection.execute(query.limit(limit))]
 
 

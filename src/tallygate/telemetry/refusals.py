@@ -19,6 +19,7 @@ REASONS = frozenset(
         *("resource_not_found", "resource_not_owned", "resource_other_tenant", "resource_state"),
         *("approval_required", "confirmation_required", "irreversible", "approval_rejected"),
         *("too_many_pending", "idempotency_conflict", "in_progress", "reply_lost", "target_blocked"),
+        "earlier_error",
         *("policy_error", "policy_unavailable", "policy_unreadable_input", "read_only", "human_only"),
         *("circuit_open", "tool_busy", "overloaded", "store_unavailable", "unavailable"),
     )
