@@ -124,3 +124,10 @@ def test_cancellation_reaches_the_server_and_the_record(serve, era, stateless):
     eventually(lambda: "wait" in server.cancelled)
     [event] = eventually(lambda: team.events("tool.call"))
     assert (event["outcome"], event["reasons"]) == ("outcome_unknown", ["cancelled"])
+
+
+def test_a_client_that_takes_only_urls_is_sent_no_form(serve, era, stateless):
+    only_urls = {"elicitation": {"url": {}}}
+    wire = serve(Server(ask_once, stateless=stateless)).wire("/mcp/app", era, capabilities=only_urls)
+    with wire.stream("tools/call", {"name": "ask_once"}) as messages:
+        assert next(messages).get("error", {}).get("code") == -32021

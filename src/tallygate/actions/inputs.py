@@ -52,7 +52,13 @@ class GuardedClient:
     def takes_back(self, input_requests: Json) -> bool:
         relayed = offered_capabilities(self._target).keys() - ({"sampling"} if self._route else set())
         asked = {INPUTS.get(question["method"]) for question in input_requests.values()}
-        return asked <= relayed and self._client.takes_back(input_requests)
+        declared = self._client.capabilities.get("elicitation")
+        # `ask` refuses a question in a mode that the client has left out.
+        unfit = isinstance(declared, dict) and any(
+            _missing_mode(question["method"], question.get("params", {}), declared)
+            for question in input_requests.values()
+        )
+        return asked <= relayed and not unfit and self._client.takes_back(input_requests)
 
     async def ask(self, method: str, params: Json) -> Result:
         needed = INPUTS.get(method)
@@ -61,8 +67,8 @@ class GuardedClient:
         if needed == "sampling" and (route := self._route):
             return await self._sample(self._caller, route, params)
         declared = self._client.capabilities.get(needed)
-        features: Json = {"url": {}} if params.get("mode") == "url" else {}
-        if not (isinstance(declared, dict) and features.keys() <= declared.keys()):
+        features = _missing_mode(method, params, declared if isinstance(declared, dict) else {})
+        if features or not isinstance(declared, dict):
             if needed == "roots":
                 return {"roots": []}
             missing = {"requiredCapabilities": {needed: features}}
@@ -86,3 +92,11 @@ class GuardedClient:
     def _route(self) -> str | None:
         granted = self._target.spec.sampling
         return None if granted == _BY_CLIENT else granted
+
+
+def _missing_mode(method: str, params: Json, declared: Json) -> Json:
+    """What the client's capability lacks for this question. One that names no mode stands for forms."""
+    if INPUTS.get(method) != "elicitation":
+        return {}
+    mode = "url" if params.get("mode") == "url" else "form"
+    return {} if mode in (declared.keys() & {"form", "url"} or {"form"}) else {mode: {}}
