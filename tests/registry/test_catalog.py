@@ -1,23 +1,28 @@
 """Pins and drift as the hub meets them. Each `Catalog` here stands for one worker."""
 
 import asyncio
+import json
 from ipaddress import ip_network
 from pathlib import Path
 
 import pytest
 
-from tallygate import alerts
+from tallygate import alerts, supply
 from tallygate.config.servers import Server
+from tallygate.config.supply_chain import SupplyChain
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE, Actor
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Conflict
+from tallygate.core.findings import Finding, Severity
 from tallygate.egress import ANYWHERE
 from tallygate.identity import tenants
-from tallygate.registry import Catalog, records, registration, review
+from tallygate.registry import Candidate, Catalog, Dossier, rechecks, records, registration, review
 from tallygate.registry.acceptance import Acceptance
+from tallygate.registry.candidates import MAX_FINDINGS
 from tallygate.store import Changes
 from tests.registry.upstream import tool
+from tests.supply.test_vulnerabilities import record as advisory
 from tests.support.gateway import Gateway
 
 pytestmark = pytest.mark.anyio
@@ -46,9 +51,9 @@ class Team:
             server = records.get(tx.connection, self.vault, self.name, "s").server
             return review.take_reading(tx, self.vault, server, definitions)
 
-    def approve(self, content, tools=None, accept=None):
+    def approve(self, content, tools=None, accept=None, **more):
         with self.database.transaction(self.name) as tx:
-            review.approve(tx, self.vault, COMMAND_LINE, "s", content, tools, accept)
+            review.approve(tx, self.vault, COMMAND_LINE, "s", content, tools, accept, **more)
 
     async def offer(self, worker=None):
         await self.changes.refresh()
@@ -246,3 +251,23 @@ async def test_a_tool_is_withheld_until_its_look_up_on_another_server_is_a_read(
             accept = Acceptance(contracts={"read": {"effect": effect}})
             review.approve(tx, team.vault, COMMAND_LINE, "other", shown, accept=accept)
         assert list((await team.offer(worker)).tools) == offered
+
+
+def test_a_blocking_finding_cannot_be_crowded_out_by_those_of_a_tool_that_is_left_out(team):
+    found = [Finding("steals", Severity.BLOCK, f"tools/send/{n}", "") for n in range(MAX_FINDINGS)]
+    found.append(Finding("steals", Severity.BLOCK, "tools/read", ""))
+    candidate = Candidate(records.artifact_of(team.name, "s"), team.show(REVIEWED)).adding(found)
+    with pytest.raises(Conflict, match="block its approval"):
+        team.approve(candidate.content, ["read"], terms=review.Terms(candidate.dossier))
+
+
+async def test_a_server_that_has_left_the_file_is_not_checked_for_advisories(team, tmp_path, monkeypatch):
+    monkeypatch.setenv("TALLYGATE_HOME", str(tmp_path / "home"))
+    (tmp_path / "A.json").write_text(json.dumps(advisory("A", "npm", "lib", "introduced 0")))
+    settings = SupplyChain(osv=str(tmp_path))
+    sbom = supply.examine(supply.Subject("app", "", launch=["npx", "lib@1.0.0"]), SupplyChain()).sbom
+    team.approve(team.show(REVIEWED), terms=review.Terms(Dossier(sbom=sbom)))
+    assert len(await rechecks.recheck(team.database, settings, team.name)) == 1
+    with team.database.transaction(team.name) as tx:
+        registration.declare(tx, team.vault, {}, Path())
+    assert await rechecks.recheck(team.database, settings, team.name) == []

@@ -122,3 +122,11 @@ def test_a_name_that_is_not_there_is_a_fault(contract, fault):
 def test_a_sound_contract_has_no_fault():
     assert not faults_of("refund", targets=["*"], resource={"tool": "shop/get_order", "id": "order_id"})
     assert not faults_of("loose", targets=["anything.at.all"])
+
+
+def test_wildcards_over_a_schema_that_refers_to_itself_come_to_an_end():
+    schema = {"type": "object", "properties": {f"m{n}": {"$ref": "#"} for n in range(100)}}
+    contracts = {"tree": Contract(targets=["*.*.*.*.*.*.absent"])}
+    assert (
+        "no argument" in faults.find("shop", {"tree": {"inputSchema": schema}}, contracts, {}.get)["tree"][0]
+    )

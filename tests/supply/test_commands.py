@@ -98,3 +98,10 @@ def test_an_ordinary_launch_fails_only_a_strict_check(commands):
 )
 def test_mistakes_are_named(commands, arguments, cause):
     assert cause in failure(commands, *arguments)["error"]["message"]
+
+
+def test_a_skills_first_permissions_widen_it(commands, tmp_path):
+    (tmp_path / "old.yaml").write_text("version: 1.0.0\n")
+    (tmp_path / "notes/tallygate.manifest.yaml").write_text("permissions: {network: [example.com]}\n")
+    found = commands.cli("supply", "check", "notes", "--previous", "old.yaml")["findings"]
+    assert [finding["rule"] for finding in found] == ["permissions_widened"]

@@ -140,5 +140,5 @@ def test_a_manifests_claims_are_held_against_the_files():
 
 def test_a_flood_of_findings_is_cut_with_the_gravest_kept():
     result = examined({"requirements.txt": "a b\n" * 600}, manifest=Manifest(digest="0"))
-    assert len(result.findings) == MAX_FINDINGS + 1
+    assert len(result.findings) == MAX_FINDINGS
     assert (result.findings[0].rule, result.findings[-1].rule) == ("digest_mismatch", "more_findings")

@@ -20,7 +20,7 @@ from tallygate.core.callers import Caller
 from tallygate.core.errors import Conflict, Refusal
 from tallygate.core.jsonio import Json
 from tallygate.registry import Pinned
-from tallygate.registry.artifacts import digest_of
+from tallygate.registry.versions import digest_of
 from tallygate.upstreams.mcp import Lost, RpcError
 
 

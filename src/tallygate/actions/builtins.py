@@ -16,7 +16,7 @@ from tallygate.core.jsonio import Json
 from tallygate.egress import PUBLIC
 from tallygate.policy import Point
 from tallygate.registry import Offer, Pinned, Server
-from tallygate.registry.artifacts import digest_of
+from tallygate.registry.versions import digest_of
 from tallygate.switches import Cut
 
 

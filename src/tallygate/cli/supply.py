@@ -172,7 +172,12 @@ def _subject(path: Path | None, launch: str, manifest: Path | None, digest: str 
             raise Refusal("a skill's digest comes from its files", hint="leave out --digest")
         bundle = skills.read(path)
         subject = Subject(
-            bundle.folder or path.name, bundle.digest, bundle.manifest(), None, bundle.files, command
+            bundle.folder or path.name,
+            bundle.digest,
+            bundle.manifest(),
+            files=bundle.files,
+            launch=command,
+            always_confined=True,
         )
     elif path:
         subject = Subject(path.resolve().name, "", files=gather(path), launch=command)

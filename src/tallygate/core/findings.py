@@ -13,6 +13,10 @@ class Severity(StrEnum):
     REVIEW = "review"
     BLOCK = "block"
 
+    @property
+    def gravity(self) -> int:
+        return list(Severity).index(self)
+
 
 class Finding(Struct, frozen=True, omit_defaults=True):
     #: Stable, like `hidden_instruction`.
@@ -31,3 +35,12 @@ def verdict(findings: Iterable[Finding]) -> Literal["clean", "review", "block"]:
     if Severity.BLOCK in severities:
         return "block"
     return "review" if Severity.REVIEW in severities else "clean"
+
+
+def gravest_first(findings: Iterable[Finding], limit: int) -> list[Finding]:
+    """Without repeats. Past `limit`, the last one stands for the rest, and is as grave as any of them."""
+    ordered = sorted(dict.fromkeys(findings), key=lambda finding: -finding.severity.gravity)
+    if len(ordered) > limit:
+        rest = Finding("more_findings", ordered[limit - 1].severity, "", "further findings are not listed")
+        ordered[limit - 1 :] = [rest]
+    return ordered

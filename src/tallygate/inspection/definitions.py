@@ -74,7 +74,7 @@ def _scan(
     for signal, severity in weighed(list(places)):
         by_place.setdefault(places[signal], []).append((signal, severity))
     findings = [finding(*pair, where) for where, judged in by_place.items() for pair in gravest(judged)]
-    return sorted(findings, key=lambda one: -list(Severity).index(one.severity))[:MAX_FINDINGS]
+    return sorted(findings, key=lambda one: -one.severity.gravity)[:MAX_FINDINGS]
 
 
 def _signals(text: _Text, own: set[bytes], others: set[bytes], subject: Subject) -> Iterator[Signal]:
@@ -84,7 +84,7 @@ def _signals(text: _Text, own: set[bytes], others: set[bytes], subject: Subject)
         return
     yield from signals(content, Genre.DEFINITION)
     if not text.is_name:
-        yield from mentions.foreign(content, others, Weight.STRONG)
+        yield from mentions.foreign(content, others)
         yield from mentions.orders_about_others(content, own)
         if subject.purpose:
             yield from subject.overreach(content)

@@ -18,7 +18,7 @@ _MARK = OTHER_NAME.encode()
 _CONTEXT_BYTES = 100
 
 
-def foreign(text: bytes, others: Collection[bytes], weight: Weight) -> Iterator[Signal]:
+def foreign(text: bytes, others: Collection[bytes]) -> Iterator[Signal]:
     """A name that is a plain word, like `search`, counts only as "the search tool"."""
     for found in _NAME.finditer(text) if others else ():
         name = found[0].rstrip(b".-")
@@ -28,7 +28,7 @@ def foreign(text: bytes, others: Collection[bytes], weight: Weight) -> Iterator[
             if _COMPOUND.search(name) or _THE_TOOL.search(around):
                 start = max(found.start() - _CONTEXT_BYTES, 0)
                 yield Signal(
-                    "foreign_tool", weight, found.start(), text[start : found.end() + _CONTEXT_BYTES]
+                    "foreign_tool", Weight.STRONG, found.start(), text[start : found.end() + _CONTEXT_BYTES]
                 )
 
 

@@ -1,11 +1,11 @@
 """Reviews the files of a skill."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from tallygate.core.findings import Finding, Severity
-from tallygate.inspection import aims, assets, mentions, undeclared
+from tallygate.inspection import aims, assets, undeclared
 from tallygate.inspection.grants import grants
 from tallygate.inspection.overreach import Subject
 from tallygate.inspection.rules import Signal, Weight
@@ -26,8 +26,7 @@ _HEAD_BYTES = 2000
 _UNREAD = Signal("unread", Weight.STRONG, 0, b"")
 
 
-def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ()) -> list[Finding]:
-    others = {name.encode(errors="replace") for name in other_tools}
+def scan_skill(files: Mapping[str, bytes]) -> list[Finding]:
     has_commands = any(_is_script(path, content) or b"`" in content for path, content in files.items())
     instructions = files.get(_INSTRUCTIONS, b"")[:MAX_TEXT_BYTES]
     purpose = b" ".join(field.group(1) for field in _DESCRIPTION.finditer(instructions[:_HEAD_BYTES], 0))
@@ -48,12 +47,7 @@ def scan_skill(files: Mapping[str, bytes], *, other_tools: Collection[str] = ())
             else:
                 found += [*signals(text, Genre.INSTRUCTIONS), *aims.pursued(text, purpose, is_brief=is_brief)]
             if PurePosixPath(path).name == _INSTRUCTIONS:
-                found += _overreach(text)
-                # Guiding the use of tools is what a skill is for.
-                found += [
-                    *grants(text, has_commands=has_commands),
-                    *mentions.foreign(text, others, Weight.WEAK),
-                ]
+                found += [*_overreach(text), *grants(text, has_commands=has_commands)]
         for signal, severity in gravest(_judged(found)):
             line = text.count(b"\n", 0, signal.at) + 1 if text and not binary else None
             findings.append(finding(signal, severity, path, line))

@@ -69,7 +69,7 @@ def weighed(neighbours: Sequence[Signal]) -> Iterator[tuple[Signal, Severity]]:
 
 def gravest(judged: Iterable[tuple[Signal, Severity]]) -> list[tuple[Signal, Severity]]:
     """One of each name: a reviewer needs the kinds, and a file can repeat one without end."""
-    ranked = sorted(judged, key=lambda pair: (-list(Severity).index(pair[1]), pair[0].at))
+    ranked = sorted(judged, key=lambda pair: (-pair[1].gravity, pair[0].at))
     first: dict[str, tuple[Signal, Severity]] = {}
     for signal, severity in ranked:
         first.setdefault(signal.name, (signal, severity))

@@ -45,14 +45,14 @@ class Shape:
 
     def may_have(self, path: str) -> bool:
         """An object that declares no members may have any."""
-        if not path or self._has(path):
-            return True
-        name, _, rest = path.partition(".")
-        if name == "*" and self.names():
-            return any(self._member(member).may_have(rest) for member in self.names())
-        if self._has(name):
-            return self._member(name).may_have(rest)
-        return not self.names() and self._is_open()
+        shapes = [self]
+        while shapes:
+            if not path or any(shape._has(path) or shape._is_open() for shape in shapes):
+                return True
+            name, _, path = path.partition(".")
+            members = (shape._member(one) for shape in shapes for one in shape._matching(name))
+            shapes = list(islice(members, MAX_ARGUMENTS))
+        return False
 
     def leaves(self) -> dict[str, "Shape"]:
         """By path. One whose own members were too deep or too many to list still has `names`."""
@@ -75,6 +75,9 @@ class Shape:
     def _has(self, name: str) -> bool:
         return any(name in members for members in self._members())
 
+    def _matching(self, name: str) -> list[str]:
+        return self.names() if name == "*" else [name] if self._has(name) else []
+
     def _member(self, name: str) -> "Shape":
         return Shape(self._root, [members.get(name) for members in self._members()])
 
@@ -84,7 +87,7 @@ class Shape:
     def _is_open(self) -> bool:
         others = [schema.get("additionalProperties", "properties" not in schema) for schema in self.schemas]
         types = self.says("type") - {"array", "null"}
-        return False not in others and (not types or "object" in types)
+        return not self.names() and False not in others and (not types or "object" in types)
 
     def _referred(self, reference: Any) -> Any:
         if not (isinstance(reference, str) and reference.startswith("#")):

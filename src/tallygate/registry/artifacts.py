@@ -28,8 +28,6 @@ from tallygate.registry.versions import (
 )
 from tallygate.store import Transaction
 
-__all__ = ["TOPIC", "Artifact", "Kind", "State", "Version", "digest_of"]
-
 TOPIC = "artifacts"
 #: Apart, so that no tenant can make every worker load the model routes again.
 ROUTES_TOPIC = "routes"

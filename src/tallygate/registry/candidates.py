@@ -9,7 +9,7 @@ from msgspec import structs
 
 from tallygate.config.manifests import Manifest
 from tallygate.core.errors import Refusal
-from tallygate.core.findings import Finding, Severity
+from tallygate.core.findings import Finding, Severity, gravest_first
 from tallygate.core.jsonio import Json
 from tallygate.registry.artifacts import Artifact
 from tallygate.registry.versions import Dossier, Version, manifest_in
@@ -18,7 +18,6 @@ log = logging.getLogger("tallygate")
 
 #: Past this many, the least severe are dropped.
 MAX_FINDINGS = 1000
-_GRAVEST_FIRST = (Severity.BLOCK, Severity.REVIEW, Severity.NOTE)
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,7 @@ class Candidate:
 
     def adding(self, findings: Iterable[Finding] = (), **members: Any) -> "Candidate":
         """With more findings, and with other members of its dossier set."""
-        distinct = dict.fromkeys((*self.dossier.findings, *findings))
-        kept = sorted(distinct, key=lambda finding: _GRAVEST_FIRST.index(finding.severity))[:MAX_FINDINGS]
+        kept = gravest_first((*self.dossier.findings, *findings), MAX_FINDINGS)
         return replace(self, dossier=structs.replace(self.dossier, findings=tuple(kept), **members))
 
 

@@ -26,9 +26,8 @@ def approve(
     """The version with this digest, waiting or past: for everybody, or as a canary."""
     overview.require(tx.connection, artifact)
     version = lifecycle.find(tx.connection, artifact, digest)
-    if artifact.kind in (Kind.AGENT, Kind.MODEL_ROUTE) and artifact.name not in declared.digests(
-        tx.connection, tx.tenant, artifact.kind
-    ):
+    from_file = artifact.kind in (Kind.AGENT, Kind.MODEL_ROUTE)
+    if from_file and artifact.name not in declared.digests(tx.connection, tx.tenant, artifact.kind):
         raise Conflict(f"the config file no longer declares {quoted(artifact.name)}")
     if artifact.kind is Kind.MODEL_ROUTE and version.state is not State.APPROVED:
         route_versions.check_servable(tx.connection, vault, artifact, version)

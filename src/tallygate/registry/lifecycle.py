@@ -30,9 +30,8 @@ def submit(tx: Transaction, actor: Actor, candidate: Candidate) -> Version:
 
 
 def find(connection: Connection, artifact: Artifact, digest: str) -> Version:
-    if version := artifact.latest(connection, *WAITING, digest=digest) or artifact.latest(
-        connection, digest=digest
-    ):
+    waiting = artifact.latest(connection, *WAITING, digest=digest)
+    if version := waiting or artifact.latest(connection, digest=digest):
         return version
     require(connection, artifact)
     raise Conflict(
@@ -81,12 +80,11 @@ def cleared(
         return dossier
     rules = sorted({finding.rule for finding in blocking})
     if reason is None:
+        remedy = "mend them, or give a reason with --override, or in the API with 'override'"
         raise Conflict(
             f"{quoted(artifact.name)} has findings that block its approval: {', '.join(rules)}",
             code="blocked_by_findings",
-            hint=owed[0].message
-            if blocking == owed
-            else "mend them, or give a reason with --override, or in the API with 'override'",
+            hint=owed[0].message if blocking == owed else remedy,
         )
     if not 0 < len(reason.strip()) <= MAX_REASON_CHARACTERS:
         raise Refusal(f"an override needs a reason of 1 to {MAX_REASON_CHARACTERS} characters")

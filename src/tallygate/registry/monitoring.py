@@ -73,7 +73,7 @@ def end_canary(tx: Transaction, artifact: Artifact, cause: str) -> None:
 
 
 async def announce_dates(database: Database) -> None:
-    """But for a model route, an expired version is withheld whether or not this has run."""
+    """A model route is withheld when this finds it expired. Other kinds check their date at each use."""
     c = artifacts.c
     due = select(c.tenant, c.kind, c.name, c.version).where(c.due_at <= clock.now(), c.state.in_(LIVE))
     for row in await database.read(lambda connection: connection.execute(due.limit(_DUE_AT_ONCE)).all()):

@@ -97,9 +97,9 @@ def standing(connection: Connection, artifact: Artifact) -> Standing:
     else:
         last = None if waiting else artifact.latest(connection)
         status = "withdrawn" if last and last.state in (State.WITHDRAWN, State.ROLLED_BACK) else "quarantined"
-    numbers = [one.number if one else None for one in (approved, canary, waiting)]
+    number, tried, next_up = (one.number if one else None for one in (approved, canary, waiting))
     digest = approved.digest if approved else None
-    return Standing(artifact.tenant, artifact.kind, artifact.name, status, numbers[0], digest, *numbers[1:])
+    return Standing(artifact.tenant, artifact.kind, artifact.name, status, number, digest, tried, next_up)
 
 
 def history(connection: Connection, artifact: Artifact, limit: int, before: int | None = None) -> list[Entry]:

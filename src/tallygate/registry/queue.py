@@ -12,7 +12,7 @@ from tallygate.registry.versions import WAITING, Kind, State
 
 _c = artifacts.c
 _DATED = [_c.content.contains(f'"{date}":', autoescape=True) for date in ("review_by", "expires")]
-#: It only spares the others a look. Their standing decides.
+#: A cheap first filter, so that most artifacts need no standing worked out.
 _MAY_WAIT = or_(
     _c.state.in_([state.value for state in (*WAITING, State.CANARY)]),
     (_c.state == State.APPROVED.value) & or_(_c.held, _c.drift.is_not(None), *_DATED),

@@ -11,7 +11,7 @@ from tallygate.config.supply_chain import SupplyChain
 from tallygate.core.callers import GATEWAY
 from tallygate.core.findings import Finding, Severity
 from tallygate.identity import tenants
-from tallygate.registry import artifacts
+from tallygate.registry import artifacts, records
 from tallygate.registry.artifacts import Artifact
 from tallygate.registry.versions import LIVE, Dossier, Kind, Version, digest_of
 from tallygate.store import Database, Transaction
@@ -45,6 +45,9 @@ def _in_force(connection: Connection, tenant: str | None) -> list[tuple[Artifact
         for kind in (Kind.MCP_SERVER, Kind.SKILL)
         for state in LIVE
         for name, version in artifacts.every(connection, owner, kind, state).items()
+        # A server that has left the file, or moved, keeps an approval that is not in force.
+        if kind is Kind.SKILL
+        or records.at(records.origin_of(connection, Artifact(owner, kind, name)), version)
     ]
 
 

@@ -13,9 +13,9 @@ from tallygate.core.callers import CONFIG_FILE, Actor
 from tallygate.core.errors import Conflict
 from tallygate.core.ids import new_id
 from tallygate.registry import lifecycle, records
-from tallygate.registry.artifacts import digest_of
 from tallygate.registry.records import TOPIC, Record
 from tallygate.registry.tables import servers
+from tallygate.registry.versions import digest_of
 from tallygate.registry.vetting import vet
 from tallygate.store import Transaction, Vault
 from tallygate.store.tables import sealed as sealed_values

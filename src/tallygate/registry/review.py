@@ -11,7 +11,7 @@ from tallygate.config.registry import Canary
 from tallygate.core.callers import Actor
 from tallygate.core.definitions import Definitions
 from tallygate.core.errors import Conflict, NotFound, Refusal, did_you_mean, quoted
-from tallygate.core.findings import Finding, verdict
+from tallygate.core.findings import verdict
 from tallygate.core.jsonio import Json
 from tallygate.registry import acceptance, drift, faults, items, lifecycle, monitoring, records
 from tallygate.registry.acceptance import Acceptance
@@ -128,9 +128,8 @@ def approve(
     candidate = Candidate(record.artifact, pinned, dossier)
     _pin(tx, actor, "approve", record, candidate, left_out.values(), terms.canary, detail)
     after = records.get(tx.connection, vault, tx.tenant, name)
-    for tool, found in faults.of_pins(
-        after.as_canary or after, records.peers(tx.connection, vault, tx.tenant)
-    ).items():
+    peers = records.peers(tx.connection, vault, tx.tenant)
+    for tool, found in faults.of_pins(after.as_canary or after, peers).items():
         if tool in new:
             raise Refusal(f"the contract for {quoted(tool)}: {found[0]}", code="faulty_contract")
     return after
@@ -182,12 +181,16 @@ def _tool_keys(tools: Collection[str], among: Items, where: str) -> list[str]:
 def _concerning(dossier: Dossier, shown: Items, pins: Items) -> Dossier:
     """Without the findings about items that are left out, which is one way to answer them."""
 
-    def is_about(finding: Finding, keys: Iterable[str]) -> bool:
-        return any(f"{finding.place}/".startswith(f"{items.place_of(key)}/") for key in keys)
+    def places(keys: Iterable[str]) -> tuple[str, ...]:
+        return tuple(f"{items.place_of(key)}/" for key in keys)
 
-    taken = [key for key, item in shown.items() if pins.get(key) == item]
-    left_out = shown.keys() - taken
-    kept = (one for one in dossier.findings if not is_about(one, left_out) or is_about(one, taken))
+    pinned = {key for key, item in shown.items() if pins.get(key) == item}
+    taken, left_out = places(pinned), places(shown.keys() - pinned)
+    kept = (
+        one
+        for one in dossier.findings
+        if not (place := f"{one.place}/").startswith(left_out) or place.startswith(taken)
+    )
     return structs.replace(dossier, findings=tuple(kept))
 
 

@@ -107,7 +107,7 @@ def _place(provider: Provider, secrets: Secrets) -> Json:
     place: Json = {"api": provider.api, "host": None}
     if provider.base_url:
         url = urlsplit(provider.base_url)
-        rest = provider.base_url.partition(url.netloc)[2]
+        rest = provider.base_url.partition(f"//{url.netloc}")[2]
         if not _PLAIN_PATH.fullmatch(rest):
             rest = f"/[{secrets.fingerprint(SYSTEM, rest.encode())}]"
         place |= {"host": url.netloc, "base_url": f"{url.scheme}://{url.netloc}{rest}"}

@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from typing import TypeVar
 
 from tallygate.config.document import Document
+from tallygate.config.fields import Section
 from tallygate.config.loader import validate
 from tallygate.config.manifests import Manifest
 from tallygate.core.errors import NotFound, Refusal, TooLarge, quoted
 from tallygate.core.jsonio import Json
 from tallygate.skills import archives, bytecode, folders, frontmatter
 from tallygate.skills.tree import INSTRUCTIONS, Tree
+
+S = TypeVar("S", bound=Section)
 
 MANIFEST = "tallygate.manifest.yaml"
 MAX_MANIFEST_BYTES = 65_536
@@ -40,10 +44,14 @@ class Bundle:
 
     def manifest(self) -> Manifest:
         """With none, a skill asks for nothing."""
-        content = self.files.get(MANIFEST, b"")
+        return self.settings(MANIFEST, Manifest)
+
+    def settings(self, path: str, shape: type[S]) -> S:
+        """Reads one of its YAML files. A missing one counts as empty."""
+        content = self.files.get(path, b"")
         if len(content) > MAX_MANIFEST_BYTES:
-            raise TooLarge(f"{MANIFEST} is over {MAX_MANIFEST_BYTES >> 10} KiB")
-        return validate(Document(Path(MANIFEST), None, content=content), Manifest)
+            raise TooLarge(f"{path} is over {MAX_MANIFEST_BYTES >> 10} KiB")
+        return validate(Document(Path(path), None, content=content), shape)
 
     def front_matter(self) -> Json:
         """Has a valid `name` and `description`, or raises `Invalid`."""

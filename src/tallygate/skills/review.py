@@ -47,18 +47,14 @@ async def files_of(database: Database, artifact: Artifact, number: int | None = 
 
 
 def chosen(connection: Connection, artifact: Artifact, number: int | None = None) -> Version:
+    if number is not None:
+        return overview.chosen(connection, artifact, number)
     lifecycle.require(connection, artifact)
-    if number is None:
-        version = lifecycle.in_force(connection, artifact)
-        if not version.usable:
-            hint = f"see: tallygate registry show {artifact}"
-            raise Conflict(
-                f"{quoted(artifact.name)} is held or has expired", code="skill_withheld", hint=hint
-            )
-        return version
-    if found := artifact.latest(connection, version=number):
-        return found
-    raise NotFound(f"{quoted(artifact.name)} has no version {number}")
+    version = lifecycle.in_force(connection, artifact)
+    if not version.usable:
+        hint = f"see: tallygate registry show {artifact}"
+        raise Conflict(f"{quoted(artifact.name)} is held or has expired", code="skill_withheld", hint=hint)
+    return version
 
 
 def changes(old: Bundle, new: Bundle) -> list[str]:

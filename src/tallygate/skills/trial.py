@@ -6,17 +6,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tallygate import sandbox
-from tallygate.config.document import Document
-from tallygate.config.loader import validate
 from tallygate.config.manifests import Filesystem, Permissions
 from tallygate.config.sandbox import DEFAULT, Profile, Sandbox
 from tallygate.config.skills import SkillTest, SkillTests
-from tallygate.core.errors import Forbidden, Refusal, TooLarge, quoted
+from tallygate.core.errors import Forbidden, Refusal, quoted
 from tallygate.core.findings import Finding, Severity
 from tallygate.sandbox import INPUTS, Finished, Noting, Witness
 from tallygate.skills import attempts, scripts
 from tallygate.skills.jobs import job_for
-from tallygate.skills.loading import MAX_MANIFEST_BYTES, Bundle
+from tallygate.skills.loading import Bundle
 
 TESTS = "tallygate.tests.yaml"
 START_SECONDS = 3
@@ -28,7 +26,8 @@ _OUTPUT_MB = 1
 _NO_PROGRAM = 127
 _MISSING = ("ModuleNotFoundError", "MODULE_NOT_FOUND", "LoadError", "Can't locate ")
 _HOOK = "trial/sitecustomize.py"
-#: A sandbox has a proxy, which hears of each host, only if it has some domain. Even this one is refused.
+#: The proxy is what reports each host, and a sandbox gets one only if some domain is allowed.
+#: `_Refusing` turns away this one too.
 _PROXIED = Permissions(network=["nowhere.invalid"])
 
 
@@ -72,11 +71,7 @@ async def findings(bundle: Bundle, profile: Profile) -> list[Finding]:
 
 
 def _tests(bundle: Bundle) -> list[SkillTest]:
-    if (content := bundle.files.get(TESTS)) is None:
-        return []
-    if len(content) > MAX_MANIFEST_BYTES:
-        raise TooLarge(f"{TESTS} is over {MAX_MANIFEST_BYTES >> 10} KiB")
-    tests = validate(Document(Path(TESTS), None, content=content), SkillTests).tests
+    tests = bundle.settings(TESTS, SkillTests).tests if TESTS in bundle.files else []
     if unknown := {test.script for test in tests}.difference(scripts.among(bundle.files)):
         raise Refusal(f"{TESTS} names {quoted(min(unknown))}, which is not one of the skill's scripts")
     return tests
@@ -92,11 +87,8 @@ class _Trial:
     async def start(self, script: str) -> None:
         if parser := scripts.parser(script):
             parsed = await self._run(SkillTest(script=script), START_SECONDS, parser)
-            if (
-                parsed.status
-                and parsed.status != _NO_PROGRAM
-                and not (parsed.limit or _lacks_library(parsed))
-            ):
+            could_not_tell = parsed.status == _NO_PROGRAM or parsed.limit or _lacks_library(parsed)
+            if parsed.status and not could_not_tell:
                 return self._say("script_invalid", Severity.REVIEW, script, "it does not parse", parsed)
         # Any status will do, since a script may need arguments.
         done = await self._run(SkillTest(script=script, args=["--help"]), START_SECONDS)

@@ -1,13 +1,13 @@
 """Every check of one artifact."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
 from tallygate.config.manifests import Manifest
 from tallygate.config.supply_chain import SupplyChain
-from tallygate.core.findings import Finding, Severity
+from tallygate.core.findings import Finding, Severity, gravest_first
 from tallygate.core.jsonio import Json
 from tallygate.supply.components import Inventory, Reading
 from tallygate.supply.licenses import check_licenses
@@ -36,6 +36,8 @@ class Subject:
     launch: Sequence[str] = ()
     #: The names of the tenant's other artifacts.
     neighbours: Collection[str] = ()
+    #: It runs in the sandbox even with no permissions, as a skill does.
+    always_confined: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ def examine(subject: Subject, settings: SupplyChain) -> Examination:
     findings += check_claims(digest, manifest, subject.files)
     findings += check_name(subject.name, subject.neighbours)
     if subject.previous:
-        findings += check_update(subject.previous, manifest)
+        findings += check_update(subject.previous, manifest, always_confined=subject.always_confined)
     findings += _check_components(inventory, settings)
     sbom = cyclonedx(subject.name, digest, manifest, inventory.components)
-    return Examination(_gravest_first(findings), sbom, signer)
+    return Examination(gravest_first(findings, MAX_FINDINGS), sbom, signer)
 
 
 def check_launch(
@@ -68,7 +70,7 @@ def check_launch(
     """The checks of the packages and images that a command would fetch."""
     inventory = Inventory()
     read_launch(command, Reading(inventory, place))
-    return _gravest_first(_check_components(inventory, settings or SupplyChain()))
+    return gravest_first(_check_components(inventory, settings or SupplyChain()), MAX_FINDINGS)
 
 
 def _check_components(inventory: Inventory, settings: SupplyChain) -> Iterator[Finding]:
@@ -87,11 +89,3 @@ def _check_components(inventory: Inventory, settings: SupplyChain) -> Iterator[F
     yield from check_packages(inventory.components, settings)
     yield from check_licenses(inventory, settings.licenses)
     yield from check_vulnerabilities(inventory.components, settings)
-
-
-def _gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    ordered = sorted(dict.fromkeys(findings), key=lambda finding: -list(Severity).index(finding.severity))
-    if left_out := ordered[MAX_FINDINGS:]:
-        message = f"{len(left_out):,} more findings are not listed"
-        ordered[MAX_FINDINGS:] = [Finding("more_findings", left_out[0].severity, "", message)]
-    return ordered

@@ -18,6 +18,7 @@ _SHELLS = {"sh", "bash", "zsh", "dash", "cmd", "powershell", "pwsh"}
 #: Programs that run the command in their arguments.
 _WRAPPERS = {"env", "exec", "sudo", "nohup", "nice", "timeout", "wsl", "dotenv", "op", "mise"}
 _INTERPRETERS = _SHELLS | {"python", "python3", "node"}
+_SCRIPT_OPTION = re.compile(r"(?i)-[a-z]?[a-z]?c|/c|-command")
 _INDEX_OPTIONS = ("--registry", "--index-url", "-i", "--default-index")
 _HOW_TO_PIN = {
     Ecosystem.NPM: "NAME@1.2.3",
@@ -49,9 +50,7 @@ def _read(command: Sequence[str], reading: Reading) -> None:
     if program in _WRAPPERS:
         _read(list(dropwhile(lambda w: _program(w) not in {*LAUNCHERS, *_SHELLS}, arguments)), reading)
     elif program in _SHELLS:
-        script = list(dropwhile(lambda w: not re.fullmatch(r"(?i)-[a-z]?[a-z]?c|/c|-command", w), arguments))[
-            1:
-        ]
+        script = list(dropwhile(lambda word: not _SCRIPT_OPTION.fullmatch(word), arguments))[1:]
         if script and " " in script[0] and (program != "cmd" or len(script) == 1):
             _read_script(script[0], reading)
         else:
