@@ -1,12 +1,14 @@
+import asyncio
 import base64
 from collections import defaultdict
+from types import SimpleNamespace
 
 import pytest
 import standardwebhooks
 from aiohttp import web
 from sqlalchemy import select, update
 
-from tallygate.alerts import raise_alert
+from tallygate.alerts import Courier, Outbox, raise_alert
 from tallygate.alerts.courier import RETRY_SECONDS
 from tallygate.alerts.outbox import TOPIC
 from tallygate.alerts.tables import alerts
@@ -104,3 +106,26 @@ def test_delivery_is_given_up_after_the_last_retry(gateway, receiver):
     eventually(lambda: f"alert {pending} was not delivered: " in gateway.log())
     assert (len(receiver.posts[tenant]), waiting(gateway, tenant)) == (len(RETRY_SECONDS) + 1, [])
     assert SECRET not in gateway.log()
+
+
+@pytest.mark.anyio
+async def test_a_receiver_that_hangs_holds_up_no_other_tenant(tmp_path):
+    async def send(row):
+        if row.tenant == stuck:
+            await asyncio.Event().wait()
+        delivered.set()
+
+    with Gateway(tmp_path) as unserved:
+        stuck, other, delivered = unserved.tenant(), unserved.tenant(), asyncio.Event()
+        with unserved.installation.database.transaction(stuck) as tx:
+            for _ in range(120):
+                raise_alert(tx, "test", "one of a backlog")
+        alert(unserved, other)
+        changes = SimpleNamespace(database=unserved.installation.database, on=lambda _topic, wake: wake())
+        running = asyncio.create_task(Courier(changes, Outbox("alert", alerts, TOPIC), send).run())
+        try:
+            await asyncio.wait_for(delivered.wait(), 20)
+        finally:
+            running.cancel()
+            await asyncio.wait([running])
+        assert len(waiting(unserved, stuck)) == 120

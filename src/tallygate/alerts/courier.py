@@ -1,4 +1,7 @@
-"""Delivers stored messages. Any worker may claim one; a delivery that fails is tried again later."""
+"""Delivers stored messages. Any worker may claim one; a delivery that fails is tried again later.
+
+A worker has one batch of each tenant under way, so a receiver that hangs holds up only that tenant's.
+"""
 
 import asyncio
 import logging
@@ -9,7 +12,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row, Table, select, update
 
 from tallygate.core import clock
-from tallygate.core.errors import Refusal
+from tallygate.core.errors import Refusal, Unavailable
 from tallygate.core.tasks import every
 from tallygate.store import Changes, Transaction
 
@@ -36,21 +39,36 @@ class Courier:
         self._noun, self._table, topic = outbox
         self._send = send
         self._wake = asyncio.Event()
+        self._busy: set[str] = set()
         changes.on(topic, self._wake.set)
 
     async def run(self) -> None:
-        await every(0.1, self._round)
+        async with asyncio.TaskGroup() as batches:
+            await every(0.1, lambda: self._round(batches))
 
-    async def _round(self) -> None:
+    async def _round(self, batches: asyncio.TaskGroup) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._wake.wait(), 5)
         self._wake.clear()
-        due_at = self._table.c.due_at
-        query = select(self._table).where(due_at <= clock.now()).order_by(due_at).limit(_AT_ONCE)
+        due_at, tenant = self._table.c.due_at, self._table.c.tenant
+        query = select(self._table).where(due_at <= clock.now(), tenant.not_in(list(self._busy)))
+        query = query.order_by(due_at).limit(_AT_ONCE)
         due = await self._database.read(lambda connection: connection.execute(query).all())
         if len(due) == _AT_ONCE:
             self._wake.set()
-        await asyncio.gather(*map(self._deliver, due))
+        for name in {row.tenant for row in due}:
+            self._busy.add(name)
+            batches.create_task(self._deliver_batch(name, [row for row in due if row.tenant == name]))
+
+    async def _deliver_batch(self, tenant: str, rows: list[Row[Any]]) -> None:
+        outcomes = await asyncio.gather(*map(self._deliver, rows), return_exceptions=True)
+        self._busy.remove(tenant)
+        for error in filter(None, outcomes):
+            # An outage is logged where it is found.
+            if not isinstance(error, Unavailable):
+                log.error("a %s could not be handled", self._noun, exc_info=error)
+        if not any(outcomes):
+            self._wake.set()
 
     async def _deliver(self, row: Row[Any]) -> None:
         last = row.attempts >= len(RETRY_SECONDS)

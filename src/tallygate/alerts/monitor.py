@@ -88,7 +88,7 @@ class Monitor:
             for body in bodies:
                 try:
                     batch.findings.extend(signals.findings(_decode(body)))
-                except (ValueError, ArithmeticError, msgspec.DecodeError):
+                except (ValueError, TypeError, LookupError, ArithmeticError, msgspec.DecodeError):
                     # One altered event must not blind the monitor to all that follow.
                     log.error("an audit event of %s cannot be read: run `tallygate audit verify`", tenant)
         return batch
