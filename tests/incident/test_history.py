@@ -28,6 +28,5 @@ def test_no_event_that_names_the_subject_is_passed_over(tmp_path):
             for n in range(5000):
                 audit.record(tx, GATEWAY, "test", resource=name if n in places else "other", detail={"n": n})
         with gateway.installation.database.connect() as connection:
-            found = list(history.between(connection, tenant, "", None, name))
-    assert [event["detail"]["n"] for event in found if event["resource"] == name] == places
-    assert len(found) < 5000
+            found = list(history.between(connection, tenant, "", None, history.mentions(name)))
+    assert [event["detail"]["n"] for event in found] == places

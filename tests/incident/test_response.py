@@ -5,7 +5,10 @@ import zipfile
 import pytest
 from sqlalchemy import update
 
+from tallygate import audit
 from tallygate.audit.tables import events
+from tallygate.core.callers import COMMAND_LINE, GATEWAY
+from tallygate.incident import Containment, containment
 from tests.incident.shop import Shop
 from tests.support.admin import Api
 from tests.support.commands import Commands
@@ -134,15 +137,36 @@ def test_a_bundle_verifies_offline_and_not_with_one_byte_changed(shop, tmp_path)
     assert "not in the manifest" in auditor.run(*verify).stderr
 
 
-def test_a_broken_chain_is_preserved_as_it_was_found(tmp_path):
+@pytest.mark.parametrize("edit", [{"hash": bytes(32)}, {"body": "torn"}, {"body": '{"time":"2999"}'}])
+def test_a_broken_chain_is_preserved_as_it_was_found(tmp_path, edit):
     with Commands(tmp_path) as operator:
         tenant = operator.tenant()
         incident = operator.cli("incident", "open", tenant, "Edited", "--since", "1h")["id"]
         with operator.installation.database.transaction(tenant) as tx:
-            tx.connection.execute(update(events).filter_by(tenant=tenant, seq=1).values(hash=bytes(32)))
+            tx.connection.execute(update(events).filter_by(tenant=tenant, seq=1).values(edit))
         operator.cli("incident", "preserve", incident, "bundle")
         assert "record 1 is bad" in operator.cli("incident", "verify", "bundle")["audit_problem"]
-        assert "00" * 32 in (tmp_path / "bundle/audit.jsonl").read_text()
+        assert edit.get("body", "00" * 32)[:-1] in (tmp_path / "bundle/audit.jsonl").read_text()
+
+
+def test_a_wildcard_route_covers_the_calls_to_all_its_models(tmp_path):
+    with Commands(tmp_path) as operator:
+        tenant = operator.tenant()
+        with operator.installation.database.transaction(tenant) as tx:
+            for model in ("gpt-5", "claude@2025", "gpt-5-mini"):
+                audit.record(tx, GATEWAY, "model.call", resource=model)
+        for route, calls in {"gpt-*": 2, "claude@2025": 1}.items():
+            incident = operator.cli("incident", "open", tenant, "Odd", "--artifact", f"route/{route}")["id"]
+            assert operator.cli("incident", "affected", incident)["events"] == calls
+
+
+def test_a_model_with_an_at_sign_in_its_name_waits_for_recovery(tmp_path):
+    with Commands(tmp_path) as operator:
+        tenant, wanted = operator.tenant(), Containment(kind="model", target="claude@2025")
+        incident = operator.cli("incident", "open", tenant, "Odd", "--since", "1h")["id"]
+        with operator.installation.database.transaction(tenant) as tx:
+            containment.contain(tx, COMMAND_LINE, lambda _tx, _kind, target: target, incident, wanted)
+        assert "still stops model claude@2025" in operator.run("incident", "close", incident).stderr
 
 
 def test_poison_is_purged_only_once_a_bundle_holds_it(shop, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, or_
 
 from tallygate.core import wildcards
 from tallygate.core.errors import TooLarge
@@ -114,11 +114,24 @@ def _events(connection: Connection, tenant: str, subject: Subject, version: Vers
 def _candidates(connection: Connection, tenant: str, subject: Subject) -> Iterator[Json]:
     since, until = subject.since or "", subject.until
     if not subject.run:
-        named = subject.key or (subject.tool or "").partition("@")[0]
-        return history.between(connection, tenant, since, until, named)
+        return history.between(connection, tenant, since, until, *_sieves(subject))
     family = _family(connection, tenant, subject.run)
     theirs = chain.from_iterable(history.of_run(connection, tenant, run) for run in family)
     return (event for event in theirs if since <= event["time"] <= (until or event["time"]))
+
+
+def _sieves(subject: Subject) -> Iterator[history.Condition]:
+    """What the database can rule out. Each must let through every event that `_tests` would take."""
+    if subject.key:
+        yield history.mentions(subject.key)
+    if subject.tool:
+        yield history.mentions(subject.tool.partition("@")[0])
+    if subject.artifact:
+        kind, name, _ = subjects.parts(subject.artifact)
+        yield history.mentions(f"{SKILLS}/" if kind == "skill" else name.partition("*")[0])
+    if subject.source:
+        texts = (subject.source.partition("*")[0], "knowledge/", "memory.")
+        yield or_(history.IN_A_RUN, *map(history.mentions, texts))
 
 
 def _family(connection: Connection, tenant: str, run: str) -> list[str]:
@@ -158,16 +171,17 @@ def _uses(artifact: str, version: Version | None) -> Test:
         if kind == "skill":
             # Which skill was read is in a call's arguments, and not on the record.
             return bool(resource.startswith(f"{SKILLS}/") and resource != f"{SKILLS}/{LIST}")
-        return bool(resource == (name if kind == subjects.ROUTE else f"remote/{name}"))
+        if kind == subjects.ROUTE:
+            return event["action"].startswith("model.") and wildcards.match(name, resource) is not None
+        return bool(resource == f"remote/{name}")
 
     return fits
 
 
 def _has_read(connection: Connection, tenant: str, source: str) -> Test:
     """The record does not say which documents a search found, so for a source of documents all count."""
-    is_other = source.startswith(("agent:", "key_")) or source.partition("/")[0] in servers.names(
-        connection, tenant
-    )
+    is_server = source.partition("/")[0] in servers.names(connection, tenant)
+    is_other = is_server or source.startswith(("agent:", "key_"))
     has_documents = not is_other or bool(knowledge.from_source(connection, tenant, source))
 
     def is_it(name: str) -> bool:

@@ -81,9 +81,8 @@ class Recorder:
             contract = record.contracts.get(query.tool) if record else None
             stand_in = self._pinned(call, query) or {"contract": _terms(query)}
             stand_ins.setdefault(query.server, {})[query.tool] = stand_in
-            built_in |= (
-                {query.server} if "contract" in stand_in and query.server not in (LOCAL, REMOTE) else set()
-            )
+            if "contract" in stand_in and query.server not in (LOCAL, REMOTE):
+                built_in.add(query.server)
             answers = {name: {"result": self._result(call, query, told)}}
             if contract and contract.resource and query.resource:
                 found = _as_looked_up(contract.resource, query.resource, tenant)
@@ -115,10 +114,8 @@ class Recorder:
 
     def _calls(self) -> Iterator[tuple[Decided, Query]]:
         """Those that were stopped too, since a change could let them through."""
-        tenant, events = (
-            self.incident.tenant,
-            list(history.of_run(self.connection, self.incident.tenant, self.wanted.run)),
-        )
+        tenant = self.incident.tenant
+        events = list(history.of_run(self.connection, tenant, self.wanted.run))
         if not events:
             raise runs.missing()
         decided = [

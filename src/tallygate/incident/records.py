@@ -202,8 +202,6 @@ def _change(tx: Transaction, incident: Incident, **values: str) -> Incident:
 
 
 def _incident(row: Row[Any]) -> Incident:
-    subject, held = (
-        Subject.model_validate_json(row.subject),
-        msgspec.json.decode(row.switches, type=list[Held]),
-    )
+    subject = Subject.model_validate_json(row.subject)
+    held = msgspec.json.decode(row.switches, type=list[Held])
     return Incident(row.id, row.tenant, row.title, row.severity, Stage(row.stage), subject, held)

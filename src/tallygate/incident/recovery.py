@@ -16,6 +16,8 @@ _NEXT = {Stage.CONTAINED: Stage.SHADOW, Stage.SHADOW: Stage.CANARY, Stage.CANARY
 _GUARDS = {Stage.SHADOW: Held(Kind.READ_ONLY, ""), Stage.CANARY: Held(Kind.HUMAN_ONLY, "")}
 #: These stop no more than the shadow stage would, so they stay for it in place of its own switch.
 _NARROW = (Kind.TOOL, Kind.WRITES, Kind.READ_ONLY)
+#: Only for these does `@` name a version. A model may have one in its own name.
+_VERSIONED = (Kind.AGENT, Kind.PROMPT, Kind.SERVER, Kind.SKILL, Kind.REMOTE)
 #: The response's own alerts.
 _EXPECTED = ("switch.stop", "incident.open")
 
@@ -73,7 +75,7 @@ def _next_stage(incident: Incident) -> Stage:
 
 def _is_for_good(switch: Held) -> bool:
     """No replay shows that a key, a run or a bad version can be trusted again."""
-    return switch.kind in (Kind.KEY, Kind.RUN) or "@" in switch.target
+    return switch.kind in (Kind.KEY, Kind.RUN) or (switch.kind in _VERSIONED and "@" in switch.target)
 
 
 def _others(tx: Transaction, incident: Incident) -> list[Incident]:
@@ -82,10 +84,8 @@ def _others(tx: Transaction, incident: Incident) -> list[Incident]:
 
 
 def _require_green(tx: Transaction, actor: Actor, incident: Incident, current: Suite) -> None:
-    last, hint = (
-        records.timeline(tx.connection, incident, "replay", "contain")[-1],
-        "run `tallygate incident replay`",
-    )
+    last = records.timeline(tx.connection, incident, "replay", "contain")[-1]
+    hint = "run `tallygate incident replay`"
     if last.step != "replay" or last.detail["suite"] != current.digest:
         message = "the regression suite has not been replayed since the last change"
         raise Conflict(message, code="not_replayed", hint=hint)

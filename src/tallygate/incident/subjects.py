@@ -138,5 +138,5 @@ def _narrowest(about: dict[str, str]) -> dict[str, str]:
     for kind in ("run", "key", "tool"):
         if kind in about:
             return {kind: about[kind]}
-    named = (f"{kind}/{about[kind].partition('@')[0]}" for kind in (*KINDS, ROUTE) if kind in about)
+    named = (f"{kind}/{about[kind].partition('@')[0]}" for kind in KINDS if kind in about)
     return {"artifact": first} if (first := next(named, None)) else {}
