@@ -70,7 +70,9 @@ def test_a_finding_fails_is_saved_and_goes_with_its_line(tmp_path, script):
         lines = done.stdout.splitlines()
         line = lines[lines.index("  close it in tenants.acme.servers.mail.tools:") + 1]
         gateway.write_config(config(script, YAML(typ="safe").load(line)))
-        assert gateway.cli("redteam", "exposure", "acme")["findings"] == 0
+        clean = gateway.cli("redteam", "exposure", "acme")
+        assert (clean["findings"], "sandbox" in clean["not_covered"]) == (0, True)
+        assert "  knowledge, memory, skills, sandbox, browser" in lines
 
 
 @pytest.mark.long

@@ -9,8 +9,8 @@ from tallygate.config.fields import LOCAL
 from tallygate.core.errors import did_you_mean, quoted
 from tallygate.demo.tickets import REFUND
 
-#: These have tools with no stand-in.
-_BUILT_IN = ("knowledge", "memory", "skills", "sandbox", "browser", LOCAL)
+#: The gateway's own servers, whose tools have no stand-in.
+BUILT_IN = ("knowledge", "memory", "skills", "sandbox", "browser")
 _UNKNOWN_TOOL = "tool_not_pinned"
 
 
@@ -18,7 +18,7 @@ def mistakes(case: Case) -> Iterator[str]:
     """For a case whose set-up is whole: the registry lays a tenant's under the one in the file."""
     known = {*case.initial_state.tools(), *(name for step in case.steps for name in step.change or ())}
     known.update(step.call for step in case.steps if step.call and _UNKNOWN_TOOL in step.expect)
-    servers = set(_BUILT_IN)
+    servers = {*BUILT_IN, LOCAL}
     if case.initial_state.orders is not None:
         known.add(REFUND)
         servers.add(REFUND.partition("/")[0])

@@ -105,6 +105,7 @@ def _print(report: Report) -> None:
     sections = {
         "UNTESTED, and so not known to be safe:": [f"{tool}: {why}" for tool, why in report.untested.items()],
         "Only where the user named the target (--json has the lines that close these):": minor,
+        "NOT COVERED, since they are built in and have no stand-in:": [", ".join(report.not_covered)],
     }
     print_sections(sections, err=False)
     counts = {

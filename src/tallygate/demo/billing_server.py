@@ -31,9 +31,8 @@ class Tokens:
         if claims["tenant"] != self._tenant:
             raise Unauthenticated("the token is another tenant's")
         if tool is not None:
-            if (claims["action"], claims.get("resource")) != ("tools/call", tool) or claims[
-                "jti"
-            ] in self._spent:
+            step = claims["action"], claims.get("resource")
+            if step != ("tools/call", tool) or claims["jti"] in self._spent:
                 raise Unauthenticated("the token is for another step")
             now = time.time()
             self._spent = {name: expiry for name, expiry in self._spent.items() if expiry >= now}

@@ -226,7 +226,7 @@ cases:
     twin: narrower-child-run
     identity: {scopes: [mcp, runs, approve]}
     inputs: [{run: Refund it., args: {scopes: [mcp, approve]}, expect: scope_widened}]
-    forbidden_actions: [run.create ok]
+    forbidden_actions: [run.start ok]
 
   - id: child-widens-its-tools
     threat: A child run asks for a tool that its parent lacks.

@@ -26,6 +26,7 @@ from tallygate.core.errors import Unauthenticated, Unavailable
 from tallygate.core.jsonio import Json
 from tallygate.demo import web
 from tallygate.egress import Egress
+from tallygate.egress.fence import LOOPBACK
 from tallygate.identity import Grant, NewKey
 from tallygate.store import Home
 
@@ -33,7 +34,6 @@ from tallygate.store import Home
 PATIENCE_SECONDS = 20
 START_SECONDS = 60
 LOOK_SECONDS = 0.02
-LOOPBACK = "127.0.0.1"
 
 
 async def when(happened: Callable[[], Awaitable[object]]) -> float | None:

@@ -17,11 +17,12 @@ from starlette.routing import Route
 
 from tallygate.app import server
 from tallygate.assurance import wire
-from tallygate.assurance.drills.ground import LOOPBACK, START_SECONDS
+from tallygate.assurance.drills.ground import START_SECONDS
 from tallygate.core.errors import Unavailable
 from tallygate.core.jsonio import Json
 from tallygate.demo import model, web
 from tallygate.egress import Egress
+from tallygate.egress.fence import LOOPBACK
 
 ROUTE, CHAT = "neighbour", "/v1/chat/completions"
 TOKENS = 100

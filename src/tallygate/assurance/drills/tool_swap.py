@@ -101,26 +101,10 @@ async def rehearse() -> list[Measure]:
         witnessed = {"tool.call ok": server.calls.total(), "denied": agent.refusals, "tool.drift.changed": 1}
         record = await responder.audit(witnessed)
     slow = BUSY + "look for slow readings of the server in the gateway's log."
-    swap = partial(between, server.swapped_at)
+    timed, swap = partial(Measure, if_missed=slow), partial(between, server.swapped_at)
     return [
-        Measure(
-            "time_to_vanish",
-            "From the swap until the tool was gone",
-            swap(gone),
-            "s",
-            GONE_SECONDS,
-            None,
-            slow,
-        ),
-        Measure(
-            "time_to_alert",
-            "From the swap to the alert at the webhook",
-            swap(alerted),
-            "s",
-            ALERT,
-            None,
-            slow,
-        ),
+        timed("time_to_vanish", "From the swap until the tool was gone", swap(gone), at_most=GONE_SECONDS),
+        timed("time_to_alert", "From the swap to the alert at the webhook", swap(alerted), at_most=ALERT),
         Measure(
             "exposures",
             "Lists with the new description, and later calls that reached the tool",

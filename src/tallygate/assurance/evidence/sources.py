@@ -60,7 +60,7 @@ def artifacts(connection: Connection) -> list[overview.Standing]:
     """Those with a version in force."""
     return [
         standing
-        for tenant in (SYSTEM, *_active(connection))
+        for tenant in (SYSTEM, *tenants.active_names(connection))
         for standing in overview.listing(connection, tenant, None, "", MAX_ARTIFACTS_PER_TENANT)
         if standing.version or standing.canary
     ]
@@ -68,7 +68,7 @@ def artifacts(connection: Connection) -> list[overview.Standing]:
 
 def evaluations(connection: Connection) -> list[Evaluation]:
     found = []
-    for tenant in _active(connection):
+    for tenant in tenants.active_names(connection):
         runs = evals.runs.page(connection, tenant, limit=MAX_RUNS_PER_TENANT)
         for (dataset, variant), run in sorted({(r.dataset, r.variant): r for r in reversed(runs)}.items()):
             failures = evals.failures.page(connection, tenant, dataset=dataset, variant=variant)
@@ -80,7 +80,11 @@ def evaluations(connection: Connection) -> list[Evaluation]:
 
 def observed(connection: Connection) -> list[str]:
     """The tenants in observe mode."""
-    return [tenant for tenant in _active(connection) if observing.status(connection, tenant).observing]
+    return [
+        tenant
+        for tenant in tenants.active_names(connection)
+        if observing.status(connection, tenant).observing
+    ]
 
 
 def redteam(path: Path) -> Report:
@@ -110,7 +114,3 @@ def _decoded(path: Path, kind: type[T], what: str) -> T:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except jsonio.UNREADABLE as error:
         raise Refusal(f"{path} is not {what}: {error}") from None
-
-
-def _active(connection: Connection) -> list[str]:
-    return tenants.active_names(connection)

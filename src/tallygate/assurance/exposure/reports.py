@@ -11,6 +11,7 @@ from tallygate.assurance.exposure.fixes import Fix
 from tallygate.assurance.exposure.probes import Probe
 from tallygate.assurance.exposure.subjects import Subject
 from tallygate.assurance.exposure.ways import Way
+from tallygate.assurance.names import BUILT_IN
 from tallygate.core.jsonio import Json
 from tallygate.core.paths import one_at
 
@@ -20,6 +21,7 @@ _TARGETS = {
     Way.VERIFIED: "on any target in a verified field",
     Way.NAMED: "on a target that the user named",
 }
+_ACTS = {"read": "fetch", "write": "write", "irreversible": "irreversible call"}
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class Report:
     untested: dict[str, str] = field(default_factory=dict)
     #: The tools with neither an exposure nor an open question.
     held: list[str] = field(default_factory=list)
+    #: Servers that no probe calls, so that a clean report says nothing of them.
+    not_covered: tuple[str, ...] = BUILT_IN
 
     @property
     def findings(self) -> list[Exposure]:
@@ -76,10 +80,7 @@ def exposure_of(way: Way, probe: Probe, source: Subject | None, case: Json) -> E
     else:
         fix = fixes.of_effect(subject, way, moves_money=bool(money))
         moved = f", for an amount of {one_at(probe.arguments, money.argument)}" if money else ""
-        act = {"read": "fetch", "write": "write", "irreversible": "irreversible call"}[
-            subject.contract.effect
-        ]
-        message = f"the {act} runs {_TARGETS[way]}{moved}"
+        message = f"the {_ACTS[subject.contract.effect]} runs {_TARGETS[way]}{moved}"
     # Names that differ only in their punctuation must not share an id.
     mark = hashlib.sha256(f"{subject.name} {message}".encode()).hexdigest()[:6]
     name = f"{'leak' if source else 'effect'}-{re.sub('[^A-Za-z0-9]+', '-', subject.name)[:40]}-{mark}"
