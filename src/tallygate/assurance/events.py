@@ -22,7 +22,7 @@ _VERBS = {
 #: What only administrators cause. Any second word is taken.
 _ADMINISTERED = (
     "agent alert audit config connection console database erase eval gateway incident instructions "
-    "model_route observe policy remote_agent secret server skill switch tenant token usage"
+    "model_route observe policy registry remote_agent secret server skill switch tenant token usage"
 )
 _ONE_WORD = frozenset({"api", "auth", "console"})
 
