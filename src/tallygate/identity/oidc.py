@@ -116,7 +116,7 @@ class SignIns:
 
 def _directory(connection: Connection, _key: None) -> _Directory:
     providers = []
-    for tenant in tenants.every(connection):
+    for tenant in tenants.with_oidc(connection):
         if tenant.active and (oidc := tenant.settings.oidc):
             reach = Reach(networks=tuple(tenant.settings.allow_networks))
             providers.append(Provider(tenant.name, oidc, Source(oidc.issuer, oidc.jwks_url, reach)))

@@ -106,6 +106,12 @@ def every(connection: Connection, *, after: str = "", limit: int | None = None) 
     return [_tenant(row) for row in connection.execute(query)]
 
 
+def with_oidc(connection: Connection) -> list[Tenant]:
+    """May include others. It spares reading the settings of the many that have none."""
+    query = select(tenants).where(tenants.c.settings.contains('"oidc":')).order_by(tenants.c.name)
+    return [_tenant(row) for row in connection.execute(query)]
+
+
 def active_names(connection: Connection) -> list[str]:
     """Parsing every tenant's settings takes far longer."""
     return list(connection.scalars(select(tenants.c.name).where(tenants.c.active).order_by(tenants.c.name)))
