@@ -36,8 +36,6 @@ class Leaps:
     def leap(self, seconds):
         self._ahead += seconds
         self._clock.set(self._ahead)
-        # For the timers that are now due.
-        time.sleep(0.5)
 
 
 class Prober(Party):

@@ -10,14 +10,16 @@ import pytest
 from tallygate.core.errors import Refusal
 from tests.limits import manual
 from tests.limits.probes import Near
-from tests.limits.rows import control, counts, direct, doors, files, times, unprobed, upstreams
+from tests.limits.rows import control, counts, direct, doors, files, flow, times, unprobed, upstreams
 from tests.limits.stage import staged
 from tests.support.offline import offline
 
 FIGURES = dict(manual.figures())
 GROUPS = {
-    rows.__name__.rpartition(".")[2]: rows.PROBES
-    for rows in (doors, control, counts, upstreams, files, direct, times)
+    "sizes": doors.PROBES | control.PROBES | upstreams.PROBES,
+    "counts": counts.PROBES,
+    "local": files.PROBES | direct.PROBES | flow.PROBES,
+    "times": times.PROBES,
 }
 UNTRIED = {row: constant for rows in unprobed.UNTRIED.values() for row, constant in rows.items()}
 

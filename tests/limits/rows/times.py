@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from functools import partial
 
 from aiohttp import web
@@ -29,6 +30,12 @@ from tests.runs.holder import Holder
 from tests.runs.test_plain_keys import answering as answers_to
 from tests.support.gateway import bearer
 from tests.support.provider import Call, Turn
+
+
+def outwait(party, n):
+    """Leaps, and lets the timers fire that are now due."""
+    party.leap(n)
+    time.sleep(0.5)
 
 
 def lasting(begin):
@@ -98,7 +105,7 @@ def running_function(party, n):
     ) as call:
         lines = filter(None, call.iter_lines())
         started = json.loads(next(lines))
-        party.leap(n)
+        outwait(party, n)
         party.send("POST", "/actions/outcome", {"id": started["go"], "text": "done"})
         return '"done"' in next(lines)
 
@@ -108,7 +115,7 @@ def slow(ask, answer):
 
     def probe(party, n):
         async def handle(request):
-            await asyncio.to_thread(party.leap, n)
+            await asyncio.to_thread(outwait, party, n)
             return web.json_response(answer(request))
 
         return ask(party, party.site.serve(handle))
@@ -121,7 +128,7 @@ def slow_server(party, n):
 
     async def first_is_slow():
         if delays:
-            await asyncio.to_thread(party.leap, delays.pop())
+            await asyncio.to_thread(outwait, party, delays.pop())
 
     return reviewing_a_server(party, mcp_server(party, before_listing=first_is_slow))
 
