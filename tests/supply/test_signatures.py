@@ -92,4 +92,4 @@ def test_any_other_bundle_is_blocked(sigstore, change, cause):
 
 def test_a_bundle_is_blocked_without_the_extra(sigstore, monkeypatch):
     monkeypatch.setitem(sys.modules, "tallygate.supply.bundles", None)
-    assert "tallygate[sigstore]" in sigstore().findings[0].message
+    assert "'sigstore' extra" in sigstore().findings[0].message

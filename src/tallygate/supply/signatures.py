@@ -82,6 +82,7 @@ def _verify(data: bytes, manifest: Manifest, publisher: Publisher, settings: Sup
         from tallygate.supply.bundles import verify_bundle
     except ImportError:
         raise Refusal(
-            "a Sigstore bundle cannot be checked here", hint="install tallygate[sigstore]"
+            "a Sigstore bundle cannot be checked here",
+            hint="run scripts/setup sigstore, or install the 'sigstore' extra",
         ) from None
     verify_bundle(data, manifest.sigstore_bundle, publisher.sigstore, settings.sigstore_root)
