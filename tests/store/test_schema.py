@@ -1,17 +1,14 @@
-import importlib
-from pathlib import Path
-
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-import tallygate
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
 from tallygate.knowledge.tables import FULL_TEXT
 from tallygate.store import Home, metadata
 from tallygate.store.migrate import migrate
+from tallygate.store.schema import every_table
 
 
 def is_on_both_databases(name, *_):
@@ -19,9 +16,7 @@ def is_on_both_databases(name, *_):
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(installation):
-    package = Path(tallygate.__file__).parent
-    for tables in package.rglob("tables.py"):
-        importlib.import_module(".".join(tables.relative_to(package.parent).with_suffix("").parts))
+    assert every_table()
     with installation.database.connect() as connection:
         context = MigrationContext.configure(connection, opts={"include_name": is_on_both_databases})
         assert compare_metadata(context, metadata) == []
