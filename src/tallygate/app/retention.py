@@ -1,6 +1,5 @@
 """Removes old audit events and usage rows, a batch at a time, beside a gateway that goes on serving."""
 
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -16,10 +15,10 @@ from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.core.ids import first_id
 from tallygate.store import Database, Transaction
+from tallygate.store.database import let_others_write
 
 #: Rows that go each time that the tenant's lock is taken.
 BATCH = 5000
-_PAUSE_SECONDS = 0.03
 
 
 @dataclass(frozen=True)
@@ -59,8 +58,7 @@ def _in_batches(database: Database, tenant: str, remove: Callable[[Transaction],
             total += (removed := remove(tx))
         if removed < BATCH:
             return total
-        # SQLite's lock has no queue: a waiting worker gets it only if it finds it free.
-        time.sleep(_PAUSE_SECONDS)
+        let_others_write()
 
 
 def _cut_chain(notary: audit.Notary, through: int, tx: Transaction) -> int:

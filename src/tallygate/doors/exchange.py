@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from starlette.types import Receive, Scope, Send
 
+from tallygate.core import jsonio
 from tallygate.core.errors import OverLimit, Refusal, TooLarge
 
 Headers = Sequence[tuple[bytes, bytes]]
@@ -53,6 +54,11 @@ class Exchange:
     async def respond(self, status: int, body: bytes, headers: Headers = (JSON,)) -> None:
         await self.start(status, [*headers, (b"content-length", b"%d" % len(body))])
         await self.end(body)
+
+    async def refuse(self, refusal: Refusal) -> None:
+        """In the gateway's own form, for a door whose protocol has none."""
+        body = jsonio.encode({"error": {"code": refusal.code, "message": str(refusal)}})
+        await self.respond(refusal.status, body, refusal_headers(refusal))
 
     async def start(self, status: int, headers: Headers) -> None:
         self.started = True

@@ -27,7 +27,7 @@ from tallygate.core.errors import Refusal, UpstreamTimeout
 from tallygate.core.ids import new_id
 from tallygate.core.traces import trace_id
 from tallygate.doors.admission import Admission
-from tallygate.doors.exchange import EVENT_STREAM, ClientLeft, Exchange, refusal_headers
+from tallygate.doors.exchange import EVENT_STREAM, ClientLeft, Exchange
 from tallygate.doors.holding import while_connected
 from tallygate.doors.mcp.mail import MAX_ANSWER_BYTES, Address, Mail
 from tallygate.upstreams.mcp import Result
@@ -69,8 +69,7 @@ class _Endpoint:
         except Refusal as refusal:
             if caller:
                 await self.door.pipeline.journal.refuse(caller, CALL, refusal)
-            body = jsonio.encode({"error": {"code": refusal.code, "message": str(refusal)}})
-            await exchange.respond(refusal.status, body, refusal_headers(refusal))
+            await exchange.refuse(refusal)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from tallygate.config import Deployment
-from tallygate.core import jsonio
 from tallygate.core.errors import Forbidden, Refusal, quoted
 from tallygate.doors.exchange import Exchange
 
@@ -32,8 +31,7 @@ class OriginGuard:
                 try:
                     await self._check(host, origin)
                 except Refusal as refusal:
-                    error = {"error": {"code": refusal.code, "message": str(refusal)}}
-                    return await Exchange(scope, receive, send).respond(refusal.status, jsonio.encode(error))
+                    return await Exchange(scope, receive, send).refuse(refusal)
         return await self.app(scope, receive, send)
 
     async def _check(self, host: str, origin: bytes | None) -> None:

@@ -27,7 +27,7 @@ BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 20, 1
 _TICK_SECONDS, _TURNS_PER_TICK = 0.001, 16
 #: With this many writes waiting for their commit, it is the database that is behind.
 _MAX_WAITING_WRITES = 128
-#: Or calls that are under way could keep all new ones out. It lets in a burst of 2,000.
+#: Without a floor, the calls under way could keep all new ones out. This one lets in a burst of 2,000.
 _MIN_TURNS_PER_SECOND = 200
 
 
@@ -45,7 +45,7 @@ class _Line:
     saved: int = 0
 
     def take_turn(self) -> None:
-        """Those who have given up take none."""
+        """Lets in the waiters whose weight the turns so far cover. One that has given up costs no turn."""
         self.saved += 1
         while self.waiters:
             weight, turn, _ = self.waiters[0]
@@ -58,7 +58,7 @@ class _Line:
             self.weight -= weight
 
     def overflow(self) -> None:
-        """Those who were taken for a burst would otherwise keep everyone after them out."""
+        """Shortens the wait of those in line, who would otherwise keep it full for the length of a burst."""
         if self.burst_until:
             self.burst_until = 0
             deadline = asyncio.get_running_loop().time() + OVERLOAD_WAIT_SECONDS

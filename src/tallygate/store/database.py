@@ -26,6 +26,7 @@ log = logging.getLogger("tallygate")
 PATIENCE = 4
 _THREADS = 6
 _LOG_OUTAGE_EVERY = 10
+_BATCH_PAUSE_SECONDS = 0.03
 #: For each SQLite connection. Any other's commit empties it, and the kernel caches the file for all of them.
 _PAGE_CACHE_KIB = 512
 _NOT_PERMITTED = "42501"
@@ -34,6 +35,11 @@ _NOT_PERMITTED = "42501"
 def cause(error: Exception) -> str:
     """The first line, since the rest may quote a row."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
+
+
+def let_others_write() -> None:
+    """Between a long job's batches. SQLite's lock has no queue: a worker gets it only if it finds it free."""
+    time.sleep(_BATCH_PAUSE_SECONDS)
 
 
 def outage() -> Unavailable:

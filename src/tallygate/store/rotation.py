@@ -2,14 +2,13 @@
 
 import fcntl
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import func, select
 
 from tallygate.core.errors import Conflict
-from tallygate.store.database import Database
+from tallygate.store.database import Database, let_others_write
 from tallygate.store.home import write_private
 from tallygate.store.secrets import new_secret
 from tallygate.store.tables import sealed
@@ -17,7 +16,6 @@ from tallygate.store.vault import SEALING_LOCK, Vault
 
 #: Values that are rewritten each time that a tenant's lock is taken.
 ROTATION_BATCH = 100
-_PAUSE_SECONDS = 0.03
 
 
 class Rotation:
@@ -50,7 +48,7 @@ class Rotation:
         return count
 
     def _wait_for_writers(self) -> None:
-        """One that took the old key may be about to commit the first value of a tenant."""
+        """A writer that took the old key may be about to commit the first value of a tenant."""
         with self._database.transactions([]), self._database.connect() as connection:
             if connection.dialect.name == "postgresql":
                 connection.execute(select(func.pg_advisory_xact_lock(*SEALING_LOCK)))
@@ -67,8 +65,7 @@ class Rotation:
             if not names:
                 return count
             count, after = count + len(names), names[-1]
-            # SQLite's lock has no queue: a waiting worker gets it only if it finds it free.
-            time.sleep(_PAUSE_SECONDS)
+            let_others_write()
 
     def _save(self, keys: list[bytes]) -> None:
         write_private(self._vault.path, b"".join(key + b"\n" for key in keys))
