@@ -54,7 +54,7 @@ def application(services: Services) -> Router:
 async def _serve(
     services: Services, kind: type[V], answer: Callable[[V], Awaitable[Response]], request: Request
 ) -> Response:
-    visit = kind(services, request, "")
+    visit = kind(services, request)
     try:
         visit.public_url = await services.admission.public_url()
         if "\0" in request.scope["path"] or b"%00" in request.scope["query_string"]:

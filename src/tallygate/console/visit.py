@@ -1,6 +1,6 @@
 """One request from a browser, and the ways to answer it."""
 
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from functools import partial
 from typing import TypeVar
 from urllib.parse import quote, urlencode
@@ -33,10 +33,10 @@ _PASSING = {"tenant", "done", *PREFERENCES}
 class Stranger:
     """A visit that needs no session."""
 
-    def __init__(self, services: Services, request: Request, public_url: str) -> None:
+    def __init__(self, services: Services, request: Request) -> None:
         self.services = services
         self.request = request
-        self.public_url = public_url
+        self.public_url = ""
         self.query = Fields(request.scope["query_string"])
         self.form = Fields()
         #: Why the form was not accepted.
@@ -114,6 +114,16 @@ class Visit(Stranger):
         """The key of the message that `done` left."""
         key = self.query.text("done")
         return key if ".done." in key and key in language.MESSAGES else None
+
+    @property
+    def cursor(self) -> str | None:
+        """Where a list's page begins, as `ui.paging` was given it."""
+        return self.query.text("cursor") or None
+
+    def window(self, items: Sequence[T], size: int = PAGE_SIZE) -> tuple[Sequence[T], int | None]:
+        """This page's part of a list that is all in memory, and the next page's cursor."""
+        start = self.query.number("cursor") or 0
+        return items[start : start + size], start + size if len(items) > start + size else None
 
     def may(self, scopes: Collection[Scope | str] | None) -> bool:
         return scopes is None or not self.caller.scopes.isdisjoint(scopes)

@@ -29,8 +29,8 @@ def address(approval_id: str) -> str:
 @area.get("")
 async def inbox(visit: Visit) -> Response:
     desk, caller, everything = visit.services.approvals, visit.caller, "all" in visit.query
-    status, before = None if everything else Status.PENDING, visit.query.text("cursor") or None
-    found, following = await visit.read(lambda db: desk.page(db, caller, status, before, PAGE_SIZE))
+    status = None if everything else Status.PENDING
+    found, following = await visit.read(lambda db: desk.page(db, caller, status, visit.cursor, PAGE_SIZE))
     reviews, unknown = await visit.read(lambda db: _unsettled(db, caller, ""))
     state = repr([unknown, *((approval.id, approval.status, len(approval.answers)) for approval in found)])
     return await visit.page(

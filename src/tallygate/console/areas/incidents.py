@@ -46,16 +46,14 @@ area = Area(
 
 @area.get("")
 async def listing(visit: Visit) -> Response:
-    before = visit.query.text("cursor") or None
-    found = await visit.read(lambda db: records.page(db, _whose(visit), before=before, limit=PAGE_SIZE))
+    found = await visit.read(lambda db: records.page(db, _whose(visit), before=visit.cursor, limit=PAGE_SIZE))
     return await visit.page("incidents/list", incidents=found)
 
 
 @area.get("/alerts")
 async def open_alerts(visit: Visit, **_path: str) -> Response:
-    before = visit.query.text("cursor") or None
     found = await visit.read(
-        lambda db: alerts.page(db, _whose(visit), before=before, limit=PAGE_SIZE, only_open=True)
+        lambda db: alerts.page(db, _whose(visit), before=visit.cursor, limit=PAGE_SIZE, only_open=True)
     )
     return await visit.page("incidents/alerts", alerts=found)
 
@@ -120,17 +118,18 @@ async def save_case(visit: Visit, run_id: str) -> Response:
 
 @area.get("/{incident_id}")
 async def show(visit: Visit, incident_id: str, impact: object = None, *, put_off: bool = False) -> Response:
-    services, start = visit.services, visit.query.number("cursor") or 0
+    services = visit.services
 
     def read(connection: Connection) -> dict[str, object]:
         story = records.story(connection, records.get(connection, visit.tenant, incident_id))
+        entries, following = visit.window(story.timeline[::-1])
         saved = []
         if any(entry.step == "case" for entry in story.timeline):
             saved = regressions.suite(connection, services.payloads, services.vault, visit.tenant).regressions
         return {
             "incident": story,
-            "entries": story.timeline[::-1][start : start + PAGE_SIZE],
-            "following": start + PAGE_SIZE if len(story.timeline) > start + PAGE_SIZE else None,
+            "entries": entries,
+            "following": following,
             "cases": [one for one in saved if one.incident == incident_id],
         }
 
@@ -197,7 +196,7 @@ async def draft_postmortem(visit: Visit, incident_id: str) -> Response:
 
 
 async def _is_put_off(visit: Visit, incident_id: str) -> bool:
-    """A run's events are found by an index."""
+    """Never for an incident about one run, whose events are found by an index."""
     incident = await visit.read(lambda db: records.get(db, visit.tenant, incident_id))
     return not incident.subject.run and await is_put_off(visit)
 

@@ -65,7 +65,7 @@ async def delete_snapshot(visit: Visit, snapshot_id: str) -> Response:
 @area.get("/{document_id}")
 async def show(visit: Visit, document_id: str) -> Response:
     """Its text is for a reviewer, as in the API. An admin alone sees what is known about it."""
-    caller, start = visit.caller, visit.query.number("cursor") or 0
+    caller = visit.caller
     number = visit.query.number("version") or visit.form.number("version")
 
     def read(connection: Connection) -> dict[str, object]:
@@ -73,15 +73,15 @@ async def show(visit: Visit, document_id: str) -> Response:
         reviewers.check_document(connection, caller, document_id)
         row = views.document_row(connection, visit.tenant, document_id)
         version = views.version_of(row, views.version_row(connection, row, number))
-        passages = None
+        passages, following = None, None
         if rights.person(connection, caller).reviews:
             content = reviewers.content(connection, caller, document_id, version.version).content
-            passages = content[start : start + PAGE_SIZE]
+            passages, following = visit.window(content)
         return {
             "document": views.history(connection, visit.tenant, document_id),
             "version": version,
             "passages": passages,
-            "following": start + PAGE_SIZE if passages and version.passages > start + PAGE_SIZE else None,
+            "following": following,
         }
 
     return await visit.page("knowledge/show", **await visit.read(read))

@@ -16,7 +16,7 @@ area = Area("memory", None, "govern", 40, "M3 2.5h10v7l-4 4H3zM13 9.5H9v4M5.5 5.
 @area.get("")
 async def listing(visit: Visit, **_path: str) -> Response:
     status: Status = "committed" if "committed" in visit.query else "held"
-    notes, before = visit.services.notes, visit.query.text("cursor") or None
+    notes, before = visit.services.notes, visit.cursor
 
     def read(connection: Connection) -> list[NoteView]:
         viewer = _viewer(connection, visit)

@@ -60,8 +60,7 @@ async def overview(visit: Visit) -> Response:
 
 @area.get("/alerts")
 async def all_alerts(visit: Visit) -> Response:
-    before = visit.query.text("cursor") or None
-    found = await visit.read(lambda db: alerts.page(db, visit.tenant, before=before, limit=PAGE_SIZE))
+    found = await visit.read(lambda db: alerts.page(db, visit.tenant, before=visit.cursor, limit=PAGE_SIZE))
     return await visit.page("overview/alerts", alerts=found)
 
 

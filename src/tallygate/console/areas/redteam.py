@@ -35,7 +35,7 @@ async def drills(visit: Visit) -> Response:
 
 @area.get("/runs/{run_id}")
 async def show(visit: Visit, run_id: str) -> Response:
-    tenant, start = visit.tenant, visit.query.number("cursor") or 0
+    tenant = visit.tenant
 
     def read(connection: Connection) -> dict[str, object]:
         run = runs.get(connection, tenant, run_id)
@@ -49,13 +49,14 @@ async def show(visit: Visit, run_id: str) -> Response:
             limit=ROUNDS_SHOWN - 1,
         )
         rounds = [*reversed(earlier), run]
+        shown, following = visit.window(scores.failures_first(results))
         changes = None
         with suppress(NotFound):
             changes = comparison.compare(connection, tenant, run.id)
         return {
             "run": run,
-            "results": scores.failures_first(results)[start : start + PAGE_SIZE],
-            "following": start + PAGE_SIZE if run.cases > start + PAGE_SIZE else None,
+            "results": shown,
+            "following": following,
             "groups": {detail: scores.by(results, detail) for detail in ("category", "owasp")},
             "rounds": rounds,
             "chart": charts.bars([(one.created_at[5:10], one.cases - one.untried) for one in rounds], 0),
@@ -74,9 +75,9 @@ async def pin(visit: Visit, run_id: str) -> Response:
 
 @area.get("/failures")
 async def all_failures(visit: Visit) -> Response:
-    fixed, before = "fixed" in visit.query, visit.query.text("cursor") or None
+    fixed = "fixed" in visit.query
     found = await visit.read(
-        lambda db: failures.page(db, visit.tenant, fixed=fixed, before=before, limit=PAGE_SIZE)
+        lambda db: failures.page(db, visit.tenant, fixed=fixed, before=visit.cursor, limit=PAGE_SIZE)
     )
     return await visit.page("redteam/failures", failures=found, fixed=fixed)
 
@@ -102,8 +103,7 @@ async def triage(visit: Visit, failure_id: str) -> Response:
 
 
 async def _runs(visit: Visit, dataset: str | None, tab: str) -> Response:
-    before = visit.query.text("cursor") or None
     found = await visit.read(
-        lambda db: runs.page(db, visit.tenant, dataset=dataset, before=before, limit=PAGE_SIZE)
+        lambda db: runs.page(db, visit.tenant, dataset=dataset, before=visit.cursor, limit=PAGE_SIZE)
     )
     return await visit.page("redteam/list", runs=found, tab=tab)

@@ -35,8 +35,7 @@ async def listing(visit: Visit) -> Response:
         return RedirectResponse(visit.url("runs", wanted), 303)
 
     def read(connection: Connection) -> list[tuple[reports.Summary, str, bool]]:
-        before = visit.query.text("cursor") or None
-        found = records.page(connection, visit.caller, before=before, limit=PAGE_SIZE)
+        found = records.page(connection, visit.caller, before=visit.cursor, limit=PAGE_SIZE)
         return [
             (reports.summary(run), _status(connection, run), _was_denied(connection, run)) for run in found
         ]
@@ -47,7 +46,6 @@ async def listing(visit: Visit) -> Response:
 @area.get("/{run_id}", Scope.ADMIN, Scope.AUDIT)
 async def show(visit: Visit, run_id: str) -> Response:
     services, caller, in_clear = visit.services, visit.caller, visit.may([Scope.ADMIN])
-    start = visit.query.number("cursor") or 0
 
     def read(connection: Connection) -> dict[str, object]:
         told = account(Past(connection, services.payloads, visit.tenant), run_id, in_clear=in_clear)
@@ -57,7 +55,8 @@ async def show(visit: Visit, run_id: str) -> Response:
             if in_clear:
                 view = services.hosted.view(connection, caller, run_id)
                 _, log = services.hosted.events(connection, caller, run_id, 0)
-        labels, moments = services.flow.labels(connection, visit.tenant, run_id), timelines.moments(told, log)
+        labels = services.flow.labels(connection, visit.tenant, run_id)
+        moments, following = visit.window(timelines.moments(told, log), MOMENTS_SHOWN)
         stops = islice(timelines.stops(told, labels.entries), STOPS_SHOWN)
         return {
             "told": told,
@@ -66,8 +65,8 @@ async def show(visit: Visit, run_id: str) -> Response:
             "hosted": view,
             "labels": timelines.distinct(told, labels.entries),
             "stops": [(stop, _origins(visit, connection, stop.call["approval"])) for stop in stops],
-            "moments": moments[start : start + MOMENTS_SHOWN],
-            "following": start + MOMENTS_SHOWN if len(moments) > start + MOMENTS_SHOWN else None,
+            "moments": moments,
+            "following": following,
             "cost": sum(call["cost_nano"] or 0 for call in told.model_calls),
         }
 

@@ -5,7 +5,7 @@ from starlette.responses import Response
 from tallygate import switches
 from tallygate.config.loader import checked
 from tallygate.console.area import Area
-from tallygate.console.visit import PAGE_SIZE, Visit
+from tallygate.console.visit import Visit
 from tallygate.core.callers import Scope
 from tallygate.core.errors import Refusal, quoted
 from tallygate.store import Transaction
@@ -16,10 +16,8 @@ area = Area("switches", [Scope.ADMIN], "operate", 50, "M8 1.5v6M4.8 3.8a5.5 5.5 
 
 @area.get("")
 async def listing(visit: Visit) -> Response:
-    start = visit.query.number("cursor") or 0
-    found = (await visit.read(lambda db: switches.listing(db, visit.tenant)))[::-1]
-    following = start + PAGE_SIZE if len(found) > start + PAGE_SIZE else None
-    shown = found[start : start + PAGE_SIZE]
+    found = await visit.read(lambda db: switches.listing(db, visit.tenant))
+    shown, following = visit.window(found[::-1])
     return await visit.page("switches/list", switches=shown, following=following, kinds=list(Kind))
 
 
