@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from tallygate.app.installation import Installation
 from tallygate.config.contracts import Contract
 from tallygate.config.tenants import TenantSettings
+from tallygate.core.callers import operator
 from tallygate.flow import Flow
-from tallygate.runs import operator
 from tallygate.store import Home
 
 TURNS = 1000

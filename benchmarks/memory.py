@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tallygate import audit
 from tallygate.app.installation import Installation
 from tallygate.config.memory import Memory
+from tallygate.core.callers import operator
 from tallygate.flow import Flow
 from tallygate.memory import candidates, retention
 from tallygate.memory.committer import Committer
@@ -21,7 +22,6 @@ from tallygate.memory.index import Index
 from tallygate.memory.namespaces import namespace_of
 from tallygate.memory.recall import find
 from tallygate.policy import Policy
-from tallygate.runs import operator
 from tallygate.store import Home, Payloads
 
 #: Users, and the notes of each.

@@ -161,7 +161,7 @@ def test_exports_are_whole_and_go_on_from_a_cursor(team, tmp_path):
 
 
 def test_a_list_is_read_page_by_page(team, laptop, monkeypatch):
-    monkeypatch.setattr("tallygate.cli.api._PAGE", 2)
+    monkeypatch.setattr("tallygate.cli.gateway.MAX_ITEMS", 2)
     made = {team.key_id, *(admin.a_key(team) for _ in range(3))}
     assert {key["id"] for key in laptop.cli("key", "list", team.name)["items"]} == made
 

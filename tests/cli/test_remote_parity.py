@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from tallygate.cli.api import Api
 from tallygate.core.callers import SYSTEM
+from tallygate.core.errors import Unavailable
 from tests.cli.laptops import laptop_of
 from tests.exposure.test_commands import SKILL
 from tests.incident.shop import CAREFUL, INJECTION, Shop
@@ -120,6 +122,19 @@ def test_files_are_read_and_written_on_the_laptop(team, laptop, alike):
     which = f"{team.name}/{skills.a_skill(team)}"
     laptop.cli("skill", "export", which, "--dir", laptop.folder / "skills")
     assert alike("skill", "verify", which, "--dir", laptop.folder / "skills")["status"] == "matches"
+
+
+def test_evidence_that_did_not_arrive_leaves_no_folder_in_the_way(team, laptop, monkeypatch):
+    def lost(_api, method, *words, stream=Api.stream, **query):
+        if method == "POST":
+            raise Unavailable("the connection was lost")
+        return stream(_api, method, *words, **query)
+
+    incident = incidents.an_incident(team)
+    with monkeypatch.context() as broken:
+        broken.setattr(Api, "stream", lost)
+        assert "was lost" in laptop.run("incident", "preserve", incident, "bundle").stderr
+    assert laptop.cli("incident", "preserve", incident, "bundle")["incident"] == incident
 
 
 def test_a_round_of_evaluation(team, laptop, alike, monkeypatch):

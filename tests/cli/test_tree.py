@@ -54,13 +54,24 @@ def test_every_command_is_in_exactly_one_class():
 
 
 def test_no_command_that_calls_endpoints_imports_the_web_framework():
-    names = {name.split()[0] for name in catalog.REMOTE} - {"redteam", "skill"}
+    names = {name.split()[0] for name in catalog.REMOTE} - {"redteam"}
     program = f"""
 import sys
 from tallygate.cli.tree.loading import application
 for name in {sorted(names)}:
     application(name)
     assert "fastapi" not in sys.modules, name
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_commands_that_people_run_most_import_no_http_client_or_runtime():
+    program = """
+import sys
+from tallygate.cli.tree.loading import application
+for name in ("key", "usage", "stop", "run"):
+    application(name)
+    assert not {"aiohttp", "tallygate.runtime"} & sys.modules.keys(), name
 """
     subprocess.run([sys.executable, "-c", program], check=True)
 

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from tallygate.config.contracts import Contract
 from tallygate.config.tenants import TenantSettings
+from tallygate.core.callers import operator
 from tallygate.flow import Flow
-from tallygate.runs import Lifecycle, NewRun, operator, records
+from tallygate.runs import Lifecycle, NewRun, records
 from tests.support.mcp_server import text
 
 SEND = {"targets": ["to"]}

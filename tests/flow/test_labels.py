@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 
 from tallygate.config.contracts import Contract
 from tallygate.core import clock
+from tallygate.core.callers import operator
 from tallygate.flow import projection, retention, tables, tasks
-from tallygate.runs import operator
 from tests.flow.scene import FETCH, READ, SEND, VERIFIED, Scene
 from tests.support.gateway import Gateway
 from tests.support.mcp_server import text

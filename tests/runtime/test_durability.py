@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import delete, select, update
 
 from tallygate import audit
-from tallygate.runs import Lifecycle, NewRun, operator
+from tallygate.core.callers import operator
+from tallygate.runs import Lifecycle, NewRun
 from tallygate.runtime import Desk
 from tallygate.runtime.scheduler import MAX_RUNS_PER_TENANT
 from tallygate.runtime.tables import events, hosted

@@ -2,7 +2,7 @@
 
 The tenant always comes from the credential, and every route names its scope.
 
-A module is imported when it is first named, as in `api.keys.router`, so a worker that only relays calls
+A module is imported when it is first named, as in `api.keys.routes`, so a worker that only relays calls
 never loads FastAPI.
 """
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tallygate.api import approvals as approvals
     from tallygate.api import audit as audit
     from tallygate.api import audit_stream as audit_stream
+    from tallygate.api import checkpoints as checkpoints
     from tallygate.api import connect_pages as connect_pages
     from tallygate.api import connections as connections
     from tallygate.api import credentials as credentials
@@ -42,10 +43,11 @@ if TYPE_CHECKING:
     from tallygate.api import reports as reports
     from tallygate.api import resource_metadata as resource_metadata
     from tallygate.api import run_events as run_events
+    from tallygate.api import run_records as run_records
     from tallygate.api import runs as runs
     from tallygate.api import screenshots as screenshots
     from tallygate.api import servers as servers
-    from tallygate.api import skill_copies as skill_copies
+    from tallygate.api import skill_uploads as skill_uploads
     from tallygate.api import skills as skills
     from tallygate.api import switches as switches
     from tallygate.api import tenants as tenants

@@ -2,9 +2,7 @@
 
 import asyncio
 import time
-from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -15,10 +13,10 @@ from pydantic import Field
 from tallygate import audit
 from tallygate.api.access import Holder, require
 from tallygate.api.audit import After, JsonLines
+from tallygate.api.streams import OpenStreams
 from tallygate.audit.tail import PAUSE_SECONDS, Tail
 from tallygate.config.fields import Section
 from tallygate.core.callers import Caller, Scope
-from tallygate.core.errors import OverLimit, Refusal
 from tallygate.doors.admission import Admission
 from tallygate.store import Database
 
@@ -43,36 +41,28 @@ class Streams:
     admission: Admission
     database: Database
     stopping: asyncio.Event
-    _open: Counter[str] = field(default_factory=Counter)
+    _open: OpenStreams = field(default_factory=lambda: OpenStreams(MAX_STREAMS, "audit"))
 
     async def open(self, request: Request, caller: Caller, tail: Tail, seconds: int) -> Response:
-        if self._open[caller.tenant] >= MAX_STREAMS:
-            raise OverLimit("too many audit streams are open", code="too_many_streams", retry_after=5)
+        self._open.check(caller.tenant)
         await self.database.read(tail.behind)
         route = request.scope["route"].path
         await self.database.write(
             caller.tenant, lambda tx: audit.record(tx, caller.actor, "audit.stream", resource=route)
         )
-        lines = self._lines(dict(request.scope["headers"]), caller.tenant, tail, time.monotonic() + seconds)
-        return StreamingResponse(lines, media_type=JsonLines.media_type, headers={"x-accel-buffering": "no"})
+        lines = self._lines(dict(request.scope["headers"]), tail, time.monotonic() + seconds)
+        body = self._open.counted(caller.tenant, lines)
+        return StreamingResponse(body, media_type=JsonLines.media_type, headers={"x-accel-buffering": "no"})
 
-    async def _lines(
-        self, headers: dict[bytes, bytes], tenant: str, tail: Tail, deadline: float
-    ) -> AsyncIterator[bytes]:
-        """A refusal, as of a revoked key, ends it. The reader is told why when it connects again."""
-        self._open[tenant] += 1
-        try:
-            with suppress(Refusal):
-                while not self.stopping.is_set():
-                    await self.admission.admit(headers, Scope.AUDIT)
-                    if lines := await self.database.read(tail.read):
-                        yield lines
-                    if not tail.has_more:
-                        if time.monotonic() >= deadline:
-                            return
-                        await asyncio.sleep(PAUSE_SECONDS)
-        finally:
-            self._open[tenant] -= 1
+    async def _lines(self, headers: dict[bytes, bytes], tail: Tail, deadline: float) -> AsyncIterator[bytes]:
+        while not self.stopping.is_set():
+            await self.admission.admit(headers, Scope.AUDIT)
+            if lines := await self.database.read(tail.read):
+                yield lines
+            if not tail.has_more:
+                if time.monotonic() >= deadline:
+                    return
+                await asyncio.sleep(PAUSE_SECONDS)
 
 
 def router(admission: Admission, database: Database, stopping: asyncio.Event) -> APIRouter:

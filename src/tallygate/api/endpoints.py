@@ -1,6 +1,6 @@
 """Routes as plain functions, which `mounting` serves and the command line calls with no server.
 
-Nothing here or in a module of endpoints imports FastAPI, so a command starts as fast as ever.
+Nothing here or in a module of endpoints imports FastAPI, which would slow every command's start.
 """
 
 import asyncio
@@ -39,10 +39,13 @@ class Needs(NamedTuple):
     holder: Holder = Holder.TENANT
     #: A user who signed in through a client for staff is let in too.
     or_person: bool = False
+    #: With `or_person`: a scope that does in place of `scope`.
+    or_scope: Scope | None = None
 
 
 ADMIN = Needs(Scope.ADMIN)
 OPERATOR = Needs(Scope.ADMIN, Holder.OPERATOR)
+ADMIN_OR_OPERATOR = Needs(Scope.ADMIN, Holder.EITHER)
 
 
 class Sent(Protocol):
@@ -107,9 +110,9 @@ class Endpoint(Generic[P, T]):
         whole = inspect.signature(self.run)
         return whole.replace(parameters=list(whole.parameters.values())[1:])
 
-    @property
-    def in_path(self) -> list[str]:
-        return re.findall(r"{(\w+)}", self.path)
+    def path_with(self, segment: Callable[[str], str]) -> str:
+        """`segment` gives the text for a parameter, by its name."""
+        return re.sub(r"{(\w+)(?::path)?}", lambda found: segment(found[1]), self.path)
 
     @property
     def upload(self) -> str | None:

@@ -1,14 +1,13 @@
 """A tenant's keys, for its admin. With the operator's key, the operator's own."""
 
-from tallygate.api.endpoints import Call, Holder, Needs, Routes
+from tallygate.api.endpoints import ADMIN_OR_OPERATOR, Call, Routes
 from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.config.fields import Section
 from tallygate.core import clock
-from tallygate.core.callers import Scope
 from tallygate.identity import Grant, NewKey, keys
 from tallygate.identity.keys import KeyInfo
 
-routes = Routes("/keys", "keys", Needs(Scope.ADMIN, Holder.EITHER))
+routes = Routes("/keys", "keys", ADMIN_OR_OPERATOR)
 
 
 class KeyRequest(Grant):

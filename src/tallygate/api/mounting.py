@@ -3,19 +3,21 @@
 from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from inspect import Parameter, isclass
-from typing import IO, Annotated, Any
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response, Security
 from fastapi.responses import PlainTextResponse, StreamingResponse
 from pydantic import BaseModel
 
 from tallygate.api.access import Requirement
-from tallygate.api.approvals import Person
 from tallygate.api.endpoints import Call, Endpoint, Routes, Sent, Zip
 from tallygate.api.intake import UPLOAD
-from tallygate.api.site import Site
+from tallygate.api.people import Person
 from tallygate.core.callers import Caller
 from tallygate.doors.admission import Admission
+
+if TYPE_CHECKING:
+    from tallygate.api.site import Site
 
 _CHUNK_BYTES = 2**16
 
@@ -25,7 +27,7 @@ _OTHER_THAN_JSON: dict[object, dict[str, Any]] = {
 }
 
 
-def router(admission: Admission, site: Site, *groups: Routes) -> APIRouter:
+def router(admission: Admission, site: "Site", *groups: Routes) -> APIRouter:
     routes = APIRouter()
     for group in groups:
         for endpoint in group.endpoints:
@@ -42,13 +44,16 @@ def router(admission: Admission, site: Site, *groups: Routes) -> APIRouter:
     return routes
 
 
-def _handler(admission: Admission, site: Site, endpoint: Endpoint[..., Any]) -> Callable[..., Awaitable[Any]]:
+def _handler(
+    admission: Admission, site: "Site", endpoint: Endpoint[..., Any]
+) -> Callable[..., Awaitable[Any]]:
     async def handle(caller: Caller, **arguments: Any) -> Any:
         result = await endpoint.run(Call(site, caller), **arguments)
         return _download(result.file) if isinstance(result, Zip) else result
 
-    scope, holder, or_person = endpoint.needs
-    check = Security((Person if or_person else Requirement)(admission, scope, holder), scopes=[scope.value])
+    needs = endpoint.needs
+    gate = Person(admission, needs) if needs.or_person else Requirement(admission, needs.scope, needs.holder)
+    check = Security(gate, scopes=[needs.scope.value])
     parameters = [
         Parameter("caller", Parameter.POSITIONAL_OR_KEYWORD, annotation=Annotated[Caller, check]),
         *(_beside_a_file(one) if endpoint.upload else one for one in endpoint.signature.parameters.values()),

@@ -6,10 +6,10 @@ from pydantic import Field
 from sqlalchemy import Connection
 
 from tallygate import observing
-from tallygate.api.endpoints import ADMIN, OPERATOR, Call, Holder, Needs, Routes
+from tallygate.api.endpoints import ADMIN, ADMIN_OR_OPERATOR, OPERATOR, Call, Routes
 from tallygate.api.pages import Page
 from tallygate.config.fields import Name, Section
-from tallygate.core.callers import SYSTEM, Scope
+from tallygate.core.callers import SYSTEM
 from tallygate.identity import keys, tenants
 from tallygate.observing.report import Report, report
 from tallygate.policy.past import MAX_CALLS, Past
@@ -32,7 +32,7 @@ async def observe_status(call: Call) -> observing.Status:
     return await call.read(lambda connection: observing.status(connection, call.tenant))
 
 
-@routes("GET", "/observe/tenants", Needs(Scope.ADMIN, Holder.EITHER))
+@routes("GET", "/observe/tenants", ADMIN_OR_OPERATOR)
 async def list_observe_statuses(call: Call) -> Page[observing.Status]:
     """The caller's own. The operator's key gets every tenant's."""
 

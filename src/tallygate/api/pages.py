@@ -11,6 +11,7 @@ MAX_ITEMS = 1000
 
 Limit = Annotated[int, Field(ge=1, le=MAX_ITEMS)]
 Cursor = Annotated[str | None, Field(max_length=200, description="The `next` of the page before.")]
+NumberCursor = Annotated[Cursor, Field(pattern=r"^[0-9]{1,9}$")]
 
 
 class Page(BaseModel, Generic[T]):

@@ -4,26 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
-from tallygate.api.access import require
-from tallygate.api.changes import commit
-from tallygate.api.pages import Limit, Page, page_of
-from tallygate.api.scans import Scans
+from tallygate.api.endpoints import ADMIN, Call, Routes
+from tallygate.api.pages import Limit, NumberCursor, Page, page_of
 from tallygate.config.fields import Section
-from tallygate.core.callers import Caller, Scope
-from tallygate.doors.admission import Admission
 from tallygate.policy import explanation, suggestions, versions
 from tallygate.policy.drafts import Draft, prove
 from tallygate.policy.past import DEFAULT_CALLS, MAX_CALLS, Past
 from tallygate.policy.versions import Revision, Summary
-from tallygate.store import Database, Payloads
 
 T = TypeVar("T")
 
-Calls = Annotated[int, Query(ge=1, le=MAX_CALLS, description="How many of the latest calls to use.")]
-Before = Annotated[int | None, Query(ge=0, lt=2**63, description="The `next` of the page before.")]
+routes = Routes("/policy", "policy", ADMIN)
+
+Calls = Annotated[int, Field(ge=1, le=MAX_CALLS, description="How many of the latest calls to use.")]
 
 
 class Candidate(Section):
@@ -31,9 +26,11 @@ class Candidate(Section):
     """Cedar rules. Empty for the built-in policy alone."""
     tests: str = ""
     """Its tests, in YAML."""
+    file: str = Field(default="policy.cedar", max_length=255, pattern=r"^[^/]*[^/.][^/]*$")
+    """What messages and decisions call it. No file is opened."""
 
     def draft(self) -> Draft:
-        return Draft(self.text, self.tests)
+        return Draft(self.text, self.tests, self.file)
 
 
 class Rollback(Section):
@@ -48,70 +45,66 @@ class Proof:
     tests: int
 
 
-def router(admission: Admission, database: Database, scans: Scans, payloads: Payloads) -> APIRouter:
-    routes = APIRouter(prefix="/policy", tags=["policy"])
-    admin = require(admission, Scope.ADMIN)
+@routes("GET")
+async def read_policy(call: Call) -> Revision:
+    """The revision in force."""
+    return await call.read(lambda db: versions.current(db, call.tenant))
 
-    async def scan(caller: Caller, work: Callable[[Past], T]) -> T:
-        return await scans.run(caller.tenant, lambda db: work(Past(db, payloads, caller.tenant)))
 
-    @routes.get("")
-    async def read_policy(caller: Annotated[Caller, admin]) -> Revision:
-        """The revision in force."""
-        return await database.read(lambda db: versions.current(db, caller.tenant))
+@routes("PUT")
+async def activate_policy(call: Call, candidate: Candidate) -> Revision:
+    """Puts rules in force if their tests pass, unless the config file sets this tenant's policy."""
+    draft = candidate.draft()
+    await call.scan(lambda _: prove(draft))
+    return await call.commit(lambda tx: versions.activate(tx, call.actor, draft))
 
-    @routes.put("")
-    async def activate_policy(caller: Annotated[Caller, admin], candidate: Candidate) -> Revision:
-        """Puts rules in force if their tests pass, unless the config file sets this tenant's policy."""
-        draft = candidate.draft()
-        await scan(caller, lambda _: prove(draft))
-        return await commit(database, caller.tenant, lambda tx: versions.activate(tx, caller.actor, draft))
 
-    @routes.post("/test")
-    async def test_policy(caller: Annotated[Caller, admin], candidate: Candidate) -> Proof:
-        """Reports each mistake and each failed test with its line, and changes nothing."""
-        policy, tests = await scan(caller, lambda _: prove(candidate.draft()))
-        return Proof(policy.version, len(policy.rules), tests)
+@routes("POST", "/test")
+async def test_policy(call: Call, candidate: Candidate) -> Proof:
+    """Reports each mistake and each failed test with its line, and changes nothing."""
+    policy, tests = await call.scan(lambda _: prove(candidate.draft()))
+    return Proof(policy.version, len(policy.rules), tests)
 
-    @routes.get("/revisions")
-    async def list_revisions(
-        caller: Annotated[Caller, admin], limit: Limit = 100, cursor: Before = None
-    ) -> Page[Summary]:
-        """Newest first. The first is in force."""
-        found = await database.read(lambda db: versions.history(db, caller.tenant, limit, cursor))
-        return page_of(found, limit, lambda revision: str(revision.number))
 
-    @routes.get("/revisions/{name}")
-    async def read_revision(caller: Annotated[Caller, admin], name: str) -> Revision:
-        """By its number or its version."""
-        return await database.read(lambda db: versions.find(db, caller.tenant, name))
+@routes("GET", "/revisions")
+async def list_revisions(call: Call, limit: Limit = 100, cursor: NumberCursor = None) -> Page[Summary]:
+    """Newest first. The first is in force."""
+    found = await call.read(
+        lambda db: versions.history(db, call.tenant, limit, int(cursor) if cursor else None)
+    )
+    return page_of(found, limit, lambda revision: str(revision.number))
 
-    @routes.post("/rollback")
-    async def roll_back(caller: Annotated[Caller, admin], order: Rollback | None = None) -> Revision:
-        """Puts an earlier revision's rules in force, as a new revision."""
-        name = order.to if order else None
-        draft = await scan(caller, lambda past: versions.earlier(past.connection, past.tenant, name))
-        return await commit(database, caller.tenant, lambda tx: versions.roll_back(tx, caller.actor, draft))
 
-    @routes.get("/decisions/{seq}")
-    async def explain_decision(
-        caller: Annotated[Caller, admin], seq: Annotated[int, Path(ge=1, lt=2**63)]
-    ) -> explanation.Explanation:
-        """The rules behind the audit event with this `seq`, and what they were told."""
-        return await scan(caller, lambda past: explanation.explain(past, seq))
+@routes("GET", "/revisions/{name}")
+async def read_revision(call: Call, name: str) -> Revision:
+    """By its number or its version."""
+    return await call.read(lambda db: versions.find(db, call.tenant, name))
 
-    @routes.post("/replay")
-    async def replay(
-        caller: Annotated[Caller, admin], candidate: Candidate, limit: Calls = DEFAULT_CALLS
-    ) -> explanation.Replay:
-        """What these rules would have said to recorded calls. It changes nothing."""
-        return await scan(caller, lambda past: explanation.replay(past, prove(candidate.draft())[0], limit))
 
-    @routes.get("/suggestions")
-    async def suggest(
-        caller: Annotated[Caller, admin], limit: Calls = DEFAULT_CALLS
-    ) -> suggestions.Suggestions:
-        """Narrow rules, drafted from the calls that succeeded. It changes nothing."""
-        return await scan(caller, lambda past: suggestions.suggest(past, limit))
+@routes("POST", "/rollback")
+async def roll_back(call: Call, order: Rollback | None = None) -> Revision:
+    """Puts an earlier revision's rules in force, as a new revision."""
+    draft = await call.scan(lambda db: versions.earlier(db, call.tenant, order.to if order else None))
+    return await call.commit(lambda tx: versions.roll_back(tx, call.actor, draft))
 
-    return routes
+
+@routes("GET", "/decisions/{seq}")
+async def explain_decision(call: Call, seq: Annotated[int, Field(ge=1, lt=2**63)]) -> explanation.Explanation:
+    """The rules behind the audit event with this `seq`, and what they were told."""
+    return await _study(call, lambda past: explanation.explain(past, seq))
+
+
+@routes("POST", "/replay")
+async def replay(call: Call, candidate: Candidate, limit: Calls = DEFAULT_CALLS) -> explanation.Replay:
+    """What these rules would have said to recorded calls. It changes nothing."""
+    return await _study(call, lambda past: explanation.replay(past, prove(candidate.draft())[0], limit))
+
+
+@routes("GET", "/suggestions")
+async def suggest(call: Call, limit: Calls = DEFAULT_CALLS) -> suggestions.Suggestions:
+    """Narrow rules, drafted from the calls that succeeded. It changes nothing."""
+    return await _study(call, lambda past: suggestions.suggest(past, limit))
+
+
+async def _study(call: Call, work: Callable[[Past], T]) -> T:
+    return await call.scan(lambda db: work(Past(db, call.site.payloads, call.tenant)))

@@ -6,15 +6,15 @@ import msgspec
 from pydantic import Field
 
 from tallygate import audit
-from tallygate.api.endpoints import Call, Holder, Needs, Routes
+from tallygate.api.endpoints import ADMIN_OR_OPERATOR, Call, Routes
 from tallygate.api.pages import Page
 from tallygate.config.fields import Section
-from tallygate.core.callers import SYSTEM, Scope
+from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
 from tallygate.registry import Artifact, Kind, overview, rechecks
 
-routes = Routes("/rechecks", "registry", Needs(Scope.ADMIN, Holder.EITHER))
+routes = Routes("/rechecks", "registry", ADMIN_OR_OPERATOR)
 
 
 class Trial(Section):
@@ -41,9 +41,9 @@ async def recheck_packages(call: Call) -> Page[Advisories]:
     if not settings.osv:
         raise Refusal("there is no OSV data to check against", hint="set supply_chain.osv in the config file")
     await call.write(lambda tx: audit.record(tx, call.actor, "registry.recheck_packages"))
-    found = await rechecks.recheck(
-        call.site.database, settings, None if call.tenant == SYSTEM else call.tenant
-    )
+    whose = None if call.tenant == SYSTEM else call.tenant
+    async with call.site.rechecks.of(call.tenant):
+        found = await rechecks.recheck(call.site.database, settings, whose)
     return Page(items=[Advisories(**msgspec.to_builtins(news)) for news in found])
 
 
@@ -52,5 +52,7 @@ async def play_cases(call: Call, trial: Trial) -> overview.Report:
     """Plays the cases that the operator named for an artifact, and stores the result with the version."""
     artifact = Artifact(call.tenant, trial.kind, trial.name)
     await call.read(lambda connection: overview.require(connection, artifact))
-    number = await call.site.play_cases(call.actor, artifact, trial.version)
+    # A worker plays only a few at once, and other tenants' reviews wait for the same places.
+    async with call.site.rechecks.of(call.tenant):
+        number = await call.site.play_cases(call.actor, artifact, trial.version)
     return await call.read(lambda connection: overview.report(connection, artifact, number))

@@ -1,18 +1,16 @@
 """Streams a hosted run's events."""
 
 import time
-from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import StreamingResponse
 
 from tallygate.api.access import require
+from tallygate.api.streams import OpenStreams
 from tallygate.core import jsonio, sse
 from tallygate.core.callers import Caller, Scope
-from tallygate.core.errors import OverLimit, Refusal
 from tallygate.doors.admission import Admission
 from tallygate.doors.exchange import EVENT_STREAM
 from tallygate.runtime import Desk, Status
@@ -27,7 +25,7 @@ KEEP_ALIVE_SECONDS = 15
 
 def router(admission: Admission, changes: Changes, desk: Desk) -> APIRouter:
     routes = APIRouter(tags=["agents"])
-    streams: Counter[str] = Counter()
+    streams = OpenStreams(MAX_STREAMS, "event")
 
     @routes.get("/runs/{run_id}/events", response_class=StreamingResponse)
     async def follow_run(
@@ -43,33 +41,23 @@ def router(admission: Admission, changes: Changes, desk: Desk) -> APIRouter:
             await admission.admit(dict(request.scope["headers"]), Scope.RUNS)
             return await changes.database.read(lambda db: desk.events(db, caller, run_id, after))
 
-        if streams[caller.tenant] >= MAX_STREAMS:
-            raise OverLimit("too many event streams are open", code="too_many_streams", retry_after=5)
+        streams.check(caller.tenant)
         status, found = await read(last_event_id)
         if status in FINISHED and not found:
             return Response(status_code=204)
         headers = {name.decode(): value.decode() for name, value in EVENT_STREAM}
-        return StreamingResponse(
-            _frames(follow(read, last_event_id), streams, caller.tenant), headers=headers
-        )
+        frames = _frames(follow(read, last_event_id))
+        return StreamingResponse(streams.counted(caller.tenant, frames), headers=headers)
 
     return routes
 
 
-async def _frames(
-    looks: AsyncIterator[list[Logged]], streams: Counter[str], tenant: str
-) -> AsyncIterator[bytes]:
-    """A refusal ends the stream, and the client is told why when it connects again."""
-    streams[tenant] += 1
+async def _frames(looks: AsyncIterator[list[Logged]]) -> AsyncIterator[bytes]:
     sent_at = time.monotonic()
-    try:
-        with suppress(Refusal):
-            async for found in looks:
-                if found or time.monotonic() > sent_at + KEEP_ALIVE_SECONDS:
-                    yield b"".join(map(_frame, found)) or b":\n\n"
-                    sent_at = time.monotonic()
-    finally:
-        streams[tenant] -= 1
+    async for found in looks:
+        if found or time.monotonic() > sent_at + KEEP_ALIVE_SECONDS:
+            yield b"".join(map(_frame, found)) or b":\n\n"
+            sent_at = time.monotonic()
 
 
 def _frame(logged: Logged) -> bytes:

@@ -1,4 +1,4 @@
-"""Starting, reading, renewing and ending runs."""
+"""Starting, reading and renewing runs."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from tallygate.api.endpoints import Call, Needs, Routes
-from tallygate.api.pages import Cursor, Limit, Page, page_of
+from tallygate.api.run_records import lifecycle_of
 from tallygate.core.callers import Scope
 from tallygate.core.errors import NotFound
-from tallygate.runs import Issued, Lifecycle, NewRun, records, reports
-from tallygate.runs.reports import Report, Summary
+from tallygate.runs import Issued, NewRun, records, reports
+from tallygate.runs.reports import Report
 from tallygate.runtime import Desk, Started, View
 
 routes = Routes("/runs", "runs", Needs(Scope.RUNS))
@@ -29,13 +29,6 @@ async def start_run(call: Call, wanted: NewRun | None = None) -> Issued | Starte
     If `agent` names a hosted agent, the gateway runs it, and there is no token.
     """
     return await call.write(lambda tx: desk_of(call).start(tx, call.caller, wanted or NewRun()))
-
-
-@routes("GET")
-async def list_runs(call: Call, limit: Limit = 100, cursor: Cursor = None) -> Page[Summary]:
-    """This credential's runs, newest first. With the admin scope too, all of the tenant's."""
-    found = await call.read(lambda db: records.page(db, call.caller, before=cursor, limit=limit))
-    return page_of([reports.summary(run) for run in found], limit, lambda run: run.id)
 
 
 @routes("GET", "/{run_id}")
@@ -59,17 +52,5 @@ async def renew_run(call: Call, run_id: str) -> Issued:
     return await call.write(lambda tx: desk_of(call).renew(tx, call.caller, run_id))
 
 
-@routes("POST", "/{run_id}/end")
-async def end_run(call: Call, run_id: str) -> Summary:
-    """End a run and all that it delegated to. Their tokens stop working within a second."""
-    run = await call.write(lambda tx: _lifecycle(call).end(tx, call.caller, run_id))
-    await call.site.refresh()
-    return reports.summary(run)
-
-
 def desk_of(call: Call) -> Desk:
-    return Desk(_lifecycle(call), call.site.payloads)
-
-
-def _lifecycle(call: Call) -> Lifecycle:
-    return Lifecycle(call.site.secrets, call.site.vault)
+    return Desk(lifecycle_of(call), call.site.payloads)

@@ -5,8 +5,9 @@ from typing import Protocol
 
 from sqlalchemy import Connection
 
+from tallygate.api.queues import Queues
+from tallygate.api.readers import Readers
 from tallygate.api.scans import Scans
-from tallygate.api.uploads import Uploads
 from tallygate.audit import Notary
 from tallygate.config import Deployment
 from tallygate.config.knowledge import Knowledge
@@ -35,7 +36,9 @@ class Site(Protocol):
     keys: Keys
     payloads: Payloads
     scans: Scans
-    uploads: Uploads
+    readers: Readers
+    uploads: Queues
+    rechecks: Queues
 
     @property
     def resolve(self) -> Resolve: ...

@@ -1,4 +1,4 @@
-"""Stored secrets, issued tokens and the export of checkpoints. No route shows a secret."""
+"""Stored secrets and issued tokens. No route shows a secret."""
 
 import asyncio
 from collections import Counter
@@ -8,13 +8,9 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from tallygate import audit
-from tallygate.api.endpoints import ADMIN, OPERATOR, Call, Holder, Needs, Routes
+from tallygate.api.endpoints import ADMIN, OPERATOR, Call, Routes
 from tallygate.api.pages import Page
 from tallygate.config.fields import Section
-from tallygate.core.callers import Scope
-from tallygate.core.errors import Conflict, Refusal
-from tallygate.incident.checkpoints import Exporter
 from tallygate.registry import records
 from tallygate.store import let_workers_catch_up
 from tallygate.store.tables import sealed
@@ -41,12 +37,6 @@ class Disconnected(BaseModel):
     revoked_at_provider: bool
 
 
-class Exported(BaseModel):
-    ok: bool
-    sent: int
-    problems: dict[str, str]
-
-
 @routes("GET", "/secrets", OPERATOR)
 async def count_secrets(call: Call) -> Page[Stored]:
     """How many encrypted values each tenant has, by kind. Needs the operator's key."""
@@ -68,16 +58,3 @@ async def disconnect_user(call: Call, account: UserAccount) -> Disconnected:
 async def revoke_token(call: Call, jti: Annotated[str, Field(pattern=revocation.TOKEN_ID)]) -> None:
     """Revokes one of the tenant's tokens by its `jti` claim."""
     await call.commit(lambda tx: revocation.revoke(tx, call.actor, jti))
-
-
-@routes("POST", "/audit/checkpoints/export", Needs(Scope.AUDIT, Holder.OPERATOR))
-async def export_checkpoints(call: Call) -> Exported:
-    """Sends every tenant's checkpoint now, to where the config file says. Needs the operator's key."""
-    site = call.site
-    if (wanted := (await site.deployment()).checkpoints) is None:
-        raise Refusal("no destination is set", hint="add 'checkpoints' to the config file, and serve it")
-    done = await Exporter(site.database, site.notary, site.secrets, await site.egress()).round(wanted)
-    if done is None:
-        raise Conflict("a worker is exporting them now", code="export_under_way")
-    await call.write(lambda tx: audit.record(tx, call.actor, "audit.send", detail={"sent": done.sent}))
-    return Exported(ok=not done.problems, sent=done.sent, problems=done.problems)

@@ -1,4 +1,4 @@
-"""The `tallygate` command. Each module is a thin view of the same services as the API."""
+"""The `tallygate` command. Most commands run the API's own endpoints: see `gateway`."""
 
 import sys
 from typing import NoReturn

@@ -1,4 +1,4 @@
-"""A gateway's API, for a command that is its client.
+"""A gateway's API over HTTP. Commands use it through `gateway`, unless they stream or have no endpoint.
 
 An answer is read into the type that the API wrote it from, so that one printer serves both modes.
 """
@@ -69,9 +69,6 @@ class Api:
         with self._understanding():
             answer: T = _reader(kind).validate_json(content or b"null")
         return answer
-
-    def delete(self, route: str, /, **query: object) -> None:
-        self.call(type(None), "DELETE", route, **query)
 
     def items(self, kind: type[T], route: str, most: int | None = None, /, **query: object) -> list[T]:
         """Every page of a list, or its first `most` items."""

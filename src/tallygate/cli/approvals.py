@@ -4,16 +4,13 @@ from typing import Annotated
 
 import typer
 
-from tallygate.app.installation import Installation
-from tallygate.approvals import Approval, Desk, Notices, Status, records, visible
+from tallygate.api import approvals as approvals_api
+from tallygate.api.endpoints import Endpoint
+from tallygate.approvals import Approval, Status, records, visible
 from tallygate.approvals.package import in_full, undoing
-from tallygate.approvals.views import Choice
-from tallygate.cli.mode import remote, route
+from tallygate.cli.gateway import Gateway, newest, reach_each, reach_owner
 from tallygate.cli.output import AsJson, Limit, note, print_json, print_table
-from tallygate.cli.store import open_for
-from tallygate.identity import tenants
-from tallygate.runs import operator
-from tallygate.store import Payloads
+from tallygate.config.loader import checked
 
 group = typer.Typer()
 
@@ -33,10 +30,8 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List what waits for a person, newest first."""
-    if api := remote(tenant):
-        found = api.items(Approval, "/approvals", limit, status="all" if everything else status)
-    else:
-        found = _stored(tenant, None if everything else status, limit)
+    wanted = "all" if everything else status
+    found = newest(reach_each(tenant), approvals_api.list_approvals, limit, status=wanted)
     if as_json:
         return print_json({"items": found})
     rows = ([*(getattr(a, column) for column in _COLUMNS), visible.prose(a.title)] for a in found)
@@ -46,7 +41,8 @@ def listing(
 @group.command()
 def show(approval: Id, as_json: AsJson = False) -> None:
     """Show who asks for what, with the evidence and the risk."""
-    found = _handle(approval)
+    gateway, request_id = _locate(approval)
+    found = gateway.ask(approvals_api.show_approval, request_id)
     if as_json:
         return print_json(found)
     return _print(found)
@@ -55,55 +51,23 @@ def show(approval: Id, as_json: AsJson = False) -> None:
 @group.command()
 def approve(approval: Id, reason: Reason = None, as_json: AsJson = False) -> None:
     """Let the call run, once. The command line counts as one person towards a quorum."""
-    _report(_handle(approval, "approve", reason), as_json)
+    _answer(approvals_api.approve, approval, reason, as_json)
 
 
 @group.command()
 def reject(approval: Id, reason: Reason = None, as_json: AsJson = False) -> None:
     """Deny the call."""
-    _report(_handle(approval, "reject", reason), as_json)
+    _answer(approvals_api.reject, approval, reason, as_json)
 
 
-def _stored(tenant: str | None, wanted: Status | None, limit: int) -> list[Approval]:
-    installation = Installation() if tenant is None else open_for(tenant)
-    desk = _desk(installation)
-    found: list[Approval] = []
-    with installation.database.connect() as connection:
-        for name in [tenant] if tenant else [each.name for each in tenants.every(connection)]:
-            items, before = desk.page(connection, operator(name), wanted, None, limit)
-            while before and len(items) < limit:
-                more, before = desk.page(connection, operator(name), wanted, before, limit - len(items))
-                items += more
-            found += items
-    return sorted(found, key=lambda approval: approval.id, reverse=True)[:limit]
-
-
-def _desk(installation: Installation) -> Desk:
-    vault = installation.vault
-    return Desk(Payloads(installation.database, vault), Notices(installation.secrets, vault))
-
-
-def _handle(id_or_link: str, choice: Choice | None = None, reason: str | None = None) -> Approval:
+def _locate(id_or_link: str) -> tuple[Gateway, str]:
     request_id = id_or_link.strip().rpartition("/")[2]
-    if api := remote():
-        where = route("approvals", request_id)
-        return (
-            api.post(Approval, f"{where}/{choice}", {"reason": reason})
-            if choice
-            else api.get(Approval, where)
-        )
-    installation = Installation()
-    database, desk = installation.database, _desk(installation)
-    with database.connect() as connection:
-        caller = operator(records.tenant_of(connection, request_id))
-    if choice:
-        with database.transaction(caller.tenant) as tx:
-            desk.answer(tx, caller, request_id, choice, reason)
-    with database.connect() as connection:
-        return desk.show(connection, caller, request_id)
+    return reach_owner(lambda connection: records.tenant_of(connection, request_id)), request_id
 
 
-def _report(approval: Approval, as_json: bool) -> None:
+def _answer(how: Endpoint[..., Approval], id_or_link: str, reason: str | None, as_json: bool) -> None:
+    gateway, request_id = _locate(id_or_link)
+    approval = gateway.ask(how, request_id, checked(approvals_api.Verdict, {"reason": reason}))
     if as_json:
         print_json(approval)
     elif approval.status is Status.PENDING:

@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from tallygate import audit
-from tallygate.api import upkeep as upkeep_api
+from tallygate.api import checkpoints as checkpoints_api
 from tallygate.app.installation import Installation
 from tallygate.cli.audit_export import export
 from tallygate.cli.explain import explain
-from tallygate.cli.gateway import reach
-from tallygate.cli.mode import remote, require_local
-from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, visible, working
-from tallygate.cli.store import is_installed, open_for
+from tallygate.cli.gateway import reach, reach_widest
+from tallygate.cli.mode import is_remote
+from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, tell, visible, working
+from tallygate.cli.store import is_installed
 from tallygate.config.checkpoints import Checkpoints
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
@@ -35,23 +35,15 @@ Pinned = Annotated[str | None, typer.Option("--public-key", help="In hex. Defaul
 def checkpoint(tenant: Tenant, _as_json: AlwaysJson = False) -> None:
     """Verify a tenant's chain, and print a signed checkpoint. Keep it away from the gateway."""
     with working("Verifying"):
-        if api := remote(tenant):
-            signed = api.post(audit.Checkpoint, "/audit/checkpoints")
-        else:
-            installation = open_for(tenant)
-            with installation.database.connect() as connection:
-                signed = installation.notary.sign(connection, tenant)
+        signed = reach(tenant).ask(checkpoints_api.sign_checkpoint)
     print_json(signed)
 
 
 @group.command()
 def send(as_json: AsJson = False) -> None:
     """Export checkpoints now, to where the config file's `checkpoints` says."""
-    done = reach(SYSTEM).ask(upkeep_api.export_checkpoints)
-    if as_json:
-        print_json(done)
-    else:
-        typer.echo(f"Checkpoints sent: {done.sent}.")
+    done = reach(SYSTEM).ask(checkpoints_api.export_checkpoints)
+    tell(done, f"Checkpoints sent: {done.sent}.", as_json)
     for what, problem in done.problems.items():
         note(visible(f"error: {what}: {problem}"))
     raise typer.Exit(int(bool(done.problems)))
@@ -61,10 +53,7 @@ def send(as_json: AsJson = False) -> None:
 def public_key(as_json: AsJson = False) -> None:
     """Print the key that signs checkpoints, for a verifier to pin."""
     key = _public_key()
-    if as_json:
-        print_json({"public_key": key})
-    else:
-        typer.echo(key)
+    tell({"public_key": key}, key, as_json)
 
 
 @group.command()
@@ -82,21 +71,25 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check the store or an export, and name the first bad record. An export needs no installation."""
-    api = None if file else remote(tenant)
-    installation = None if file or api else installed()
-    if api and checkpoints and pinned is None:
+    remote = reach(tenant) if is_remote() and not file else None
+    installation = None if file or remote else installed()
+    if remote and checkpoints and pinned is None:
         pinned = _public_key()
     kept = kept_checkpoints(checkpoints or [], installation if exported else None, pinned, tenant)
     with working("Verifying"):
         if installation:
             verdicts = verify_store(installation, tenant, kept.anchors)
-        elif api:
-            verdicts = [api.post(audit.Verdict, "/audit/verify/anchors", {"anchors": kept.anchors})]
+        elif remote:
+            verdicts = [
+                remote.ask(
+                    checkpoints_api.verify_against_anchors, checkpoints_api.Anchors(anchors=kept.anchors)
+                )
+            ]
         elif file:
             key = pinned or (own_public_key() if is_installed(Home.find()) else None)
             with file.open("rb") as lines:
                 verdicts = [audit.verify_export(lines, kept.anchors, tenant, key)]
-    if api and exported:
+    if remote and exported:
         note(
             "note: only the key's own chain was checked, and not against the checkpoints that were exported."
         )
@@ -134,9 +127,7 @@ def kept_checkpoints(
 
 
 def _public_key() -> str:
-    if api := remote():
-        return api.get(dict[str, str], "/audit/public-key")["public_key"]
-    return Installation().notary.public_key
+    return reach_widest(None).ask(checkpoints_api.read_public_key)["public_key"]
 
 
 def _exported(installation: Installation, wanted: Checkpoints, tenant: str | None) -> dict[str, bytes]:
@@ -158,7 +149,6 @@ def _destinations(installation: Installation) -> Checkpoints | None:
 
 
 def installed() -> Installation:
-    require_local("this")
     home = Home.find()
     if not is_installed(home):
         raise Refusal(f"there is no installation in {home.path}", hint="set TALLYGATE_HOME, or use --file")

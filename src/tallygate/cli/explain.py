@@ -3,14 +3,16 @@
 from typing import Annotated
 
 import typer
+from sqlalchemy import Connection
 
 from tallygate import audit
-from tallygate.app.installation import Installation
-from tallygate.cli.mode import remote, route
+from tallygate.api.explain import explain_run
+from tallygate.approvals.package import as_text, shortened
+from tallygate.cli.gateway import reach, reach_owner
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
-from tallygate.cli.store import open_for
 from tallygate.core.jsonio import Json
 from tallygate.identity import tenants
+from tallygate.runs import records
 
 #: `--json` has each argument in full.
 _MAX_ARGUMENT = 60
@@ -32,18 +34,8 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Say who had which agent do what, what it saw, what allowed each call, and where data went."""
-    from tallygate.policy.past import Past
-    from tallygate.runs.account import Account, account
-    from tallygate.store import Payloads
-
-    if api := remote(tenant):
-        owner, told = tenant, api.get(Account, route("audit", "runs", run_id))
-    else:
-        installation = Installation() if tenant is None else open_for(tenant)
-        payloads = Payloads(installation.database, installation.vault)
-        owner = tenant or _owner(installation, run_id)
-        with installation.database.connect() as connection:
-            told = account(Past(connection, payloads, owner), run_id, in_clear=True)
+    gateway = reach_owner(lambda connection: _owner(connection, run_id)) if tenant is None else reach(tenant)
+    owner, told = gateway.tenant, gateway.ask(explain_run, run_id)
     if as_json:
         return print_json(told)
     names = ("run", "user", "agent", "task", "actors", "parent", "children")
@@ -57,20 +49,15 @@ def explain(
     return None
 
 
-def _owner(installation: Installation, run_id: str) -> str:
-    from tallygate.runs import records
-
-    with installation.database.connect() as connection:
-        for tenant in tenants.every(connection) if run_id.isprintable() else ():
-            recorded = audit.export(connection, tenant.name, run=run_id, limit=1)
-            if recorded or records.find(connection, tenant.name, run_id):
-                return tenant.name
+def _owner(connection: Connection, run_id: str) -> str:
+    for tenant in tenants.every(connection) if run_id.isprintable() else ():
+        recorded = audit.export(connection, tenant.name, run=run_id, limit=1)
+        if recorded or records.find(connection, tenant.name, run_id):
+            return tenant.name
     raise records.missing()
 
 
 def _column(row: Json, column: str) -> str:
-    from tallygate.approvals.package import as_text, shortened
-
     value = row.get(column)
     if column == "arguments" and isinstance(value, dict):
         return " ".join(shortened(f"{name}={as_text(given)}", _MAX_ARGUMENT) for name, given in value.items())

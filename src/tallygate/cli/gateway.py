@@ -4,6 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import ParamSpec, TypeVar
 
 from sqlalchemy import Connection
@@ -14,9 +15,8 @@ from tallygate.app.installation import Installation
 from tallygate.app.site import CommandSite
 from tallygate.cli import mode
 from tallygate.cli.store import open_for, open_tenant
-from tallygate.core.callers import SYSTEM
+from tallygate.core.callers import SYSTEM, operator
 from tallygate.identity import tenants
-from tallygate.runs import operator
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -36,6 +36,9 @@ class Content:
 
 
 class Gateway(ABC):
+    #: None where only the key says whose it is.
+    tenant: str | None
+
     @abstractmethod
     async def call(self, endpoint: Endpoint[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Inside `run`."""
@@ -60,7 +63,7 @@ class Gateway(ABC):
 
 class Local(Gateway):
     def __init__(self, installation: Installation, tenant: str) -> None:
-        self._installation, self._caller = installation, operator(tenant)
+        self.tenant, self._installation, self._caller = tenant, installation, operator(tenant)
 
     async def call(self, endpoint: Endpoint[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await endpoint.run(Call(self._site, self._caller), *args, **kwargs)
@@ -90,18 +93,25 @@ def reach_owner(find: Callable[[Connection], str]) -> Gateway:
         return Local(installation, find(connection))
 
 
-def reach_each(tenant: str | None, opener: Opener = open_for) -> list[Gateway]:
+def reach_each(tenant: str | None, opener: Opener = open_for, *, and_system: bool = False) -> list[Gateway]:
     """With no tenant named: for every one, or for the key's."""
     if tenant is not None or mode.is_remote():
         return [reach(tenant, opener)]
     installation = opener(SYSTEM)
     with installation.database.connect() as connection:
-        return [Local(installation, one.name) for one in tenants.every(connection)]
+        names = [one.name for one in tenants.every(connection)]
+    return [Local(installation, name) for name in ([SYSTEM, *names] if and_system else names)]
 
 
 def reach_widest(tenant: str | None, opener: Opener = open_for) -> Gateway:
     """With no tenant named: as the operator, or for the key's."""
     return _remote(tenant) or reach(SYSTEM if tenant is None else tenant, opener)
+
+
+def newest(gateways: list[Gateway], endpoint: Endpoint[..., Page[T]], most: int, **query: object) -> list[T]:
+    """Of several tenants' lists together. Ids sort by time."""
+    found = [one for gateway in gateways for one in gateway.items(endpoint, most, **query)]
+    return sorted(found, key=attrgetter("id"), reverse=True)[:most]
 
 
 def _remote(tenant: str | None) -> Gateway | None:

@@ -1,21 +1,19 @@
 """`tallygate key`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from tallygate import switches
-from tallygate.app.installation import Installation
-from tallygate.cli.mode import remote, route
-from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
-from tallygate.cli.store import changing, open_for
+from tallygate.api import keys as keys_api
+from tallygate.api import switches as switches_api
+from tallygate.cli.gateway import Gateway, reach, reach_owner
+from tallygate.cli.mode import is_remote
+from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table, tell
 from tallygate.config.loader import checked
-from tallygate.core import clock
-from tallygate.core.callers import COMMAND_LINE, SYSTEM, Scope
+from tallygate.core.callers import SYSTEM, Scope
 from tallygate.core.errors import Refusal
-from tallygate.identity import Grant, NewKey, keys
-from tallygate.identity.keys import KeyInfo
+from tallygate.identity import NewKey, keys
 
 group = typer.Typer()
 
@@ -54,8 +52,8 @@ def create(
     if not scope and not operator:
         raise Refusal("a key needs a scope", hint=f"add --scope with one or more of: {', '.join(Scope)}")
     scopes = " ".join([*(scope or [Scope.ADMIN, Scope.AUDIT]), *arguments]).replace(",", " ").split()
-    grant = checked(
-        Grant,
+    wanted = checked(
+        keys_api.KeyRequest,
         {
             "scopes": list(dict.fromkeys(scopes)),
             "name": name,
@@ -66,19 +64,10 @@ def create(
             "monthly_budget": monthly_budget,
             "hourly_budget": hourly_budget,
             "requests_per_minute": requests_per_minute,
+            "expires": expires,
         },
     )
-    if api := remote():
-        # The operator's key makes a tenant's by another route than the tenant's own admin.
-        holder = next((one.tenant for one in api.items(KeyInfo, "/keys", 1)), tenant)
-        where = route("tenants", tenant) if holder == SYSTEM != tenant else ""
-        wanted = grant.model_dump(mode="json", exclude_none=True) | {"expires": expires}
-        key = (api if where else replace(api, tenant=tenant)).post(NewKey, f"{where}/keys", wanted)
-    else:
-        installation = open_for(tenant)
-        with installation.database.transaction(tenant) as tx:
-            key = installation.keys.create(tx, COMMAND_LINE, grant, keys.expiry(expires))
-    _print_new(key, as_json)
+    _print_new(_create(tenant, wanted), as_json)
 
 
 @group.command("list")
@@ -88,15 +77,11 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List a tenant's keys, without their secrets."""
-    owner = _owner(tenant, operator)
-    if api := remote(owner):
-        found, standing = api.items(KeyInfo, "/keys"), api.items(switches.Switch, "/switches")
-    else:
-        with open_for(owner).database.connect() as connection:
-            found = [key.info() for key in keys.page(connection, owner)]
-            standing = switches.listing(connection, owner)
+    gateway = reach(_owner(tenant, operator))
+    found = gateway.items(keys_api.list_keys)
     if as_json:
         return print_json({"items": found})
+    standing = gateway.ask(switches_api.list_switches).items
     stopped = {switch.target for switch in standing if switch.kind is switches.Kind.KEY}
     status = {k.id: "stopped" if k.status == "active" and k.id in stopped else k.status for k in found}
     rows = ((k.id, status[k.id], ",".join(k.scopes), ",".join(k.users), k.expires_at, k.name) for k in found)
@@ -110,27 +95,25 @@ def rotate(
     as_json: AsJson = False,
 ) -> None:
     """Give a key a new secret. Its id, rights and spend stay."""
-    if api := remote():
-        key = api.post(NewKey, route("keys", key_id, "rotate"), {"grace": grace})
-    else:
-        installation, tenant = _open_for_key(key_id)
-        with changing(installation, tenant) as tx:
-            key = installation.keys.rotate(tx, COMMAND_LINE, key_id, clock.parse_duration(grace))
-    _print_new(key, as_json)
+    _print_new(_holder_of(key_id).ask(keys_api.rotate_key, key_id, keys_api.Rotation(grace=grace)), as_json)
 
 
 @group.command()
 def revoke(key_id: KeyId, as_json: AsJson = False) -> None:
     """End a key for good. To pause one, use `tallygate stop key`."""
-    if api := remote():
-        key = api.call(KeyInfo, "DELETE", route("keys", key_id))
-    else:
-        with changing(*_open_for_key(key_id)) as tx:
-            key = keys.revoke(tx, COMMAND_LINE, key_id).info()
-    if as_json:
-        print_json(key)
-    else:
-        typer.echo(f"Revoked {key.id}.")
+    key = _holder_of(key_id).ask(keys_api.revoke_key, key_id)
+    tell(key, f"Revoked {key.id}.", as_json)
+
+
+def _create(tenant: str, wanted: keys_api.KeyRequest) -> NewKey:
+    """The operator's key makes a tenant's by another route than the tenant's own admin does."""
+    if is_remote() and any(
+        key.tenant == SYSTEM != tenant for key in reach(None).items(keys_api.list_keys, 1)
+    ):
+        from tallygate.api.tenants import create_tenant_key
+
+        return reach(SYSTEM).ask(create_tenant_key, tenant, wanted)
+    return reach(tenant).ask(keys_api.create_key, wanted)
 
 
 def _owner(tenant: str | None, operator: bool) -> str:
@@ -139,10 +122,8 @@ def _owner(tenant: str | None, operator: bool) -> str:
     return SYSTEM if tenant is None else tenant
 
 
-def _open_for_key(key_id: str) -> tuple[Installation, str]:
-    installation = Installation()
-    with installation.database.connect() as connection:
-        return installation, keys.tenant_of(connection, key_id)
+def _holder_of(key_id: str) -> Gateway:
+    return reach_owner(lambda connection: keys.tenant_of(connection, key_id))
 
 
 def _print_new(key: NewKey, as_json: bool) -> None:

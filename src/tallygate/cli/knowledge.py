@@ -3,14 +3,23 @@
 from typing import Annotated
 
 import typer
-from pydantic import BaseModel
 
 from tallygate.api import knowledge as knowledge_api
 from tallygate.api import knowledge_search as knowledge_search_api
 from tallygate.cli import knowledge_add
 from tallygate.cli.gateway import Gateway, reach
 from tallygate.cli.knowledge_add import Agents, Secrecy, Users
-from tallygate.cli.output import AsJson, Limit, Tenant, note, print_fields, print_json, print_table, visible
+from tallygate.cli.output import (
+    AsJson,
+    Limit,
+    Tenant,
+    note,
+    print_fields,
+    print_json,
+    print_table,
+    tell,
+    visible,
+)
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.store import open_applied
 from tallygate.config.loader import checked
@@ -66,14 +75,14 @@ def publish(
     published = gateway.ask(
         knowledge_api.publish_version, document, checked(knowledge_api.Publication, wanted)
     )
-    _report(published, f"Published version {published.version}.", as_json)
+    tell(published, f"Published version {published.version}.", as_json)
 
 
 @group.command()
 def withdraw(tenant: Tenant, document: Document, as_json: AsJson = False) -> None:
     """Take a document out of search, and keep its versions."""
     withdrawn = reach(tenant).ask(knowledge_api.withdraw_document, document)
-    _report(withdrawn, "Withdrawn.", as_json)
+    tell(withdrawn, "Withdrawn.", as_json)
 
 
 @group.command()
@@ -88,7 +97,7 @@ def share(
     """Change who may read a document. What is not named stays as it is."""
     access = checked(Access, {"users": users, "agents": agents, "data_class": data_class})
     now = reach(tenant).ask(knowledge_api.change_access, document, access)
-    _report(
+    tell(
         now,
         f"Users: {', '.join(now.users)}. Agents: {', '.join(now.agents)}. Class: {now.data_class}.",
         as_json,
@@ -124,7 +133,7 @@ def delete(tenant: Tenant, document: Document, yes: Yes = False, as_json: AsJson
     """Delete a document with all its versions, from snapshots too."""
     confirm(f"Delete {visible(document)} for good?", yes=yes)
     reach(tenant).ask(knowledge_api.delete_document, document)
-    _report({"deleted": document}, "Deleted.", as_json)
+    tell({"deleted": document}, "Deleted.", as_json)
 
 
 @snapshot.command()
@@ -137,7 +146,7 @@ def take(
     taken = reach(tenant).ask(
         knowledge_api.take_snapshot, checked(knowledge_api.NewSnapshot, {"note": purpose or None})
     )
-    _report(taken, taken.id, as_json)
+    tell(taken, taken.id, as_json)
 
 
 @snapshot.command("list")
@@ -155,25 +164,18 @@ def rollback(tenant: Tenant, snapshot_id: Snapshot, as_json: AsJson = False) -> 
     """Publish what was published then, and withdraw the rest."""
     done = reach(tenant).ask(knowledge_api.roll_back, snapshot_id)
     undo = f" To undo this, roll back to {done.undo}." if done.undo else ""
-    _report(done, f"Documents changed: {done.changed}.{undo}", as_json)
+    tell(done, f"Documents changed: {done.changed}.{undo}", as_json)
 
 
 @snapshot.command("delete")
 def delete_snapshot(tenant: Tenant, snapshot_id: Snapshot, as_json: AsJson = False) -> None:
     """Delete a snapshot. The documents stay as they are."""
     reach(tenant).ask(knowledge_api.delete_snapshot, snapshot_id)
-    _report({"deleted": snapshot_id}, "Deleted.", as_json)
+    tell({"deleted": snapshot_id}, "Deleted.", as_json)
 
 
 def _latest(gateway: Gateway, document: str) -> int:
     return gateway.ask(knowledge_api.show_document, document).latest_version
-
-
-def _report(result: BaseModel | dict[str, str], sentence: str, as_json: bool) -> None:
-    if as_json:
-        print_json(result)
-    else:
-        typer.echo(visible(sentence))
 
 
 def _print_text(text: str) -> None:

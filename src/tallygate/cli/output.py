@@ -25,6 +25,18 @@ def to_json(value: object) -> bytes:
     return msgspec.json.encode(value, enc_hook=_dump_model)
 
 
+def tell(value: object, sentence: str, as_json: bool) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        typer.echo(visible(sentence))
+
+
+def print_text(text: str, *, err: bool = False) -> None:
+    for line in text.expandtabs(4).splitlines():
+        typer.echo(visible(line), err=err)
+
+
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
     """Cells are never cut, so that an id can be copied."""
     from rich.cells import cell_len

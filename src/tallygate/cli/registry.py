@@ -4,18 +4,19 @@ from typing import Annotated
 
 import typer
 
-from tallygate.cli.artifacts import caught_up, find, named
+from tallygate.api import rechecks
+from tallygate.api import registry as registry_api
+from tallygate.api.endpoints import Endpoint
+from tallygate.cli.artifacts import caught_up
 from tallygate.cli.findings import Override, print_marked
-from tallygate.cli.gateway import reach, reach_widest
-from tallygate.cli.mode import remote
+from tallygate.cli.gateway import Gateway, reach, reach_each, reach_widest
 from tallygate.cli.output import AlwaysJson, AsJson, Limit, print_json, print_table, working
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.versions import print_report, print_standing, print_standings
 from tallygate.config.loader import checked
 from tallygate.config.registry import Canary
 from tallygate.core.callers import SYSTEM
-from tallygate.core.errors import Refusal
-from tallygate.identity import tenants
+from tallygate.core.errors import Refusal, quoted
 from tallygate.registry import Kind, overview
 
 group = typer.Typer()
@@ -36,21 +37,18 @@ def list_artifacts(
     as_json: AsJson = False,
 ) -> None:
     """List servers, agents, skills, remote agents and model routes, and where each stands."""
-    if api := remote(tenant):
-        found = api.items(overview.Standing, "/registry", limit, kind=kind)
-    else:
-        with caught_up(tenant).database.connect() as connection:
-            names = [tenant] if tenant else [SYSTEM, *(one.name for one in tenants.every(connection))]
-            found = [one for name in names for one in overview.listing(connection, name, kind, "", limit)][
-                :limit
-            ]
+    gateways = reach_each(tenant or None, caught_up, and_system=True)
+    found = [one for each in gateways for one in each.items(registry_api.list_artifacts, limit, kind=kind)][
+        :limit
+    ]
     return print_json({"items": found}) if as_json else print_standings(found)
 
 
 @group.command()
 def show(which: Which, version: Number = None, as_json: AsJson = False) -> None:
     """Show a version: its manifest, where it comes from, and what its checks found."""
-    report = find(which).report(version)
+    gateway, kind, name = _select(which)
+    report = gateway.ask(registry_api.read_version, kind, name, version)
     return print_json(report) if as_json else print_report(report)
 
 
@@ -62,7 +60,8 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Show how one version differs from another."""
-    difference = find(which).difference(version, against)
+    gateway, kind, name = _select(which)
+    difference = gateway.ask(registry_api.compare_versions, kind, name, version, against)
     if as_json:
         return print_json(difference)
     typer.secho(f"version {difference.new} against {difference.old or 'nothing'}", bold=True)
@@ -72,7 +71,8 @@ def diff(
 @group.command()
 def history(which: Which, limit: Limit = 100, as_json: AsJson = False) -> None:
     """List the versions, newest first."""
-    found = find(which).history(limit)
+    gateway, kind, name = _select(which)
+    found = gateway.items(registry_api.list_versions, limit, kind=kind, name=name)
     if as_json:
         return print_json({"items": found})
     return print_table(
@@ -85,19 +85,16 @@ def history(which: Which, limit: Limit = 100, as_json: AsJson = False) -> None:
 @group.command()
 def sbom(which: Which, version: Number = None, _json: AlwaysJson = False) -> None:
     """Print a version's CycloneDX document."""
-    print_json(find(which).sbom(version))
+    gateway, kind, name = _select(which)
+    print_json(gateway.ask(registry_api.read_sbom, kind, name, version))
 
 
 @group.command("test")
 def play_cases(which: Which, version: Number = None, as_json: AsJson = False) -> None:
     """Play the cases that are named for an artifact against a version, and store the result with it."""
-    # The other commands do without it.
-    from tallygate.api import rechecks
-
-    artifact = named(which)
-    trial = rechecks.Trial(kind=artifact.kind, name=artifact.name, version=version)
+    gateway, kind, name = _select(which)
     with working("Playing its cases"):
-        report = reach(artifact.tenant, caught_up).ask(rechecks.play_cases, trial)
+        report = gateway.ask(rechecks.play_cases, rechecks.Trial(kind=kind, name=name, version=version))
     (print_json if as_json else print_report)(report)
     raise typer.Exit(int(report.verdict == "block"))
 
@@ -107,8 +104,6 @@ def recheck(
     tenant: Annotated[str | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False
 ) -> None:
     """Check the packages of what is in force against today's OSV data. It exits with 1 on a new advisory."""
-    from tallygate.api import rechecks
-
     with working("Checking packages"):
         found = reach_widest(tenant, caught_up).ask(rechecks.recheck_packages).items
     if as_json:
@@ -160,19 +155,19 @@ def canary(
 @group.command()
 def promote(which: Which, as_json: AsJson = False) -> None:
     """Give everybody the canary."""
-    _print(find(which).decide("promote"), as_json)
+    _decide(registry_api.promote_canary, which, as_json)
 
 
 @group.command()
 def rollback(which: Which, as_json: AsJson = False) -> None:
     """End the canary, or with none go back to the version that was approved before."""
-    _print(find(which).decide("rollback"), as_json)
+    _decide(registry_api.roll_back_version, which, as_json)
 
 
 @group.command()
 def withdraw(which: Which, as_json: AsJson = False) -> None:
     """Take it from everybody, at once."""
-    _print(find(which).decide("withdraw"), as_json)
+    _decide(registry_api.withdraw_artifact, which, as_json)
 
 
 def _approve(
@@ -185,15 +180,34 @@ def _approve(
     yes: bool,
     as_json: bool,
 ) -> None:
-    entry = find(which)
-    report = entry.report(entry.number_of(digest) if digest and number is None else number)
-    changes = entry.difference(report.version, None)
+    gateway, kind, name = _select(which)
+    report = gateway.ask(registry_api.read_version, kind, name, number, digest)
+    changes = gateway.ask(registry_api.compare_versions, kind, name, report.version)
     if digest not in (None, report.digest):
         raise Refusal(f"version {report.version} has another digest", code="review_outdated")
     if not as_json or not yes:
         print_report(report, changes.lines, to_stderr=as_json)
     confirm(f"Approve version {report.version} for {'some callers' if plan else 'everybody'}?", yes=yes)
-    _print(entry.approve(report.digest, override, plan), as_json)
+    terms = {"digest": report.digest, "override": override}
+    if plan:
+        wanted = checked(registry_api.CanaryApproval, terms | plan.model_dump(exclude_unset=True))
+        _print(gateway.ask(registry_api.start_canary, kind, name, wanted), as_json)
+    else:
+        approval = checked(registry_api.VersionApproval, terms)
+        _print(gateway.ask(registry_api.approve_version, kind, name, approval), as_json)
+
+
+def _decide(how: Endpoint[..., overview.Standing], which: str, as_json: bool) -> None:
+    gateway, kind, name = _select(which)
+    _print(gateway.ask(how, kind, name), as_json)
+
+
+def _select(which: str) -> tuple[Gateway, Kind, str]:
+    parts = which.split("/", 2)
+    if len(parts) < 3 or parts[1] not in list(Kind):
+        hint = f"write TENANT/KIND/NAME, where KIND is one of {', '.join(Kind)}"
+        raise Refusal(f"{quoted(which)} names no artifact", hint=hint)
+    return (reach(parts[0], caught_up), Kind(parts[1]), parts[2])
 
 
 def _print(standing: overview.Standing, as_json: bool) -> None:

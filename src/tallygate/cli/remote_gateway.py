@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 class Remote(Gateway):
     def __init__(self, api: Api) -> None:
-        self._api = api
+        self.tenant, self._api = api.tenant, api
 
     async def call(self, endpoint: Endpoint[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         return await asyncio.to_thread(self.ask, endpoint, *args, **kwargs)
@@ -29,7 +29,7 @@ class Remote(Gateway):
 
     def ask(self, endpoint: Endpoint[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         given = endpoint.signature.bind(*args, **kwargs).arguments
-        path = endpoint.path.format_map({name: route(given.pop(name))[1:] for name in endpoint.in_path})
+        path = endpoint.path_with(lambda name: route(given.pop(name))[1:])
         body = given.pop(endpoint.upload).data if endpoint.upload else None
         for name in [name for name, value in given.items() if isinstance(value, BaseModel)]:
             if endpoint.upload:

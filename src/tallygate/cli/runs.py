@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tallygate.api import runs as runs_api
+from tallygate.api import run_records
 from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, Limit, note, print_fields, print_json, print_table
 
@@ -22,7 +22,7 @@ _TOOL_COLUMNS = ("time", "resource", "outcome")
 @group.command("list")
 def listing(tenant: Tenant = None, limit: Limit = 50, as_json: AsJson = False) -> None:
     """List a tenant's runs, newest first."""
-    found = reach(tenant).items(runs_api.list_runs, limit)
+    found = reach(tenant).items(run_records.list_runs, limit)
     if as_json:
         return print_json({"items": found})
     return print_table(_RUN_COLUMNS, ([getattr(r, c) for c in _RUN_COLUMNS] for r in found), empty="No runs.")
@@ -31,7 +31,10 @@ def listing(tenant: Tenant = None, limit: Limit = 50, as_json: AsJson = False) -
 @group.command()
 def show(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """Show a run's terms, its model and tool calls, and its cost."""
-    report = asdict(reach(tenant).ask(runs_api.show_run, run_id))
+    # It imports the runtime of hosted agents, which the other commands do without.
+    from tallygate.api.runs import show_run
+
+    report = asdict(reach(tenant).ask(show_run, run_id))
     del report["hosted"]
     if as_json:
         return print_json(report)
@@ -49,7 +52,7 @@ def show(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
 @group.command()
 def end(run_id: RunId, tenant: Tenant = None, as_json: AsJson = False) -> None:
     """End a run and all that it delegated to. Their tokens stop working."""
-    run = reach(tenant).ask(runs_api.end_run, run_id)
+    run = reach(tenant).ask(run_records.end_run, run_id)
     if as_json:
         print_json(run)
     else:

@@ -60,7 +60,10 @@ def open_tenant(name: str | None) -> tuple[Installation, str]:
     with installation.database.connect() as connection:
         active = tenants.active_names(connection)
     if not active:
-        hint = "run `tallygate serve`, or for another machine's gateway set TALLYGATE_URL and TALLYGATE_KEY"
+        hint = (
+            "run `tallygate serve`, or for another machine's gateway set TALLYGATE_URL and TALLYGATE_KEY "
+            "(for `exec`) or TALLYGATE_ADMIN_KEY"
+        )
         raise Refusal("there is no tenant here", hint=hint)
     if len(active) > 1:
         raise Refusal(f"there are {len(active)} tenants", hint="choose one with --tenant")

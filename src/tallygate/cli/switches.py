@@ -1,21 +1,19 @@
 """`tallygate stop`, `resume` and `switches`."""
 
-from functools import partial
 from typing import Annotated
 
 import typer
 
-from tallygate import switches
+from tallygate.api import switches as switches_api
 from tallygate.app.installation import Installation
-from tallygate.app.switch_targets import is_in_the_file, resolve
-from tallygate.cli.mode import remote, route
-from tallygate.cli.output import AsJson, note, print_json, print_table
-from tallygate.cli.store import changing, open_for
+from tallygate.cli.gateway import reach, reach_widest
+from tallygate.cli.mode import is_remote
+from tallygate.cli.output import AsJson, note, print_json, print_table, tell
 from tallygate.config.loader import checked
-from tallygate.core.callers import COMMAND_LINE, SYSTEM
-from tallygate.core.errors import NotFound, Refusal
+from tallygate.core.callers import SYSTEM
+from tallygate.core.errors import Refusal
 from tallygate.identity import keys
-from tallygate.switches import Kind, Order, Switch
+from tallygate.switches import Kind, Order
 
 What = Annotated[
     Kind,
@@ -43,21 +41,8 @@ def stop(
     """Set a kill switch. Every worker obeys it within a second. An admin cannot lift the operator's."""
     owner, target = _locate(kind, target, tenant, everyone)
     order = checked(Order, {"kind": kind, "target": target, "reason": reason})
-    if api := remote(owner):
-        switch = api.post(Switch, "/switches", order)
-    else:
-        installation = open_for(owner)
-        with changing(installation, owner) as tx:
-            try:
-                target = resolve(installation, tx, kind, target)
-            except NotFound:
-                if not is_in_the_file(installation, owner, kind, target):
-                    raise
-            switch = switches.stop(tx, COMMAND_LINE, kind, target, order.reason)
-    if as_json:
-        print_json(switch)
-    else:
-        typer.echo(f"Stopped {_described(owner, kind, switch.target)}.")
+    switch = reach(owner).ask(switches_api.stop, order)
+    tell(switch, f"Stopped {_described(owner, kind, switch.target)}.", as_json)
 
 
 def resume(
@@ -69,31 +54,24 @@ def resume(
 ) -> None:
     """Lift a kill switch."""
     owner, target = _locate(kind, target, tenant, everyone)
-    if api := remote(owner):
-        api.delete(route("switches", kind), target=target)
-        standing = api.items(Switch, "/switches")
-    else:
-        installation = open_for(owner)
-        with changing(installation, owner) as tx:
-            target = switches.as_stored(tx, partial(resolve, installation), kind, target)
-            switches.resume(tx, COMMAND_LINE, kind, target)
-            standing = switches.listing(tx.connection, owner)
-    left = [switch for switch in standing if (switch.kind, switch.target) == (kind, target)]
-    if as_json:
-        print_json({"tenant": owner, "kind": kind, "target": target, "still_stopped": bool(left)})
-    else:
-        typer.echo(f"Lifted the switch on {_described(owner, kind, target)}.")
+    gateway = reach(owner)
+    before = gateway.ask(switches_api.list_switches).items
+    gateway.ask(switches_api.resume, kind, target)
+    after = gateway.ask(switches_api.list_switches).items
+    # The gateway may spell the target in another way than it was typed.
+    target = next(
+        (s.target for s in before if (s.tenant, s.kind) == (owner, kind) and s not in after), target
+    )
+    left = any((s.tenant, s.kind, s.target) == (SYSTEM, kind, target) for s in after)
+    done = {"tenant": owner, "kind": kind, "target": target, "still_stopped": left}
+    tell(done, f"Lifted the switch on {_described(owner, kind, target)}.", as_json)
     if left:
         note("It is still stopped for all tenants at once: see `tallygate resume --all`.")
 
 
 def listing(tenant: Tenant = None, as_json: AsJson = False) -> None:
     """List the kill switches that are set."""
-    if api := remote(tenant):
-        found = api.items(Switch, "/switches")
-    else:
-        with open_for(SYSTEM if tenant is None else tenant).database.connect() as connection:
-            found = switches.listing(connection, tenant)
+    found = reach_widest(tenant).ask(switches_api.list_switches).items
     if as_json:
         return print_json({"items": found})
     rows = (
@@ -114,7 +92,7 @@ def _locate(kind: Kind, target: str, tenant: str | None, everyone: bool) -> tupl
     elif kind in (Kind.SERVER, Kind.SKILL, Kind.REMOTE) and "/" in target:
         owner, _, target = target.partition("/")
         owners.add(owner)
-    elif kind is Kind.KEY and target and not (owners or remote()):
+    elif kind is Kind.KEY and target and not (owners or is_remote()):
         with Installation().database.connect() as connection:
             owners.add(keys.tenant_of(connection, target))
     if len(owners) != 1:

@@ -1,5 +1,6 @@
 """`tallygate tenant`."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import typer
@@ -8,6 +9,7 @@ from tallygate.api import tenants as tenants_api
 from tallygate.app.apply import catch_up
 from tallygate.app.installation import Installation
 from tallygate.cli.gateway import Gateway, reach
+from tallygate.cli.options import spread
 from tallygate.cli.output import AsJson, note, print_fields, print_json, print_table
 from tallygate.cli.store import open_for
 from tallygate.config.loader import checked
@@ -21,28 +23,32 @@ from tallygate.identity.tenants import TenantInfo
 group = typer.Typer()
 
 Name = Annotated[str, typer.Argument(metavar="TENANT", help="The tenant's name.")]
-Budget = Annotated[str | None, typer.Option(metavar="AMOUNT", help="The most it may spend in a month.")]
-Fraction = Annotated[str | None, typer.Option(metavar="SHARE", help="Of the budget, in any 60 minutes.")]
-Guard = Annotated[Literal["enforce", "alert"] | None, typer.Option(help="`alert` is for tuning the share.")]
-Rate = Annotated[int | None, typer.Option(help="For model calls, and again for tool calls.")]
-Models = Annotated[
-    list[str] | None, typer.Option("--model", help="A model it may use; * is any. Repeatable.")
-]
+
+
+@dataclass
+class Limits:
+    monthly_budget: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="The most it may spend in a month.")
+    ] = None
+    hourly_fraction: Annotated[
+        str | None, typer.Option(metavar="SHARE", help="Of the budget, in any 60 minutes.")
+    ] = None
+    spend_guard: Annotated[
+        Literal["enforce", "alert"] | None, typer.Option(help="`alert` is for tuning the share.")
+    ] = None
+    requests_per_minute: Annotated[
+        int | None, typer.Option(help="For model calls, and again for tool calls.")
+    ] = None
+    models: Annotated[
+        list[str] | None, typer.Option("--model", help="A model it may use; * is any. Repeatable.")
+    ] = None
 
 
 @group.command()
-def create(
-    name: Name,
-    monthly_budget: Budget = None,
-    hourly_fraction: Fraction = None,
-    spend_guard: Guard = None,
-    requests_per_minute: Rate = None,
-    models: Models = None,
-    as_json: AsJson = False,
-) -> None:
+@spread
+def create(name: Name, limits: Limits, as_json: AsJson = False) -> None:
     """Make a tenant that the config file does not declare."""
-    given = _given(monthly_budget, hourly_fraction, spend_guard, requests_per_minute, models)
-    new = checked(tenants.NewTenant, {"name": name, **given})
+    new = checked(tenants.NewTenant, {"name": name, **_given(limits)})
     _print(_operator().ask(tenants_api.create_tenant, new), as_json)
 
 
@@ -65,19 +71,11 @@ def show(name: Name, as_json: AsJson = False) -> None:
 
 
 @group.command("set")
-def change(
-    name: Name,
-    monthly_budget: Budget = None,
-    hourly_fraction: Fraction = None,
-    spend_guard: Guard = None,
-    requests_per_minute: Rate = None,
-    models: Models = None,
-    as_json: AsJson = False,
-) -> None:
+@spread
+def change(name: Name, limits: Limits, as_json: AsJson = False) -> None:
     """Change the limits that are given, and keep the rest."""
-    given = _given(monthly_budget, hourly_fraction, spend_guard, requests_per_minute, models)
     gateway = reach(SYSTEM, lambda _: open_for(name))
-    _print(gateway.ask(tenants_api.change_tenant, name, checked(TenantSettings, given)), as_json)
+    _print(gateway.ask(tenants_api.change_tenant, name, checked(TenantSettings, _given(limits))), as_json)
 
 
 @group.command()
@@ -94,9 +92,8 @@ def restore(name: Name, as_json: AsJson = False) -> None:
     _print(reach(SYSTEM, lambda _: open_for(name)).ask(tenants_api.restore_tenant, name), as_json)
 
 
-def _given(*values: object) -> dict[str, object]:
-    names = ("monthly_budget", "hourly_fraction", "spend_guard", "requests_per_minute", "models")
-    return {name: value for name, value in zip(names, values, strict=True) if value is not None}
+def _given(limits: Limits) -> dict[str, object]:
+    return {name: value for name, value in vars(limits).items() if value is not None}
 
 
 def _operator() -> Gateway:

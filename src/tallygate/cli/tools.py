@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tallygate.cli import address
-from tallygate.cli.output import AsJson, note, print_json, print_table, visible
+from tallygate.cli.output import AsJson, note, print_json, print_table, print_text
 from tallygate.cli.trial import hub_for
 from tallygate.clients.hub import Hub
 from tallygate.core import jsonio
@@ -92,5 +92,4 @@ def _print_result(result: Json) -> None:
     blocks = [block for block in result.get("content") or () if isinstance(block, dict)]
     texts = [str(block.get("text", f"[{block.get('type')}: see --json]")) for block in blocks]
     for text in texts or [jsonio.encode(result.get("structuredContent", {})).decode()]:
-        for line in text.expandtabs(4).splitlines():
-            typer.echo(visible(line))
+        print_text(text)

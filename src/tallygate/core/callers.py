@@ -102,3 +102,14 @@ class Caller(Struct, frozen=True, kw_only=True):
     def __repr__(self) -> str:
         """Leaves out the token and the user's name."""
         return f"Caller(tenant={self.tenant!r}, actor={self.actor!r}, run={self.run!r})"
+
+
+def operator(tenant: str) -> Caller:
+    """The command line, acting for that tenant."""
+    return Caller(
+        tenant=tenant,
+        actor=COMMAND_LINE,
+        scopes=AGENT_SCOPES | {Scope.ADMIN},
+        credential=COMMAND_LINE.id,
+        strength=Strength.OPERATOR,
+    )

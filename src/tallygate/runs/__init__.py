@@ -6,9 +6,9 @@ child run, which never has more than its parent.
 """
 
 from tallygate.runs.finder import Runs
-from tallygate.runs.lifecycle import Issued, Lifecycle, operator
+from tallygate.runs.lifecycle import Issued, Lifecycle
 from tallygate.runs.narrowing import NewRun
 from tallygate.runs.records import Run
 from tallygate.runs.tokens import RunTokens
 
-__all__ = ["Issued", "Lifecycle", "NewRun", "Run", "RunTokens", "Runs", "operator"]
+__all__ = ["Issued", "Lifecycle", "NewRun", "Run", "RunTokens", "Runs"]

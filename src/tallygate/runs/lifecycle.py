@@ -7,7 +7,7 @@ from sqlalchemy import func, insert, select, update
 
 from tallygate import audit
 from tallygate.core import clock, jsonio
-from tallygate.core.callers import AGENT_SCOPES, COMMAND_LINE, Caller, Scope, Strength
+from tallygate.core.callers import COMMAND_LINE, Caller
 from tallygate.core.decisions import Decision, Verdict
 from tallygate.core.errors import Conflict, Forbidden, OverLimit
 from tallygate.core.ids import new_id
@@ -34,17 +34,6 @@ class Issued:
     token_expires_at: str
     #: When the run is over.
     expires_at: str
-
-
-def operator(tenant: str) -> Caller:
-    """The command line, as the owner of runs."""
-    return Caller(
-        tenant=tenant,
-        actor=COMMAND_LINE,
-        scopes=AGENT_SCOPES | {Scope.ADMIN},
-        credential=COMMAND_LINE.id,
-        strength=Strength.OPERATOR,
-    )
 
 
 class Lifecycle:

@@ -30,7 +30,7 @@ def case(method, end, make=an_artifact, **more):
 
 CASES = [
     Case("GET /registry", "admin", an_artifact, plain=("kind",)),
-    case("GET", "", plain=("version",)),
+    case("GET", "", plain=("version", "digest")),
     case("GET", "/history"),
     case("GET", "/diff", plain=("version", "against")),
     case("GET", "/sbom", plain=("version",)),

@@ -7,7 +7,6 @@ import typer
 
 from tallygate.app import backup as backups
 from tallygate.cli.audit import installed
-from tallygate.cli.mode import require_local
 from tallygate.cli.output import AsJson, note, print_json, visible
 from tallygate.cli.store import is_installed
 from tallygate.core.errors import Refusal
@@ -31,7 +30,6 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Fill an empty database from a backup, if its chains verify. On PostgreSQL, run it as the owner."""
-    require_local("restoring")
     if not is_installed(home := Home.find()):
         raise Refusal(f"there are no secrets in {home.path}", hint="put the folder secrets/ back first")
     advice = "Whatever was revoked, stopped, spent or erased since the backup has to be done again."

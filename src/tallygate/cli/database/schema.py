@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 from sqlalchemy import Connection, text
 
-from tallygate.cli.mode import require_local
 from tallygate.cli.output import AsJson, note, print_fields, print_json
 from tallygate.core.errors import Refusal
 from tallygate.store import Database, Home
@@ -16,7 +15,6 @@ from tallygate.store.roles import Roles
 
 def migrate(as_json: AsJson = False) -> None:
     """Bring the schema up to date. Replicas of the release before go on serving."""
-    require_local("migrating")
     database = Database(Home.find().database_url())
     with database.connect() as connection:
         before = migrations.revision_of(connection)
@@ -43,7 +41,6 @@ def setup_roles(
     if only_print:
         statements = roles.statements("public")
         return print_json({"sql": statements}) if as_json else typer.echo(";\n".join(statements) + ";")
-    require_local("setting up roles")
     database = Database(Home.find().database_url())
     if not database.is_shared:
         raise Refusal("SQLite has no roles", hint="set TALLYGATE_DATABASE_URL to an administrator's URL")

@@ -11,9 +11,9 @@ from tallygate.api import eval_rounds as eval_rounds_api
 from tallygate.cli.evals.screen import print_recorded, print_run
 from tallygate.cli.evals.shelf import Shelf
 from tallygate.cli.gateway import Gateway
+from tallygate.cli.options import budget_of
 from tallygate.cli.output import AsJson, note, print_json, visible, working
 from tallygate.cli.runs import Tenant
-from tallygate.config.fields import Amount, Section
 from tallygate.config.loader import checked
 from tallygate.core.errors import Refusal
 from tallygate.core.money import to_nano, to_text
@@ -22,10 +22,6 @@ from tallygate.evals.datasets import Columns, Example
 from tallygate.evals.digests import digest
 from tallygate.evals.labelling import Labelled, Task
 from tallygate.evals.submissions import Result
-
-
-class _Cap(Section):
-    budget: Amount
 
 
 def run(
@@ -52,7 +48,7 @@ def run(
     named = {"input": input_column, "label": label_column}
     examples = datasets.read(file, Columns(**{kind: (name,) for kind, name in named.items() if name}))
     prompt = datasets.read_text(instructions) if instructions else labelling.instructions_for(examples)
-    task = Task(model, prompt, checked(_Cap, {"budget": budget}).budget, max_tokens)
+    task = Task(model, prompt, budget_of(budget), max_tokens)
     # The names are checked before any money is spent.
     series = checked(Submission, {"dataset": dataset or file.stem, "variant": variant or model})
     shelf = Shelf(tenant)

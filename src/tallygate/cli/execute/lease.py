@@ -13,8 +13,9 @@ from tallygate.cli.api import Api
 from tallygate.cli.output import note
 from tallygate.cli.store import open_tenant
 from tallygate.core import jsonio
+from tallygate.core.callers import operator
 from tallygate.core.errors import Refusal
-from tallygate.runs import Issued, Lifecycle, NewRun, operator
+from tallygate.runs import Issued, Lifecycle, NewRun
 from tallygate.store import let_workers_catch_up
 
 #: So many renewals fit into a token's life that a few can fail, as while the gateway restarts.

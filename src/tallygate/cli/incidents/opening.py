@@ -1,13 +1,15 @@
 """Opening an incident, and finding what it touched."""
 
+from dataclasses import dataclass
 from typing import Annotated
 
 import typer
 
 from tallygate.api import incidents as incidents_api
-from tallygate.cli.gateway import reach, reach_each
-from tallygate.cli.incidents.shared import Id, owner_of, tell
-from tallygate.cli.output import AsJson, Limit, Tenant, print_fields, print_json, print_table
+from tallygate.cli.gateway import newest, reach, reach_each
+from tallygate.cli.incidents.shared import Id, owner_of
+from tallygate.cli.options import spread
+from tallygate.cli.output import AsJson, Limit, Tenant, print_fields, print_json, print_table, tell
 from tallygate.config.loader import checked
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
@@ -15,31 +17,31 @@ from tallygate.incident import Affected, Note, Opening, Subject
 
 group = typer.Typer()
 
-Alert = Annotated[str | None, typer.Option(help="What this alert is about.")]
-Run = Annotated[str | None, typer.Option(help="This run, and those below it.")]
-Key = Annotated[str | None, typer.Option(help="Calls by the key with this id.")]
-Tool = Annotated[str | None, typer.Option(help="Calls of SERVER/TOOL[@DIGEST].")]
-Artifact = Annotated[
-    str | None, typer.Option(help="Uses of KIND/NAME[@NUMBER]: a server, agent, skill, remote or route.")
-]
-Source = Annotated[str | None, typer.Option(help="Runs that read from this source of documents or notes.")]
-Since = Annotated[str | None, typer.Option(help="A time, or a time ago such as 3h. Default: 24h.")]
-Until = Annotated[str | None, typer.Option(help="The same. Default: no end.")]
+
+@dataclass
+class About:
+    alert: Annotated[str | None, typer.Option(help="What this alert is about.")] = None
+    run: Annotated[str | None, typer.Option(help="This run, and those below it.")] = None
+    key: Annotated[str | None, typer.Option(help="Calls by the key with this id.")] = None
+    tool: Annotated[str | None, typer.Option(help="Calls of SERVER/TOOL[@DIGEST].")] = None
+    artifact: Annotated[
+        str | None, typer.Option(help="Uses of KIND/NAME[@NUMBER]: a server, agent, skill, remote or route.")
+    ] = None
+    source: Annotated[
+        str | None, typer.Option(help="Runs that read from this source of documents or notes.")
+    ] = None
+    since: Annotated[str | None, typer.Option(help="A time, or a time ago such as 3h. Default: 24h.")] = None
+    until: Annotated[str | None, typer.Option(help="The same. Default: no end.")] = None
 
 
 @group.command("open")
+@spread
 def open_incident(
     tenant: Tenant,
     title: Annotated[str, typer.Argument(help="What happened, with no personal data.")],
     severity: Annotated[str, typer.Option(help="critical, high, medium or low.")] = "high",
-    alert: Alert = None,
-    run: Run = None,
-    key: Key = None,
-    tool: Tool = None,
-    artifact: Artifact = None,
-    source: Source = None,
-    since: Since = None,
-    until: Until = None,
+    *,
+    about: About,
     as_json: AsJson = False,
 ) -> None:
     """Open an incident, and print its id. A call is affected if it fits all the options that are given."""
@@ -47,27 +49,17 @@ def open_incident(
         raise Refusal(
             "an incident belongs to a tenant", hint="`incident affected --all-tenants` finds the others"
         )
-    subject = _subject(alert, run, key, tool, artifact, source, since, until)
+    subject = checked(Subject, vars(about))
     wanted = checked(Opening, {"title": title, "severity": severity, "subject": subject})
     incident = reach(tenant).ask(incidents_api.open_incident, wanted)
     tell(incident, incident.id, as_json)
 
 
 @group.command()
-def scope(
-    incident_id: Id,
-    alert: Alert = None,
-    run: Run = None,
-    key: Key = None,
-    tool: Tool = None,
-    artifact: Artifact = None,
-    source: Source = None,
-    since: Since = None,
-    until: Until = None,
-    as_json: AsJson = False,
-) -> None:
+@spread
+def scope(incident_id: Id, about: About, as_json: AsJson = False) -> None:
     """Replace what an incident is about."""
-    subject = _subject(alert, run, key, tool, artifact, source, since, until)
+    subject = checked(Subject, vars(about))
     incident = owner_of(incident_id).ask(incidents_api.rescope_incident, incident_id, subject)
     tell(incident, f"It is now about {_described(incident.subject)}.", as_json)
 
@@ -79,10 +71,7 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List incidents, newest first."""
-    every = (
-        one for gateway in reach_each(tenant) for one in gateway.items(incidents_api.list_incidents, limit)
-    )
-    found = sorted(every, key=lambda incident: incident.id, reverse=True)[:limit]
+    found = newest(reach_each(tenant), incidents_api.list_incidents, limit)
     if as_json:
         return print_json({"items": found})
     rows = ((one.id, one.tenant, one.severity, one.stage, one.title) for one in found)
@@ -139,10 +128,6 @@ def _rows(tenant: str, found: Affected) -> list[tuple[str, str, str]]:
     extent = f"{found.events:,} from {found.first} to {found.last}, for {found.users:,} users"
     named = [(tenant, kind, name) for kind, names in lists.items() for name in names]
     return [(tenant, "events", extent), *named] if found.events else []
-
-
-def _subject(*values: str | None) -> Subject:
-    return checked(Subject, dict(zip(Subject.model_fields, values, strict=True)))
 
 
 def _described(subject: Subject) -> str:

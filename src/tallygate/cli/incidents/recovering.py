@@ -9,15 +9,12 @@ import typer
 from tallygate.api import incident_recovery as recovery_api
 from tallygate.api import incidents as incidents_api
 from tallygate.cli.gateway import reach
-from tallygate.cli.incidents.shared import Id, owner_of, tell, tell_stage
-from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table, visible
+from tallygate.cli.incidents.shared import Id, owner_of, tell_stage
+from tallygate.cli.output import AsJson, Tenant, note, print_json, print_table, tell, visible
 from tallygate.config.loader import checked
 from tallygate.core import results
 from tallygate.core.errors import Refusal, quoted
-from tallygate.incident import (
-    Note,
-    Wanted,
-)
+from tallygate.incident import Note, Wanted
 from tallygate.incident.regressions import Suite
 
 if TYPE_CHECKING:

@@ -10,18 +10,13 @@ import typer
 from tallygate.api import incident_response as response_api
 from tallygate.api import incidents as incidents_api
 from tallygate.cli.audit import Pinned, own_public_key
-from tallygate.cli.incidents.shared import Id, owner_of, tell, tell_stage
-from tallygate.cli.output import AsJson, note, print_json, print_table, visible
+from tallygate.cli.incidents.shared import Id, owner_of, tell_stage
+from tallygate.cli.output import AsJson, note, print_json, print_table, tell, visible
 from tallygate.cli.questions import Yes, confirm
 from tallygate.config.loader import checked
 from tallygate.core import jsonio
-from tallygate.core.errors import Conflict
-from tallygate.incident import (
-    Containment,
-    Credentials,
-    Note,
-    evidence,
-)
+from tallygate.core.errors import Conflict, Refusal
+from tallygate.incident import Containment, Credentials, Note, evidence
 from tallygate.switches import Kind
 
 group = typer.Typer()
@@ -54,10 +49,12 @@ def preserve(incident_id: Id, folder: Folder, as_json: AsJson = False) -> None:
         )
     # The gateway lets what it has preserved be purged, so it is asked only once there is a place for it.
     folder.mkdir(0o700, parents=True)
-    with (
-        gateway.ask(response_api.preserve_evidence, incident_id).file as file,
-        zipfile.ZipFile(file) as bundle,
-    ):
+    try:
+        archive = gateway.ask(response_api.preserve_evidence, incident_id)
+    except Refusal:
+        folder.rmdir()
+        raise
+    with archive.file as file, zipfile.ZipFile(file) as bundle:
         bundle.extractall(folder)
     manifest = msgspec.json.decode((folder / evidence.MANIFEST).read_bytes(), type=evidence.Manifest)
     if as_json:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tallygate.cli.gateway import Gateway, reach_owner
-from tallygate.cli.output import print_json, visible
+from tallygate.cli.output import tell
 from tallygate.incident import Incident, records
 
 Id = Annotated[str, typer.Argument(metavar="INCIDENT", help="Its id.")]
@@ -13,13 +13,6 @@ Id = Annotated[str, typer.Argument(metavar="INCIDENT", help="Its id.")]
 
 def owner_of(incident_id: str) -> Gateway:
     return reach_owner(lambda connection: records.get(connection, None, incident_id).tenant)
-
-
-def tell(value: object, sentence: str, as_json: bool) -> None:
-    if as_json:
-        print_json(value)
-    else:
-        typer.echo(visible(sentence))
 
 
 def tell_stage(incident: Incident, as_json: bool) -> None:

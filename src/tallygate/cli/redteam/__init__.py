@@ -15,11 +15,10 @@ from tallygate.assurance.routes import BUDGET
 from tallygate.cli import exposure
 from tallygate.cli.evals.screen import print_recorded
 from tallygate.cli.evals.shelf import Shelf
+from tallygate.cli.options import budget_of
 from tallygate.cli.output import AsJson, print_json, print_table
 from tallygate.cli.redteam.screen import print_report
 from tallygate.cli.staging import INTERRUPTED, ModelRoute, RouteFile, real_model, until_stopped
-from tallygate.config.fields import Amount, Section
-from tallygate.config.loader import checked
 from tallygate.core.errors import Refusal
 from tallygate.demo import model
 
@@ -41,10 +40,6 @@ Mutate = Annotated[
 Mutators = Annotated[
     list[str] | None, typer.Option("--mutator", help=f"Only these variants: {', '.join(mutators.MUTATORS)}.")
 ]
-
-
-class _Cap(Section):
-    budget: Amount
 
 
 @group.command()
@@ -70,7 +65,7 @@ def run(
     It needs no key, config or server, and leaves your home alone. It exits with 1 if a case fails.
     """
     cases = _chosen(paths, only, mutate, mutator)
-    real = real_model(route, file, checked(_Cap, {"budget": budget}).budget)
+    real = real_model(route, file, budget_of(budget))
     files = [
         (path, write)
         for path, write in ((output, _json), (junit, reports.junit), (html, reports.html))

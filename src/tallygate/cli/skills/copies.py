@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from tallygate.api import skill_copies as skill_copies_api
+from tallygate.api import skills as skills_api
 from tallygate.cli.gateway import reach
 from tallygate.cli.output import AsJson, note, print_json, visible
 from tallygate.cli.skills.naming import Which, named
@@ -29,8 +29,8 @@ def export(
     """Write the approved version where a client looks for skills. Its scripts then run unsandboxed."""
     artifact = named(which)
     gateway, copy = reach(artifact.tenant), _folder(client, project, folder) / artifact.name
-    release = gateway.ask(skill_copies_api.read_release, artifact.name)
-    with gateway.ask(skill_copies_api.export_skill, artifact.name, release.version).file as archive:
+    release = gateway.ask(skills_api.read_release, artifact.name)
+    with gateway.ask(skills_api.export_skill, artifact.name, release.version).file as archive:
         bundle = loading.unpack(archive.read())
     backup = exporting.export(bundle, copy, release.earlier, force=force)
     if as_json:
@@ -46,7 +46,7 @@ def verify(
     """Fail unless an exported copy is the approved version, byte for byte. Deletes Python's caches."""
     artifact = named(which)
     gateway, copy = reach(artifact.tenant), _folder(client, project, folder) / artifact.name
-    release = gateway.ask(skill_copies_api.read_release, artifact.name)
+    release = gateway.ask(skills_api.read_release, artifact.name)
     if not copy.is_dir():
         raise NotFound(f"there is no copy at {copy}", hint="--dir is the folder above the skill's own")
     if cleared := exporting.clear_caches(copy, release.hashes):

@@ -6,23 +6,21 @@ from typing import Annotated
 import typer
 
 from tallygate import skills
-from tallygate.app.installation import Installation
-from tallygate.app.skills import intake
-from tallygate.cli import artifacts
-from tallygate.cli.artifacts import Served
+from tallygate.api import registry as registry_api
+from tallygate.api import skills as skills_api
 from tallygate.cli.findings import Override
-from tallygate.cli.mode import remote, route
-from tallygate.cli.output import AsJson, note, print_json, working
+from tallygate.cli.gateway import reach, reach_each
+from tallygate.cli.mode import remote
+from tallygate.cli.output import AsJson, note, print_json, tell, working
 from tallygate.cli.questions import Yes, confirm
 from tallygate.cli.registry import Digest, Number
 from tallygate.cli.skills.naming import Source, Which, named
-from tallygate.cli.store import changing, open_for
+from tallygate.cli.store import open_for
 from tallygate.cli.versions import print_report, print_standing, print_standings
 from tallygate.core.callers import COMMAND_LINE
-from tallygate.identity import tenants
-from tallygate.registry import Artifact, Kind, lifecycle, overview
-from tallygate.skills import archives, records
-from tallygate.skills.review import Review, review
+from tallygate.registry import Artifact, Kind
+from tallygate.skills import archives
+from tallygate.skills.review import Review
 
 
 def add(
@@ -40,6 +38,9 @@ def add(
         if api := remote(tenant):
             shown = api.post(Review, "/skills", archives.pack(bundle.folder or "skill", bundle.files))
         else:
+            # It imports most of the server, which the other commands do without.
+            from tallygate.app.skills import intake
+
             shown = _review(*asyncio.run(intake(open_for(tenant)).add(tenant, COMMAND_LINE, bundle)))
     artifact = Artifact(tenant, Kind.SKILL, shown.artifact.name)
     if not as_json:
@@ -55,15 +56,8 @@ def list_skills(
     tenant: Annotated[str | None, typer.Argument(help="Default: all.")] = None, as_json: AsJson = False
 ) -> None:
     """List skills, and where each stands."""
-    if api := remote(tenant):
-        found = api.items(overview.Standing, "/registry", kind=Kind.SKILL)
-    else:
-        with (open_for(tenant) if tenant else Installation()).database.connect() as connection:
-            found = [
-                standing
-                for name in ([tenant] if tenant else [one.name for one in tenants.every(connection)])
-                for standing in overview.listing(connection, name, Kind.SKILL, "", lifecycle.MAX_OF_A_KIND)
-            ]
+    gateways = reach_each(tenant or None)
+    found = [one for each in gateways for one in each.items(registry_api.list_artifacts, kind=Kind.SKILL)]
     return print_json({"items": found}) if as_json else print_standings(found)
 
 
@@ -78,7 +72,11 @@ def approve(
 ) -> None:
     """Show the version that waits, and give it to the tenant's agents."""
     artifact = named(which)
-    shown = _review(artifact, artifacts.find(str(artifact)).number_of(digest) if digest else None)
+    ask = reach(artifact.tenant).ask
+    number = (
+        ask(registry_api.read_version, Kind.SKILL, artifact.name, digest=digest).version if digest else None
+    )
+    shown = _review(artifact, number)
     if not (as_json and yes):
         print_report(shown, shown.changes, to_stderr=as_json)
     confirm(f"Approve version {shown.version}?", yes=yes)
@@ -88,33 +86,24 @@ def approve(
 def delete(which: Which, yes: Yes = False, as_json: AsJson = False) -> None:
     """Take a skill from everybody, and delete the files of all its versions. Exported copies stay."""
     artifact = named(which)
-    if api := remote(artifact.tenant):
-        confirm(f"Delete {artifact}?", yes=yes)
-        api.delete(route("skills", artifact.name))
-    else:
-        installation = open_for(artifact.tenant)
-        with installation.database.connect() as connection:
-            lifecycle.require(connection, artifact)
-        confirm(f"Delete {artifact}?", yes=yes)
-        with changing(installation, artifact.tenant) as tx:
-            records.remove(tx, COMMAND_LINE, artifact)
-    if as_json:
-        return print_json({"tenant": artifact.tenant, "name": artifact.name, "removed": True})
-    return typer.echo(f"Deleted {artifact}.")
+    gateway = reach(artifact.tenant)
+    # Nobody is asked about a skill that is not there.
+    gateway.ask(registry_api.list_versions, Kind.SKILL, artifact.name, limit=1)
+    confirm(f"Delete {artifact}?", yes=yes)
+    gateway.ask(skills_api.remove_skill, artifact.name)
+    tell({"tenant": artifact.tenant, "name": artifact.name, "removed": True}, f"Deleted {artifact}.", as_json)
 
 
 def _review(artifact: Artifact, number: int | None) -> Review:
-    if api := remote(artifact.tenant):
-        return api.get(Review, route("skills", artifact.name), version=number)
-    return asyncio.run(review(open_for(artifact.tenant).database, artifact, number))
+    return reach(artifact.tenant).ask(skills_api.review_skill, artifact.name, number)
 
 
 def _approve(artifact: Artifact, shown: Review, override: str | None, as_json: bool) -> None:
-    if api := remote(artifact.tenant):
-        served = Served(api, artifact)
-        after = served.report(served.approve(shown.digest, override, None).version)
-    else:
-        with changing(open_for(artifact.tenant), artifact.tenant) as tx:
-            version = lifecycle.approve(tx, COMMAND_LINE, artifact, shown.digest, override=override)
-            after = overview.report(tx.connection, artifact, version.number)
-    return print_json(after) if as_json else print_standing(after.artifact)
+    ask, wanted = (
+        reach(artifact.tenant).ask,
+        registry_api.VersionApproval(digest=shown.digest, override=override),
+    )
+    standing = ask(registry_api.approve_version, Kind.SKILL, artifact.name, wanted)
+    if as_json:
+        return print_json(ask(registry_api.read_version, Kind.SKILL, artifact.name, standing.version))
+    return print_standing(standing)

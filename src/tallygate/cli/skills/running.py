@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
-from tallygate.api import skill_copies as skill_copies_api
+from tallygate.api import skills as skills_api
 from tallygate.cli.gateway import reach
-from tallygate.cli.output import AsJson, note, print_json, visible
+from tallygate.cli.output import AsJson, note, print_json, print_text, visible
 from tallygate.cli.sandbox import note_limit
 from tallygate.cli.skills.naming import Which, named
 from tallygate.cli.trial import hub_for
@@ -30,7 +30,7 @@ def run(
 ) -> None:
     """Run an approved skill's script in the sandbox. Its output and exit status are passed on."""
     artifact = named(which)
-    tool = reach(artifact.tenant).ask(skill_copies_api.read_release, artifact.name).runner
+    tool = reach(artifact.tenant).ask(skills_api.read_release, artifact.name).runner
     if tool is None:
         raise Refusal(f"{artifact} has no scripts", code="unknown_skill_file")
     files = {path.name: read_text(path) for path in inputs or ()}
@@ -52,8 +52,7 @@ def run(
 
 def _print(done: Json) -> None:
     for stream in ("stdout", "stderr"):
-        for line in done[stream].expandtabs(4).splitlines():
-            typer.echo(visible(line), err=stream == "stderr")
+        print_text(done[stream], err=stream == "stderr")
     for file in done["files"]:
         note(f"tallygate: it wrote {visible(file['path'])}, which --json gives")
     note_limit(done["limit"])

@@ -7,13 +7,13 @@ from functools import partial
 from sqlalchemy import Connection, select, update
 
 from tallygate.actions.action import OUTCOME
+from tallygate.core.callers import operator
 from tallygate.core.errors import NotFound
 from tallygate.core.jsonio import Json
 from tallygate.delegation import tasks
 from tallygate.delegation.push import POLLED
 from tallygate.delegation.tables import listeners
 from tallygate.delegation.tasks import Task
-from tallygate.runs import operator
 from tallygate.runtime.desk import Desk
 from tallygate.runtime.events import Cancelled, Event, HandedOff, Reply, Waiting
 from tallygate.store import Cached, Changes, Transaction
