@@ -7,7 +7,7 @@ from tallygate.actions import Pipeline
 from tallygate.actions.builtins import Varying
 from tallygate.actions.delegating import Calls, RemoteTools
 from tallygate.alerts.courier import Courier
-from tallygate.app import judging, registry
+from tallygate.app import metered, registry
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Config
@@ -27,24 +27,20 @@ from tallygate.upstreams.a2a.client import Client
 from tallygate.upstreams.credentials import Broker
 
 
-def assemble(worker: Worker, admission: Admission, broker: Broker, sample: Sample) -> tuple[Calls, Varying]:
-    """All that the pipeline needs, which is built before the door."""
+def assemble(worker: Worker, broker: Broker) -> tuple[Calls, Varying]:
+    """What the pipeline needs. The door needs the pipeline, so `open_door` comes later."""
     installation, database = worker.installation, worker.database
     peers = Peers(worker.changes, installation.vault, worker.egress)
     calls = Calls(
         peers, Client(worker.egress, broker), worker.tenants, worker.switches, database, worker.writer
     )
-    worker.site.sample = sample
     worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     return calls, Varying(remotes.SERVER, RemoteTools(calls).of)
 
 
 def open_door(worker: Worker, admission: Admission, calls: Calls, pipeline: Pipeline) -> None:
-    database, secrets, listeners = (
-        worker.database,
-        worker.installation.secrets,
-        push.Listeners(worker.payloads),
-    )
+    database, secrets = worker.database, worker.installation.secrets
+    listeners = push.Listeners(worker.payloads)
     desk = Desk(Lifecycle(secrets, worker.installation.vault), worker.payloads)
     watch = Watch(worker.changes, desk)
     offered = Offered(database, desk, watch, pipeline.flow, pipeline.guard, secrets, listeners)
@@ -59,12 +55,12 @@ def open_door(worker: Worker, admission: Admission, calls: Calls, pipeline: Pipe
 async def read(
     installation: Installation, actor: Actor, remote: remotes.Remote, sample: Sample | None = None
 ) -> review.Review:
-    """It needs no worker, so a command can use it too."""
+    """Reads and reviews a remote agent's card. A command has no `sample`."""
     # The scanners are slow to load, and a worker may never review anything.
     from tallygate.delegation.stages import CardStages
 
     rules = partial(registry.supply_chain, installation, for_command=sample is None)
-    own = CardStages(installation.database, rules, partial(judging.sampler, installation, sample))
+    own = CardStages(installation.database, rules, partial(metered.sampler, installation, sample))
     stages, egress = [*own.in_order(), *registry.stages(installation)], Egress()
     try:
         return await review.read(egress, installation.database, stages, actor, remote)

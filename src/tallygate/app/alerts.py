@@ -39,16 +39,12 @@ def assemble(worker: Worker, admission: Admission) -> None:
     worker.every(SWEEP_SECONDS, Trips(worker.changes, targets).round)
 
     def switch_routes() -> "APIRouter":
-        return api.switches.router(admission, database, targets)
+        return api.mounting.router(admission, worker.site, api.switches.routes)
 
     # A kill switch must not wait for the whole API to be built.
     urgent = Deferred(lambda: api.application.application([switch_routes()], worker.refusals))
     worker.doors += [Route(path, urgent) for path in ("/switches", "/switches/{rest:path}")]
-    worker.routers += [
-        switch_routes,
-        lambda: api.alerts.router(admission, database),
-        lambda: api.reports.router(admission, database, worker.payloads),
-    ]
+    worker.routers.append(lambda: api.reports.router(admission, database, worker.payloads))
 
 
 def _watches(connection: Connection, tenant: str) -> Watches:
@@ -57,5 +53,5 @@ def _watches(connection: Connection, tenant: str) -> Watches:
 
 
 def _code(currency: str | None) -> str:
-    """A model may have written it, and it goes into an alert."""
+    """Only a currency code may go into an alert, since a model may have written the value."""
     return currency.upper() if currency and len(currency) == 3 and currency.isalpha() else ""

@@ -70,7 +70,16 @@ def catch_up_on_routes(installation: Installation) -> None:
 def mark_rejected(tx: Transaction, path: Path) -> None:
     """Keeps a command from applying the good parts of a file that the server has turned down."""
     if path.is_file():
-        settings.put(tx, "config_digest", _digest(path))
+        for name in ("config_digest", "config_rejected"):
+            settings.put(tx, name, _digest(path))
+
+
+def rejected_file(installation: Installation) -> Path | None:
+    """The file in use, if the server has turned it down as it now stands."""
+    path = file_in_use(installation)
+    with installation.database.connect() as connection:
+        digest = settings.get(connection, "config_rejected")
+    return path if digest and path and path.is_file() and digest == _digest(path) else None
 
 
 def _apply(
@@ -105,6 +114,7 @@ def _apply(
             if with_servers:
                 for area in (servers, policy_files, runtime, a2a):
                     area.apply(installation, tx, wanted, folder)
+        settings.put(system, "config_rejected", "")
         settings.put(system, "config_file", str(path.absolute()) if path else "")
         settings.put(system, "config_digest", _digest(path) if path and with_deployment else "")
 

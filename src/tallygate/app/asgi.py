@@ -29,17 +29,22 @@ from tallygate.doors.origins import OriginGuard
 def build(installation: Installation, listening_url: str) -> tuple[Worker, OriginGuard]:
     worker = Worker(installation, listening_url)
     admission, controls, model_calls, sample = base.assemble(worker)
-    areas = (knowledge, memory, sandbox, skills)
-    builtins = [area.assemble(worker, admission, controls, model_calls) for area in areas]
-    registry.assemble(worker, admission)
     broker = credentials.assemble(worker, admission)
-    builtins.append(browser.assemble(worker, admission, broker))
-    delegations, remotes = a2a.assemble(worker, admission, broker, sample)
-    the_gate = gate.assemble(worker, admission, controls, broker, sample, [*builtins, remotes])
+    delegations, remotes = a2a.assemble(worker, broker)
+    builtins = (
+        knowledge.assemble(worker, controls.flow, model_calls),
+        memory.assemble(worker, controls),
+        sandbox.assemble(worker, controls.flow),
+        skills.assemble(worker, admission, controls.flow, sample),
+        browser.assemble(worker, admission, broker),
+        remotes,
+    )
+    registry.assemble(worker)
+    the_gate = gate.assemble(worker, admission, controls, broker, sample, builtins)
     # Routes are tried in order, and the hub has the fewest.
     hub.assemble(worker, admission, the_gate)
     models.open_door(worker, admission, model_calls, the_gate)
-    runtime.assemble(worker, admission, controls, model_calls, the_gate)
+    runtime.assemble(worker, admission, model_calls, the_gate)
     a2a.open_door(worker, admission, delegations, the_gate.pipeline)
     console.assemble(worker, admission, controls, the_gate.examiner, sample)
     api = control.assemble(worker, admission)

@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from tallygate.app import approvals, flow, identity, models, policy, replica
+from tallygate import observing
+from tallygate.app import approvals, flow, identity, models
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
 from tallygate.core.callers import Caller
@@ -11,6 +12,7 @@ from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
 from tallygate.guard import Guard
 from tallygate.models import ModelCalls, sampling
+from tallygate.policy import Policies
 
 
 class Base(NamedTuple):
@@ -21,18 +23,18 @@ class Base(NamedTuple):
 
 
 def assemble(worker: Worker) -> Base:
-    replica.assemble(worker)
     admission = identity.assemble(worker)
 
     def sample(caller: Caller, route: str, params: Json) -> Awaitable[Json]:
-        """The guard's judge is a model call, and model calls pass the guard."""
+        """It is defined before `model_calls`, since the guard needs it and model calls need the guard."""
         return sampling.sample(model_calls, caller, route, params)
 
     controls = Controls(
-        policy.assemble(worker, admission),
+        Policies(worker.changes, observing.until),
         flow.assemble(worker, admission),
         Guard(sample),
-        approvals.assemble(worker, admission),
+        approvals.assemble(worker),
     )
     model_calls = models.assemble(worker, admission, controls)
+    worker.site.sample = sample
     return Base(admission, controls, model_calls, sample)

@@ -42,6 +42,7 @@ def _build(
     services = Services(
         database=worker.database,
         changes=worker.changes,
+        # Its own, so that a person's page never waits behind a script's export.
         scans=Scans(worker.database),
         secrets=secrets,
         vault=vault,

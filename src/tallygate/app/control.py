@@ -6,7 +6,7 @@ from starlette.types import ASGIApp
 
 from tallygate import api
 from tallygate.api import health
-from tallygate.app import alerts, incidents, telemetry
+from tallygate.app import alerts, checkpoints, telemetry
 from tallygate.app.deferred import Deferred
 from tallygate.app.worker import Worker
 from tallygate.doors.admission import Admission
@@ -17,15 +17,14 @@ if TYPE_CHECKING:
 
 def assemble(worker: Worker, admission: Admission) -> ASGIApp:
     """Comes last, since it takes the routers that the other areas have added."""
-    installation, database = worker.installation, worker.database
-    scans = worker.site.scans
+    database, site = worker.database, worker.site
     worker.routers += [
-        lambda: api.usage.router(admission, database, scans, worker.deployment),
-        lambda: api.audit.router(admission, database, scans, installation.notary),
+        lambda: api.usage.router(admission, database, site.scans, worker.deployment),
+        lambda: api.audit.router(admission, database, site.readers),
         lambda: _endpoints(worker, admission),
     ]
     alerts.assemble(worker, admission)
-    incidents.assemble(worker)
+    checkpoints.assemble(worker)
     telemetry.assemble(worker, admission)
     worker.doors += health.routes(worker.changes, worker.stopping)
     return Deferred(
@@ -34,10 +33,11 @@ def assemble(worker: Worker, admission: Admission) -> ASGIApp:
 
 
 def _endpoints(worker: Worker, admission: Admission) -> "APIRouter":
-    """Those that commands call too."""
+    """The endpoints that commands also run, without HTTP."""
     modules = (
-        *(api.tenants, api.keys, api.runs, api.agents, api.operations, api.observe, api.upkeep),
-        *(api.remotes, api.skill_copies, api.rechecks, api.evals, api.eval_rounds),
+        *(api.tenants, api.keys, api.runs, api.run_records, api.agents, api.approvals, api.operations),
+        *(api.policy, api.observe, api.alerts, api.switches, api.checkpoints, api.explain, api.upkeep),
+        *(api.registry, api.remotes, api.skills, api.rechecks, api.evals, api.eval_rounds),
         *(api.knowledge, api.knowledge_search, api.memory, api.erasure),
         *(api.incidents, api.incident_response, api.incident_recovery),
     )

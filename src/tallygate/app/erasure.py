@@ -74,7 +74,7 @@ class Eraser:
         }
 
     def _run(self, tx: Transaction, _actor: Actor, run_id: str) -> dict[str, int]:
-        """A note can outlive its run's record."""
+        """Covers the runs that it started too. Its notes are erased even if its own record has expired."""
         ids = [run_id]
         for parent in ids:
             ids += records.children(tx.connection, tx.tenant, parent)

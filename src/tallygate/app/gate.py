@@ -57,12 +57,8 @@ def assemble(
     builtins: Sequence[Builtin | Varying],
 ) -> Gate:
     policies, flow, guard, approvals = controls
-    database, writer, payloads, secrets = (
-        worker.database,
-        worker.writer,
-        worker.payloads,
-        worker.installation.secrets,
-    )
+    database, writer, payloads = worker.database, worker.writer, worker.payloads
+    secrets = worker.installation.secrets
     directory, examiner = _servers(worker, admission, broker, sample)
     executor = Executor(directory, sample)
     journal = Journal(writer, worker.refusals, worker.tenants, secrets)

@@ -18,29 +18,16 @@ BULLETIN_PAUSE_SECONDS = 0.1
 def assemble(worker: Worker, admission: Admission, gate: Gate) -> None:
     directory, sealer = gate.directory, Sealer(worker.installation.secrets)
     door = Door(
-        admission,
-        directory,
-        gate.pipeline,
-        gate.relay,
-        gate.pipeline.journal,
-        worker.changes,
-        sealer,
+        admission, directory, gate.pipeline, gate.relay, gate.pipeline.journal, worker.changes, sealer
     )
     bulletin = Bulletin(worker.changes, sealer, directory.links)
     directory.links.pass_on = bulletin.post
     worker.doors += [
         Route(path, door, methods=["POST", "GET", "DELETE"]) for path in ("/mcp/{server}", "/mcp")
     ]
-
-    async def drop_expired_notes() -> None:
-        await sweep_notes(worker.database)
-
-    async def close_ended_sessions() -> None:
-        await endings.close_ended(worker.database, directory.links.pool)
-
-    worker.every(endings.ROUND_SECONDS, close_ended_sessions)
+    worker.every(endings.ROUND_SECONDS, lambda: endings.close_ended(worker.database, directory.links.pool))
     worker.every(BULLETIN_PAUSE_SECONDS, bulletin.publish)
     worker.every(MAIL_PAUSE_SECONDS, bulletin.collect)
-    worker.every(NOTE_SWEEP_SECONDS, drop_expired_notes)
+    worker.every(NOTE_SWEEP_SECONDS, lambda: sweep_notes(worker.database))
     worker.every(MAIL_PAUSE_SECONDS, door.mail.collect)
     worker.when_told_to_stop(door.eras.stop_listening)

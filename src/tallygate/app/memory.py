@@ -5,17 +5,15 @@ from functools import partial
 from tallygate.actions.builtins import Builtin, tool
 from tallygate.app.gate import Controls
 from tallygate.app.worker import Worker
-from tallygate.doors.admission import Admission
 from tallygate.memory import definitions, retention
 from tallygate.memory.committer import Committer
 from tallygate.memory.index import Index
 from tallygate.memory.intake import Intake
 from tallygate.memory.recall import Recall
-from tallygate.models import ModelCalls
 from tallygate.policy import Point
 
 
-def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Builtin:
+def assemble(worker: Worker, controls: Controls) -> Builtin:
     database, secrets = worker.database, worker.installation.secrets
     index = Index(secrets)
     committer = Committer(worker.payloads, index, controls.flow)

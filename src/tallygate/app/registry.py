@@ -4,19 +4,17 @@ import asyncio
 
 from sqlalchemy import Connection
 
-from tallygate import api, config
+from tallygate import config
 from tallygate.app import trials
 from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Deployment
 from tallygate.config.supply_chain import SupplyChain
-from tallygate.doors.admission import Admission
 from tallygate.registry import Stage, monitoring, rechecks, updates
 
 
-def assemble(worker: Worker, admission: Admission) -> None:
-    worker.routers.append(lambda: api.registry.router(admission, worker.database, worker.installation.vault))
+def assemble(worker: Worker) -> None:
     worker.every(monitoring.SWEEP_SECONDS, lambda: monitoring.announce_dates(worker.database))
     worker.every(rechecks.EVERY_SECONDS, lambda: _recheck(worker))
 
@@ -40,7 +38,7 @@ def supply_chain(installation: Installation, connection: Connection, *, for_comm
 def in_force(
     installation: Installation, connection: Connection, *, section: str, for_command: bool
 ) -> Deployment:
-    """Good for one section. A command goes by the config file, since `serve` may not have applied it yet."""
+    """Only `section` is filled in. A command reads the file, which `serve` may not have applied yet."""
     if for_command and (path := file_in_use(installation)):
         return config.load_section(section, path)
     return installation.deployment(connection)

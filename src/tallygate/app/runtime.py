@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tallygate import api
-from tallygate.app.gate import Controls, Gate
+from tallygate.app.gate import Gate
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.config import Config
@@ -23,9 +23,7 @@ from tallygate.store.presence import Work
 FORGET_SECONDS = 2
 
 
-def assemble(
-    worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls, gate: Gate
-) -> None:
+def assemble(worker: Worker, admission: Admission, model_calls: ModelCalls, gate: Gate) -> None:
     changes, installation = worker.changes, worker.installation
     desk = Desk(Lifecycle(installation.secrets, installation.vault), worker.payloads)
     worker.routers.append(lambda: api.run_events.router(admission, changes, desk))

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from tallygate import api, audit
-from tallygate.app import confinement, judging, registry
+from tallygate.app import confinement, metered, registry
 from tallygate.app.credentials import broker_for
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
@@ -94,7 +94,7 @@ def _examiner(
 
         rules = partial(registry.supply_chain, installation, for_command=sample is None)
         sandbox = confinement.settings_of(installation, for_command=sample is None)
-        sampler = partial(judging.sampler, installation, sample)
+        sampler = partial(metered.sampler, installation, sample)
         own = ServerStages(database, vault, rules, read, sampler, sandbox)
         return [*own.in_order(), *registry.stages(installation)]
 

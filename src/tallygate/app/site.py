@@ -11,8 +11,10 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection
 
+from tallygate.api.queues import Queues
+from tallygate.api.readers import Readers
 from tallygate.api.scans import Scans
-from tallygate.api.uploads import Uploads
+from tallygate.app import metered
 from tallygate.app.installation import Installation
 from tallygate.config import Deployment
 from tallygate.config.knowledge import Knowledge
@@ -23,6 +25,7 @@ from tallygate.identity import tenants
 from tallygate.store import Payloads, Transaction, let_workers_catch_up
 
 if TYPE_CHECKING:
+    from tallygate.app.base import Base
     from tallygate.app.worker import Worker
     from tallygate.delegation.remotes import Remote
     from tallygate.delegation.review import Review
@@ -48,7 +51,8 @@ class CommandSite:
         self.secrets, self.notary, self.keys = installation.secrets, installation.notary, installation.keys
         # Not on first use, which may be inside a transaction: it may have to store its key.
         self.payloads = Payloads(self.database, self.vault)
-        self.scans, self.uploads = Scans(self.database), Uploads()
+        self.scans, self.readers = Scans(self.database), Readers(self.database)
+        self.uploads, self.rechecks = Queues("files"), Queues("checks")
         self.opened = AsyncExitStack()
         self._egress: Egress | None = None
         self.sample: Sample | None = None
@@ -57,9 +61,9 @@ class CommandSite:
 
     @property
     def resolve(self) -> "Resolve":
-        from tallygate.app.switch_targets import resolve
+        from tallygate.app.switch_targets import resolve, resolve_for_command
 
-        return partial(resolve, self._installation)
+        return partial(resolve_for_command if self._is_command else resolve, self._installation)
 
     @property
     def erase(self) -> "Erase":
@@ -98,17 +102,20 @@ class CommandSite:
         return self._egress
 
     async def sampler(self) -> "Sample":
-        from tallygate.app.judging import sampler
-
         if self.sample is None:
-            self.sample = await self.opened.enter_async_context(sampler(self._installation, None))
+            self.sample = (await self._own_worker()).sample
         return self.sample
 
     async def knowledge(self, settings: Knowledge) -> "KnowledgeBase":
-        from tallygate.app.knowledge_base import opened
+        from tallygate.knowledge.service import KnowledgeBase
 
         if self.knowledge_base is None:
-            self.knowledge_base = await self.opened.enter_async_context(opened(self._installation, settings))
+            embedder = None
+            if settings.embeddings is not None:
+                from tallygate.knowledge.embedding import embed
+
+                embedder = partial(embed, (await self._own_worker()).model_calls)
+            self.knowledge_base = KnowledgeBase(self.database, self.secrets, embedder)
         return self.knowledge_base
 
     async def accounts(self) -> "Connections":
@@ -128,6 +135,9 @@ class CommandSite:
         from tallygate.app import trials
 
         return await trials.play_again(self._installation, actor, artifact, number)
+
+    async def _own_worker(self) -> "Base":
+        return await self.opened.enter_async_context(metered.own_worker(self._installation))
 
 
 class WorkerSite(CommandSite):

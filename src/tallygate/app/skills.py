@@ -4,15 +4,14 @@ from functools import cache, partial
 
 from tallygate import api
 from tallygate.actions.builtins import Builtin, Varying, always, tool
-from tallygate.app import judging, registry
-from tallygate.app.gate import Controls
+from tallygate.app import metered, registry
 from tallygate.app.installation import Installation
 from tallygate.app.worker import Worker
 from tallygate.core.callers import Caller
 from tallygate.core.jsonio import Json
 from tallygate.doors.admission import Admission
+from tallygate.flow import Flow
 from tallygate.guard import Sample
-from tallygate.models import ModelCalls, sampling
 from tallygate.sandbox.run_code import CodeRunner
 from tallygate.skills import definitions
 from tallygate.skills.definitions import DEFINITIONS, LIST, READ, READING, RUN, RUN_WITH_EFFECTS, SERVER
@@ -21,12 +20,10 @@ from tallygate.skills.running import Runner
 from tallygate.skills.shelf import Shelf, runner_of
 
 
-def assemble(worker: Worker, admission: Admission, controls: Controls, model_calls: ModelCalls) -> Varying:
+def assemble(worker: Worker, admission: Admission, flow: Flow, sample: Sample) -> Varying:
     installation, shelf = worker.installation, Shelf(worker.changes, worker.switches)
-    runner = Runner(shelf, CodeRunner(controls.flow, worker.writer, worker.refusals, installation.secrets))
-    worker.routers.append(
-        lambda: api.skills.router(admission, intake(installation, partial(sampling.sample, model_calls)))
-    )
+    runner = Runner(shelf, CodeRunner(flow, worker.writer, worker.refusals, installation.secrets))
+    worker.routers.append(lambda: api.skill_uploads.router(admission, intake(installation, sample)))
 
     async def run(name: str, caller: Caller, arguments: Json) -> Json:
         team = (await worker.tenants.active(caller.tenant)).settings
@@ -60,6 +57,6 @@ def intake(installation: Installation, sample: Sample | None = None) -> Intake:
         lambda connection: (
             registry.in_force(installation, connection, section="sandbox", for_command=sample is None).sandbox
         ),
-        partial(judging.sampler, installation, sample),
+        partial(metered.sampler, installation, sample),
         registry.stages(installation),
     )

@@ -65,7 +65,17 @@ def _resolve(installation: Installation, tx: Transaction, kind: Kind, target: st
     return target
 
 
-def is_in_the_file(installation: Installation, tenant: str, kind: Kind, target: str) -> bool:
+def resolve_for_command(installation: Installation, tx: Transaction, kind: Kind, target: str) -> str:
+    """The operator can also stop what is only in the config file so far."""
+    try:
+        return resolve(installation, tx, kind, target)
+    except NotFound:
+        if _is_in_the_file(installation, tx.tenant, kind, target):
+            return target
+        raise
+
+
+def _is_in_the_file(installation: Installation, tenant: str, kind: Kind, target: str) -> bool:
     """Whether the config file declares something that `serve` has yet to apply."""
     sections = {
         Kind.ROUTE: [["models"]],

@@ -73,7 +73,7 @@ def _start_tracing(worker: Worker) -> str | None:
 
         worker.at_exit(otlp.start())
     except ImportError:
-        return "they need the extra `otel` (pip install 'tallygate[otel]')"
+        return "run scripts/setup otel, or install the 'otel' extra"
     except ValueError as error:
         return f"an OTEL_ variable is not valid: {error}"
     return None

@@ -18,7 +18,7 @@ from tallygate.config import Deployment
 from tallygate.core.tasks import every
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
-from tallygate.store import Cached, Changes, Payloads, Writer, presence
+from tallygate.store import Cached, Changes, Payloads, Writer, presence, timekeeping
 from tallygate.switches import Switchboard
 from tallygate.switches.board import SWEEP_SECONDS
 from tallygate.telemetry.snapshots import Snapshots
@@ -26,6 +26,7 @@ from tallygate.telemetry.snapshots import Snapshots
 if TYPE_CHECKING:
     from fastapi import APIRouter
 
+_PAYLOAD_SWEEP_SECONDS = 60
 _REMIND_SECONDS = 0.5
 
 
@@ -58,7 +59,9 @@ class Worker:
         self.every(audit.refusals.WINDOW_SECONDS, self.refusals.end_window)
         self.every(SWEEP_SECONDS, self.switches.sweep)
         self.every(presence.BEAT_SECONDS, self.presence.round)
-        self.every(60, self.payloads.delete_expired)
+        self.every(_PAYLOAD_SWEEP_SECONDS, self.payloads.delete_expired)
+        if self.database.is_shared:
+            self.every(timekeeping.FOLLOW_SECONDS, partial(self.database.read, timekeeping.follow))
         self.when_told_to_stop(self.stopping.set)
         self.at_exit(self.egress.close)
         self.at_exit(self.presence.close_what_is_owed)
@@ -91,10 +94,12 @@ class Worker:
             for cleanup in self._cleanups:
                 stack.push_async_callback(cleanup)
             tasks = [asyncio.create_task(job()) for job in self._jobs]
-            yield
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def _when_told_to_stop(callback: Callable[[], None]) -> None:

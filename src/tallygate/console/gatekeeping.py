@@ -6,7 +6,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from tallygate import observing
-from tallygate.api.approvals import admit_person
+from tallygate.api.people import admit_person
 from tallygate.console import areas, people
 from tallygate.console.area import Area, Page
 from tallygate.console.people import Invited, Proof
@@ -48,12 +48,8 @@ async def identify(visit: Visit) -> None:
         raise Unauthenticated("you are not signed in", code="no_session")
     caller = await admit(visit.services, session.proof)
     sight.limit_to(caller.tenant)
-    visit.csrf, visit.session_id, visit.roles, visit.tenants = (
-        session.csrf,
-        session.id,
-        people.roles(caller),
-        [],
-    )
+    visit.csrf, visit.session_id = session.csrf, session.id
+    visit.roles, visit.tenants = people.roles(caller), []
     if people.is_operator(caller):
         visit.tenants = await visit.read(_tenant_names)
         invited_to = session.proof.tenant if isinstance(session.proof, Invited) else SYSTEM

@@ -9,7 +9,7 @@ from base64 import b64encode
 from msgspec import Struct
 from starlette.responses import RedirectResponse, Response
 
-from tallygate.api.approvals import admit_person
+from tallygate.api.people import admit_person
 from tallygate.approvals.service import REVIEW_PATH
 from tallygate.console import gatekeeping, oidc, tickets
 from tallygate.console.area import Page
