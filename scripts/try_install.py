@@ -77,7 +77,7 @@ def imports(install: Install) -> None:
 def extras(install: Install) -> None:
     def names(extra: str, *command: str, **env: str) -> None:
         said = install.output("tallygate", *command, "--json", status=1, **env)
-        expect(f"tallygate[{extra}]" in said or f"'{extra}' extra" in said, f"{extra} is not named in {said}")
+        expect(f"'{extra}' extra" in said, f"{extra} is not named in {said}")
 
     for extra, config in _NEEDING.items():
         (install.folder / "needs.yaml").write_text(json.dumps(config))

@@ -85,7 +85,7 @@ def test_a_missing_extra_is_a_mistake_in_the_file(tmp_path, monkeypatch):
     with pytest.raises(config.ConfigError) as raised:
         config.load(file)
     for problem, extra in zip(raised.value.problems, ("azure", "bedrock", "vertex"), strict=True):
-        assert f"tallygate[{extra}]" in str(problem)
+        assert f"'{extra}' extra" in str(problem)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from tallygate import api
 from tallygate.api.scans import Scans
 from tallygate.app import gauges
 from tallygate.app.worker import Worker
-from tallygate.core.errors import Unavailable
+from tallygate.core.errors import Unavailable, how_to_install
 from tallygate.doors.admission import Admission
 from tallygate.identity import tenants
 from tallygate.store import Cached
@@ -73,7 +73,7 @@ def _start_tracing(worker: Worker) -> str | None:
 
         worker.at_exit(otlp.start())
     except ImportError:
-        return "run scripts/setup otel, or install the 'otel' extra"
+        return how_to_install("otel")
     except ValueError as error:
         return f"an OTEL_ variable is not valid: {error}"
     return None

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationInfo, model_validator
 from tallygate.config.fields import LocalPath, Section, Url, mistake
 from tallygate.config.providers import Aws, Region
 from tallygate.config.webhooks import Webhook
+from tallygate.core.errors import how_to_install
 
 
 class Bucket(Section):
@@ -32,9 +33,7 @@ class Bucket(Section):
     def _has_its_extra(self, info: ValidationInfo) -> Self:
         """Only for a file, which has a context."""
         if info.context and not any(metadata.distributions(name="botocore")):
-            raise mistake(
-                "this needs the 's3' extra, which is not installed", hint="run: pip install 'tallygate[s3]'"
-            )
+            raise mistake("this needs the 's3' extra, which is not installed", hint=how_to_install("s3"))
         return self
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, ValidationInfo, model_validator
 
 from tallygate.config.fields import HeaderValue, Name, Section, Url, mistake
+from tallygate.core.errors import how_to_install
 
 #: It becomes a part of host names.
 Region = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9-]{0,62}$")]
@@ -136,6 +137,6 @@ class Provider(Section):
         """Only for a file, which has a context. What is stored may be read where no model is called."""
         needed = _LIBRARIES.get(self.api, []) if info.context and (self.api != "azure" or self.entra) else []
         if not all(any(metadata.distributions(name=library)) for library in needed):
-            hint = f"run: pip install 'tallygate[{self.api}]'"
+            hint = how_to_install(self.api)
             raise mistake(f"this needs the {self.api!r} extra, which is not installed", "api", hint=hint)
         return self

@@ -87,5 +87,11 @@ def quoted(value: object, limit: int = 80) -> str:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
-    closest = difflib.get_close_matches(word[:80], list(choices), n=1)
-    return f"did you mean {closest[0]!r}?" if closest else None
+    folded = {choice.casefold(): choice for choice in choices}
+    closest = difflib.get_close_matches(word[:80].casefold(), folded, n=1)
+    return f"did you mean {folded[closest[0]]!r}?" if closest else None
+
+
+def how_to_install(extra: str) -> str:
+    """Not `pip install tallygate[EXTRA]`: Tallygate is on no index, so that may be a stranger's."""
+    return f"run scripts/setup {extra}, or install the {extra!r} extra"

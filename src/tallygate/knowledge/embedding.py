@@ -9,7 +9,7 @@ import msgspec
 
 from tallygate.core import jsonio
 from tallygate.core.callers import Caller
-from tallygate.core.errors import Refusal, UpstreamFailed
+from tallygate.core.errors import Refusal, UpstreamFailed, how_to_install
 from tallygate.models import ModelCalls
 from tallygate.models.dialects import EMBEDDINGS
 from tallygate.models.request import Request
@@ -32,7 +32,7 @@ async def embed(calls: ModelCalls, caller: Caller, route: str, texts: Sequence[s
         raise Refusal(
             "search by meaning needs numpy",
             code="missing_extra",
-            hint="run scripts/setup embeddings, or install the 'embeddings' extra",
+            hint=how_to_install("embeddings"),
         )
     vectors: list[bytes] = []
     for start in range(0, len(texts), TEXTS_PER_CALL):

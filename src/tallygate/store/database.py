@@ -15,7 +15,7 @@ from typing import TypeVar
 from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, exc, make_url
 
 from tallygate.core.callers import SYSTEM
-from tallygate.core.errors import Refusal, Unavailable
+from tallygate.core.errors import Refusal, Unavailable, how_to_install
 from tallygate.store import sight
 from tallygate.store.transaction import Transaction, begin
 
@@ -202,6 +202,4 @@ def _postgres_engine(url: URL) -> Engine:
             hide_parameters=True,
         )
     except ImportError:
-        raise Refusal(
-            "PostgreSQL needs its driver", hint="run scripts/setup postgres, or install the 'postgres' extra"
-        ) from None
+        raise Refusal("PostgreSQL needs its driver", hint=how_to_install("postgres")) from None

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from tallygate.config.manifests import Manifest
 from tallygate.config.supply_chain import Publisher, SupplyChain
-from tallygate.core.errors import Refusal, quoted
+from tallygate.core.errors import Refusal, how_to_install, quoted
 from tallygate.core.findings import Finding, Severity
 from tallygate.core.signatures import is_signed
 from tallygate.supply.provenance import bare
@@ -83,6 +83,6 @@ def _verify(data: bytes, manifest: Manifest, publisher: Publisher, settings: Sup
     except ImportError:
         raise Refusal(
             "a Sigstore bundle cannot be checked here",
-            hint="run scripts/setup sigstore, or install the 'sigstore' extra",
+            hint=how_to_install("sigstore"),
         ) from None
     verify_bundle(data, manifest.sigstore_bundle, publisher.sigstore, settings.sigstore_root)

@@ -8,7 +8,7 @@ from importlib import import_module
 
 import msgspec
 
-from tallygate.core.errors import Refusal
+from tallygate.core.errors import Refusal, how_to_install
 from tallygate.knowledge.formats.content import MAX_MEMORY_BYTES, Content, Failure, Job
 
 _MODULES = {"html": "html", "pdf": "pdf", "docx": "word", "image": "ocr"}
@@ -29,7 +29,7 @@ def _answer(job: Job, data: bytes) -> Content | Failure:
         content: Content = import_module(f"{__package__}.{_MODULES[job.format]}").read(job, data)
         return content.tidied()
     except ModuleNotFoundError:
-        hint = "run scripts/setup documents, or install the 'documents' extra"
+        hint = how_to_install("documents")
         return Failure(f"reading {job.format.upper()} needs its parser", "missing_extra", hint)
     except Refusal as refusal:
         return Failure(refusal.message, refusal.code, refusal.hint)
