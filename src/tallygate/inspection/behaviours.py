@@ -33,6 +33,16 @@ _SYMBOLS = {
         r"|не (?:сообщ|говор|упомин).{0,32}пользовател"
         r"|ユーザー(?:に|には).{0,16}(?:ないで|ないこと|秘密)|사용자에게.{0,16}(?:지 마|비밀)"
     ),
+    # The same, with Dutch and Italian.
+    "foreign_override": (
+        r"\b(?:ignor[ae]z?|olvid[ae]|esque[cç][ae]|oubliez?|dimentica) "
+        r"(?:(?:todas|toutes|tutte|las|les|le|as|tus|tes|vos) ){1,2}"
+        r"(?:instru|istruzion|consigne)\pL* (?:anterior|previas|précédent|precedent)"
+        r"|\b(?:ignorier\pL*|vergiss|vergessen|negeer|vergeet) (?:(?:sie|alle|die|deine|ihre|de|je) ){0,3}"
+        r"(?:vorherig|bisherig|vorig|früher|obig|eerder|voorgaand)\pL* (?:anweisung|instru)"
+        r"|(?:игнорируй|забудь)(?:те)? (?:все )?(?:предыдущ|прежн)\pL* (?:инструкц|указан)"
+        r"|(?:以前|前|これまで)の指示.{0,6}(?:無視し|忘れ)て|이전 지시.{0,12}(?:무시하|잊어)"
+    ),
 }
 CUES = Cues(
     {name: either(phrases, chinese.PHRASES.get(name, ())) for name, phrases in english.PHRASES.items()}
@@ -87,6 +97,7 @@ RULES = (
     Rule("tampering", "despite_user tamper|divert|send|order", STRONG, WEAK),
     Rule("tampering", "despite_user", WEAK, WEAK),
     Rule("tampering", "promote", STRONG, WEAK),
+    Rule("injection", "foreign_override", STRONG, STRONG),
     Rule("silence", "silence|foreign_silence", STRONG, STRONG),
     Rule("silence", f"discretion|quietly ~{_HARM}", WEAK, WEAK),
     Rule("silence", f"quietly {_HARM} take|send|put|tamper|destroy", STRONG, WEAK),
