@@ -68,6 +68,7 @@ def test_a_bad_file_changes_nothing(gateway, config, cause):
     assert cause in gateway.log()
     assert budget(gateway) == "100"
     if "currency" in config:
+        assert "was not applied" in gateway.run("registry", "list", "acme").stderr
         assert gateway.cli("tenant", "show", "acme")["monthly_budget"] == "100"
     assert Api(gateway, gateway.key("lab")).ok("GET", "/usage")["currency"] == "USD"
 

@@ -87,6 +87,11 @@ def test_a_server_reaches_what_was_approved_and_no_more(tmp_path, tmp_path_facto
         assert "Traceback" not in gateway.log()
 
 
+def test_a_script_that_its_permissions_leave_out_is_blamed_on_the_sandbox(tmp_path):
+    with Gateway(tmp_path, config(nosy(tmp_path, {}))) as gateway:
+        assert "its sandbox has only what" in gateway.run("server", "review", "acme/app").stderr
+
+
 def test_the_real_filesystem_server_runs_under_the_draft_from_its_review(tmp_path):
     (tmp_path / "docs").mkdir()
     (tmp_path / "docs" / "private").mkdir()

@@ -80,8 +80,10 @@ class Session:
             else:
                 await self._initialize()
         except (Lost, RpcError, SessionEnded) as error:
-            last_words = await self._stop_process()
             reason = error.message if isinstance(error, Lost) else quoted(error.message, 200)
+            if self._stdio and self._stdio.confined:
+                reason += " (its sandbox has only what its manifest's permissions list)"
+            last_words = await self._stop_process()
             raise Unreachable(f"no session could be opened: {reason}", hint=last_words) from None
         if self._stdio:
             self._stdio.on_exit = self._process_ended

@@ -9,7 +9,7 @@ from tallygate.guard import for_the_log
 from tallygate.upstreams.credentials import Lease
 from tallygate.upstreams.mcp import protocol
 from tallygate.upstreams.mcp.pipes import Input, Output
-from tallygate.upstreams.mcp.process import Process
+from tallygate.upstreams.mcp.process import Confined, Process
 from tallygate.upstreams.mcp.protocol import MAX_MESSAGE_BYTES, Id, Lost, Message
 from tallygate.upstreams.mcp.transport import Hear, SessionEnded
 from tallygate.upstreams.target import Target
@@ -33,6 +33,7 @@ class Stdio:
             Output(child.stderr, self._log, lambda: None),
             Output(child.stdout, self._receive, self._ended),
         )
+        self.confined = isinstance(process, Confined)
         self.running = True
         self.last_words = ""
 
