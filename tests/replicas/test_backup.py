@@ -82,8 +82,12 @@ def test_a_stopped_gateway_moves_to_postgresql(tmp_path, postgres, upstream):
         team.post("chat", model)
         add_document(gateway, team.name, "kettle")
         assert "stop the gateway" in gateway.run("database", "move", urls["owner"]).stderr
+    assert "the owner role's URL" in gateway.run("database", "move", urls["app"]).stderr
     moved = gateway.cli("database", "move", urls["owner"])
     assert (moved["ok"], moved["rows"]["usage"], moved["rows"]["knowledge_passages"]) == (True, 1, 1)
+    forgot = gateway.run("stop", "writes", "--tenant", team.name, "--reason", "an incident")
+    assert (forgot.returncode, "set TALLYGATE_DATABASE_URL" in forgot.stderr) == (1, True)
+    (gateway.home / "tallygate.db.moved").unlink()
     assert "in use already" in gateway.run("database", "move", urls["owner"]).stderr
     with Gateway(tmp_path, database_url=urls["app"]) as again:
         carries_on(again, team, model)

@@ -14,9 +14,9 @@ from sqlalchemy import Connection
 from tallygate import audit
 from tallygate.app.installation import Installation, other_secrets
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
-from tallygate.core.errors import Conflict, Refusal, Unavailable
+from tallygate.core.errors import Conflict, Forbidden, Refusal, Unavailable
 from tallygate.knowledge.index import enter_copied
-from tallygate.store import Database, Home, Secrets, Vault, copying, settings, sight
+from tallygate.store import Database, Home, Secrets, Vault, copying, roles, settings, sight
 from tallygate.store.migrate import latest_revision, migrate, revision_of
 
 
@@ -81,7 +81,9 @@ def move(installation: Installation, url: str) -> Copied:
     except Unavailable:
         hint = "stop the gateway first, or what it writes meanwhile would be left behind"
         raise Conflict("another process has the database open", code="in_use", hint=hint) from None
-    return _transfer(installation.home, source, url, "database.move", accept_loss=False)
+    copied = _transfer(installation.home, source, url, "database.move", accept_loss=False)
+    installation.home.moved.touch(mode=0o600)
+    return copied
 
 
 def _transfer(home: Home, source: Database, url: str, action: str, *, accept_loss: bool) -> Copied:
@@ -117,6 +119,8 @@ def _filled(target: Database, source: Connection) -> Iterator[tuple[Connection, 
     if revision_of(source) != latest_revision():
         raise Refusal("the database has tables from a newer release", hint="use that release to copy it")
     with target.transaction(SYSTEM) as tx, sight.across_tenants(connection := tx.connection):
+        if target.is_shared and not roles.may(connection, "audit_events", "TRUNCATE"):
+            raise Forbidden("this database role does not own the tables", hint="use the owner role's URL")
         copying.be_patient(connection)
         copying.copy(source, connection)
         enter_copied(connection)

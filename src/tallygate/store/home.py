@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from tallygate.core.errors import Refusal
+
 
 @dataclass(frozen=True)
 class Home:
@@ -24,8 +26,18 @@ class Home:
         (self.path / name).mkdir(mode=0o700, exist_ok=True)
         return self.path / name
 
+    @property
+    def moved(self) -> Path:
+        """Marks the SQLite file as left behind: a switch or a revocation in it would reach no gateway."""
+        return self.path / "tallygate.db.moved"
+
     def database_url(self) -> str:
-        return os.environ.get("TALLYGATE_DATABASE_URL") or f"sqlite:///{self.folder('.') / 'tallygate.db'}"
+        if url := os.environ.get("TALLYGATE_DATABASE_URL"):
+            return url
+        if self.moved.exists():
+            hint = f"set TALLYGATE_DATABASE_URL, or delete {self.moved} to use the old SQLite file"
+            raise Refusal("this home's database was moved to PostgreSQL", code="moved", hint=hint)
+        return f"sqlite:///{self.folder('.') / 'tallygate.db'}"
 
 
 def write_private(path: Path, content: bytes) -> None:
