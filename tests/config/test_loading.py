@@ -58,6 +58,7 @@ def test_a_file_saved_on_windows_is_read(load, encoding):
         ("providers:\n  p:\n    api: openai\n    api_key: ${KEY}", 4, "KEY is not set"),
         ("providers:\n  p: {api: openai, api_key: ${KEY}}", 2, "put quotes around"),
         ("providers: {main: {api: openai}}\nmodels:\n  m:\n    provider: mian", 4, "did you mean 'main'?"),
+        ("providers: {main: {api: openai}}\nmodels:\n  m:\n    provider: MAIN", 4, "did you mean 'main'?"),
         ("- a\n- b", 1, "should hold settings"),
         ("a: &a [*a]", 1, "refers to itself"),
         (b"currency: USD\n# caf\xe9", 2, "save the file as UTF-8"),
