@@ -28,7 +28,10 @@ class Valves:
         running, tenant = self._running, action.caller.tenant
         server = (tenant, action.server)
         if running[tenant] >= MAX_CALLS_PER_TENANT or running[server] >= MAX_CALLS_PER_SERVER:
-            raise OverLimit("too many tool calls are in progress", code="too_many_calls", retry_after=1)
+            hint = f"a tenant may have {MAX_CALLS_PER_TENANT:,}, and {MAX_CALLS_PER_SERVER:,} at one server"
+            raise OverLimit(
+                "too many tool calls are in progress", code="too_many_calls", hint=hint, retry_after=1
+            )
         running[tenant] += 1
         running[server] += 1
         try:

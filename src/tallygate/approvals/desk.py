@@ -19,7 +19,7 @@ from tallygate.runs import records as runs
 from tallygate.store import Payloads, Transaction
 
 MAX_REASON_LENGTH = 2000
-#: A page of a list ends early once its requests take this much.
+#: A page of a list ends early once its requests take more than this.
 PAGE_BYTES = 8 * 2**20
 
 _c = approvals.c
@@ -46,7 +46,7 @@ class Desk:
         shown: list[Approval] = []
         size = 0
         for request in records.newest(connection, *conditions, limit=limit + 1):
-            if len(shown) == limit or size >= PAGE_BYTES:
+            if len(shown) == limit or size > PAGE_BYTES:
                 return shown, shown[-1].id
             shown.append(self._view(connection, who, request))
             size += len(jsonio.encode(shown[-1]))

@@ -36,8 +36,12 @@ class Windows:
         if len(own) >= MAX_PER_TENANT or len(self._open) >= MAX_PER_WORKER:
             idle = [other for other in own if not other.turn.locked()]
             if not idle:
+                hint = f"a worker has room for {MAX_PER_WORKER}, and for {MAX_PER_TENANT} of one tenant"
                 raise OverLimit(
-                    "too many browsers are open", code="too_many_browsers", retry_after=RETRY_SECONDS
+                    "too many browsers are open",
+                    code="too_many_browsers",
+                    hint=hint,
+                    retry_after=RETRY_SECONDS,
                 )
             self.drop(min(idle, key=lambda other: other.used_at).caller)
         self._open[owner(window.caller)] = window

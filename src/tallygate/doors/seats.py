@@ -32,7 +32,10 @@ class Seats:
         await self._turns.wait(tenant, size)
         count = 1 + size // self._bytes_each
         if self._free - count < self._kept and (self._free < count or self._taken[tenant] >= FEW):
-            raise OverLimit("the gateway has too many requests open", code="overloaded", retry_after=1)
+            hint = f"a worker takes at most {MAX_OPEN:,}, and fewer if they are large"
+            raise OverLimit(
+                "the gateway has too many requests open", code="overloaded", hint=hint, retry_after=1
+            )
         self._free -= count
         self._taken[tenant] += count
         return _Ticket(self, tenant, count)

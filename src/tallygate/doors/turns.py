@@ -93,7 +93,10 @@ class Turns:
         line = self._lines.get(tenant) or self._lines.setdefault(tenant, _Line())
         if line.weight + weight > MAX_WAITING:
             line.overflow()
-            raise OverLimit("this tenant has too many requests waiting", code="overloaded", retry_after=1)
+            hint = f"its line holds {MAX_WAITING:,}, and fewer if they are large"
+            raise OverLimit(
+                "this tenant has too many requests waiting", code="overloaded", hint=hint, retry_after=1
+            )
         turn = asyncio.get_running_loop().create_future()
         is_burst = time.monotonic() < line.burst_until
         patience = asyncio.timeout(BURST_WAIT_SECONDS if is_burst else OVERLOAD_WAIT_SECONDS)

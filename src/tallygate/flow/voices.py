@@ -68,7 +68,7 @@ def _split(text: str, *, any_wrapping: bool) -> Voices:
         start, end = handover.start(), len(text)
     elif handover := headings.search(text, end):
         return Voices(f"{text[:start]}\n{text[end : handover.start()]}", text[start:])
-    return Voices(f"{text[:start]}\n{text[end:]}", text[start:end])
+    return Voices(f"{text[:start]}\n{text[end:]}" if start < end else text, text[start:end])
 
 
 def _wrapped(text: str, any_wrapping: bool) -> tuple[int, int]:

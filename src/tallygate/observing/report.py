@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from tallygate.config.fields import LOCAL
 from tallygate.core.decisions import Verdict
@@ -41,8 +41,8 @@ def report(past: Past, vault: Vault, limit: int) -> Report:
         raise NotFound(f"{past.tenant!r} has not been observed", hint="see: tallygate observe start --help")
     findings: dict[str, Finding] = {}
     seen: defaultdict[tuple[str, str], drafts.Seen] = defaultdict(drafts.Seen)
-    calls = takewhile(lambda call: call.time >= window.since, past.calls(limit, before=window.until))
-    for call in calls:
+    calls = takewhile(lambda call: call.time >= window.since, past.calls(limit + 1, before=window.until))
+    for call in islice(calls, limit):
         name = call.event.get("resource", "")
         _count(findings.setdefault(name, Finding(name)), call)
         if (query := call.query) and query.tool:
@@ -54,7 +54,7 @@ def report(past: Past, vault: Vault, limit: int) -> Report:
         else:
             contracts.setdefault("servers", {}).setdefault(server, {"tools": {}})["tools"][tool] = contract
     items = sorted(findings.values(), key=lambda one: (-one.would_hold - one.would_deny, one.name))
-    cut_short = sum(one.calls for one in items) == limit
+    cut_short = next(calls, None) is not None
     return Report(windows.status(past.connection, past.tenant), cut_short, items, contracts)
 
 

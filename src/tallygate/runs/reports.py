@@ -84,8 +84,8 @@ def report(connection: Connection, run: Run, currency: str) -> Report:
     count, cost = connection.execute(
         totals.where(usage.c.tenant == run.tenant, spending.of_run(run.tenant, run.id))
     ).one()
-    lines = audit.export(connection, run.tenant, run=run.id, limit=MAX_EVENTS_READ)
-    events = (msgspec.json.decode(line) for _, line in lines)
+    lines = audit.export(connection, run.tenant, run=run.id, limit=MAX_EVENTS_READ + 1)
+    events = (msgspec.json.decode(line) for _, line in lines[:MAX_EVENTS_READ])
     tool_calls = [event for event in events if event["action"] == TOOL_CALL]
     return Report(
         **vars(summary(run)),
@@ -94,7 +94,7 @@ def report(connection: Connection, run: Run, currency: str) -> Report:
         cost=to_text(int(cost or 0)),
         model_calls=spending.calls(connection, run.tenant, run=run.id, limit=MAX_CALLS_SHOWN)[::-1],
         tool_calls=tool_calls[-MAX_CALLS_SHOWN:],
-        truncated=max(count, len(tool_calls)) > MAX_CALLS_SHOWN or len(lines) == MAX_EVENTS_READ,
+        truncated=max(count, len(tool_calls)) > MAX_CALLS_SHOWN or len(lines) > MAX_EVENTS_READ,
     )
 
 

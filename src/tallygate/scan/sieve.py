@@ -6,7 +6,7 @@ from typing import Protocol
 
 import re2  # type: ignore[import-untyped]
 
-#: For the states of one automaton, which are built as texts need them.
+#: For the states of one automaton, which are built as texts need them. Past it, RE2 builds them again.
 MAX_MEMORY_BYTES = 32 * 2**20
 
 _OPTIONS = re2.Options()

@@ -111,17 +111,21 @@ class Pool:
         """The session that has been idle longest gives way, of the tenant that is over its share."""
         alike = [session for session in self.sessions if bool(session.http) == bool(new.http)]
         own = [session for session in alike if session.target.tenant == new.target.tenant]
-        if len(own) >= (MAX_HTTP_SESSIONS_PER_TENANT if new.http else MAX_PROCESSES_PER_TENANT):
-            candidates = own
+        share = MAX_HTTP_SESSIONS_PER_TENANT if new.http else MAX_PROCESSES_PER_TENANT
+        if len(own) >= share:
+            candidates, hint = own, f"a tenant may have {share:,}"
         elif not new.http and len(alike) >= MAX_PROCESSES:
             tenants = [session.target.tenant for session in alike]
             greediest = max([new.target.tenant, *set(tenants)], key=tenants.count)
             candidates = [session for session in alike if session.target.tenant == greediest]
+            hint = f"a worker may have {MAX_PROCESSES} processes"
         else:
             return
         idle = [session for session in candidates if not session.users]
         if not idle:
-            raise Unavailable("too many sessions with MCP servers are busy", code="too_many_sessions")
+            raise Unavailable(
+                "too many sessions with MCP servers are busy", code="too_many_sessions", hint=hint
+            )
         self._close(min(idle, key=lambda session: (session.usable, session.used_at)))
 
     def _close(self, session: Session) -> None:
