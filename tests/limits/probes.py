@@ -34,7 +34,7 @@ class Near(NamedTuple):
     """Tried a margin either side of the figure, where real time passes too or the gateway adds bytes."""
 
     probe: Callable
-    margin: int
+    margin: float
 
 
 def names(n):
@@ -49,6 +49,10 @@ def nested(n):
 def once(make, party):
     """What `make` gives, the same at the figure and past it."""
     return make(party)
+
+
+def transaction(party, tenant=None):
+    return party.gateway.installation.database.transaction(tenant or party.name)
 
 
 def configure(party, **settings):
@@ -99,7 +103,7 @@ def crowded(table, column, add, where=None, **fixed):
     def probe(party, n):
         once(first, party)
         own = select(table).where(table.c.tenant == party.name).order_by(table.c[column].desc())
-        with party.gateway.installation.database.transaction(party.name) as tx:
+        with transaction(party) as tx:
             last = tx.connection.execute(own.limit(1)).one()._asdict() | fixed
             count = len(tx.connection.execute(own.where(true() if where is None else where)).all())
             if copies := [last | {column: other(last[column], number)} for number in range(1, n - count)]:

@@ -1,7 +1,7 @@
-"""Each row of docs/limits.md admits its own figure and not one more, or says why that is not tried."""
+"""Each row of docs/limits.md admits its own figure and not one more."""
 
 import re
-from pkgutil import resolve_name
+from collections import ChainMap
 from subprocess import CompletedProcess
 
 import httpx2
@@ -10,7 +10,24 @@ import pytest
 from tallygate.core.errors import Refusal
 from tests.limits import manual
 from tests.limits.probes import Near
-from tests.limits.rows import control, counts, direct, doors, files, flow, times, unprobed, upstreams
+from tests.limits.rows import (
+    browsers,
+    control,
+    counts,
+    crowds,
+    direct,
+    doors,
+    files,
+    flow,
+    framed,
+    histories,
+    notes,
+    samples,
+    skills,
+    times,
+    upstreams,
+    waits,
+)
 from tests.limits.stage import staged
 from tests.support.offline import offline
 
@@ -19,27 +36,17 @@ GROUPS = {
     "sizes": doors.PROBES | control.PROBES | upstreams.PROBES,
     "counts": counts.PROBES,
     "local": files.PROBES | direct.PROBES | flow.PROBES,
+    "objects": ChainMap(
+        *(rows.PROBES for rows in (browsers, crowds, framed, histories, notes, samples, skills, waits))
+    ),
     "times": times.PROBES,
 }
-UNTRIED = {row: constant for rows in unprobed.UNTRIED.values() for row, constant in rows.items()}
 
 
-def test_each_row_has_one_entry():
-    entries = [
-        row for rows in (*GROUPS.values(), unprobed.ELSEWHERE, *unprobed.UNTRIED.values()) for row in rows
-    ]
-    assert sorted(entries) == sorted(row for row, _ in manual.figures())
-
-
-def test_a_row_with_no_probe_gives_its_constant():
-    constants = UNTRIED | {row: constant for row, (*_, constant) in unprobed.ELSEWHERE.items()}
-    coded = {row: resolve_name(f"tallygate.{name}") * unit for row, (name, unit) in constants.items()}
-    assert coded == pytest.approx({row: FIGURES[row] for row in constants}, rel=1e-12)
-
-
-def test_the_tests_that_are_named_exist():
-    for file, name, _ in unprobed.ELSEWHERE.values():
-        assert f"def {name}(" in (manual.DOCS.parent / "tests" / file).read_text()
+def test_each_row_has_one_probe():
+    assert sorted(row for rows in GROUPS.values() for row in rows) == sorted(
+        row for row, _ in manual.figures()
+    )
 
 
 def test_no_other_page_has_a_table_of_limits():
@@ -69,7 +76,7 @@ def outcome(probe, party, n):
 def mistakes(probe, party, figure):
     """A refusal must give the figure, which also shows that it has no other cause. An expiry need not."""
     probe, margin = probe if isinstance(probe, Near) else (probe, 0)
-    spellings = f"{figure}|{figure:,}|{figure / 2**10:g} KiB|{figure / 2**20:g} MiB|{figure / 86_400:g} days"
+    spellings = f"{figure}|{figure:,}|{figure / 2**10:g} KiB|{figure / 2**20:,g} MiB|{figure / 86_400:g} days"
     for n, expected in ((figure - margin, "served"), (figure + (margin or 1), "refused")):
         verdict, words = outcome(probe, party, n)
         if (
