@@ -12,7 +12,9 @@ import pytest
 import tallygate
 from tallygate.core.callers import SYSTEM
 from tallygate.operations.tables import operations
-from tallygate.registry import records
+from tallygate.registry import monitoring, records
+from tallygate.registry.artifacts import Artifact
+from tallygate.registry.versions import Kind
 from tallygate.telemetry import metrics, refused
 from tallygate.telemetry.refusals import REASONS
 from tests.support import needs
@@ -113,10 +115,14 @@ def test_what_needs_a_person_is_read_from_the_store(shared_gateway, host, scrape
 
     with shared_gateway.installation.database.transaction(team.name) as tx:
         records.change(tx, "bank", seen={"tool/look": "other"}, noted=["mark"])
+        monitoring.mark_drifted(
+            tx, Artifact(team.name, Kind.MCP_SERVER, "bank"), "a tool", "mark", hold=False
+        )
         lost = ("op_" + team.name, team.name, "bank/pay", "key", "key", None, "", "needs_person", tx.now)
         tx.insert(operations, [(*lost, None, None, 0, "", None)])
     seen = scrape()
     assert seen("drifted", kind="server", **own) == seen("unknown_outcomes", state="needs_person", **own) == 1
+    assert seen("drifted", **own) == 1
 
 
 def test_the_dashboard_rules_and_manual_name_what_is_exported(scrape):

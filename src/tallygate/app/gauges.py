@@ -24,7 +24,7 @@ from tallygate.operations import State
 from tallygate.operations.tables import operations
 from tallygate.registry import records
 from tallygate.registry.tables import artifacts, servers
-from tallygate.registry.versions import LIVE
+from tallygate.registry.versions import LIVE, Kind
 from tallygate.runtime.tables import hosted
 from tallygate.store import Vault
 from tallygate.switches.tables import switches
@@ -90,15 +90,16 @@ def _waiting(connection: Connection) -> Iterator[Gauge]:
 
 def _drift(connection: Connection, vault: Vault) -> Gauge:
     drifted = Gauge("drifted", "What differs from the version that was approved.", "tenant", "kind")
+    in_force = artifacts.c.state.in_([state.value for state in LIVE])
+    marked = select(artifacts.c.tenant, artifacts.c.kind, artifacts.c.name)
+    found = {tuple(row) for row in connection.execute(marked.where(in_force, artifacts.c.drift != "{}"))}
     for tenant, name in connection.execute(
         select(servers.c.tenant, servers.c.name).where(servers.c.noted != "[]")
     ).all():
         if (record := records.find(connection, vault, tenant, name)) and record.drift:
-            drifted.values[tenant, "server"] += 1
-    in_force = artifacts.c.state.in_([state.value for state in LIVE])
-    others = select(artifacts.c.tenant, artifacts.c.kind).where(in_force, artifacts.c.drift != "{}")
-    for tenant, kind in connection.execute(others):
-        drifted.values[tenant, kind] += 1
+            found.add((tenant, Kind.MCP_SERVER.value, name))
+    for tenant, kind, _ in found:
+        drifted.values[tenant, Kind(kind).noun] += 1
     return drifted
 
 
