@@ -109,6 +109,21 @@ def test_the_operator_manages_tenants(team, operator):
     assert {event["actor"]["type"] for event in team.gateway.events(name, "observe.start")} == {"operator"}
 
 
+def test_the_operator_is_told_how_to_act_for_a_tenant(team, operator):
+    for words in (("key", "list", team.name), ("incident", "list")):
+        said = operator.run(*words).stderr
+        assert ("key create TENANT" in said, "_system" in said) == (True, False), said
+
+
+def test_a_drill_whose_results_cannot_be_stored_does_not_start(laptop, tmp_path):
+    done = laptop.run("drill", "--tenant", "other", "--output", str(tmp_path / "reviews"))
+    assert (done.returncode, "not 'other'" in done.stderr, (tmp_path / "reviews").exists()) == (
+        1,
+        True,
+        False,
+    )
+
+
 def test_files_are_read_and_written_on_the_laptop(team, laptop, alike):
     (laptop.folder / "refunds.md").write_text("Refunds take five days.")
     (laptop.folder / "empty.md").touch()

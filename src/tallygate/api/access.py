@@ -32,7 +32,9 @@ class Requirement(HTTPBearer):
         if self.scope not in caller.scopes:
             raise Forbidden(f"this credential does not have the scope '{self.scope}'", code="missing_scope")
         if self.holder not in (Holder.EITHER, Holder.OPERATOR if caller.tenant == SYSTEM else Holder.TENANT):
-            raise Forbidden(f"this needs {self.holder.value} key", code="wrong_key_holder")
+            raise Forbidden(
+                f"this needs {self.holder.value} key", code="wrong_key_holder", hint=_way_in(caller)
+            )
         return as_expected(request, caller)
 
 
@@ -44,8 +46,16 @@ def require(admission: Admission, scope: Scope, holder: Holder = Holder.TENANT) 
 def as_expected(request: Request, caller: Caller) -> Caller:
     """The header never chooses a tenant. It stops an order for one from being carried out on another."""
     if (expected := request.headers.get(EXPECTED_TENANT, caller.tenant)) != caller.tenant:
-        raise Forbidden(f"this key is for {caller.tenant!r}, not {quoted(expected)}", code="wrong_tenant")
+        whose = "the operator" if caller.tenant == SYSTEM else repr(caller.tenant)
+        message = f"this key is for {whose}, not {quoted(expected)}"
+        raise Forbidden(message, code="wrong_tenant", hint=_way_in(caller))
     return caller
+
+
+def _way_in(caller: Caller) -> str | None:
+    if caller.tenant == SYSTEM and Scope.ADMIN in caller.scopes:
+        return "make a key of the tenant with `tallygate key create TENANT --scope ...`, and use that"
+    return None
 
 
 def admitted(request: Request) -> Caller | None:

@@ -30,6 +30,8 @@ def drill(
     It exits with 1 if an objective is missed.
     """
     shelf = Shelf(tenant) if tenant else None
+    if shelf:
+        shelf.check()
     output.mkdir(parents=True, exist_ok=True)
     # The regression cases raise alerts by design.
     logging.getLogger("tallygate").setLevel(logging.CRITICAL)

@@ -14,6 +14,10 @@ class Shelf:
     def __init__(self, tenant: str | None) -> None:
         self.gateway = reach(tenant)
 
+    def check(self) -> None:
+        """Has a wrong key or tenant refused before the work whose results it could not store."""
+        self.gateway.ask(evals_api.list_eval_runs, limit=1)
+
     def failures_first(
         self, dataset: str, variant: str, cases: Iterable[T], id_of: Callable[[T], str]
     ) -> list[T]:
