@@ -140,6 +140,29 @@ def test_an_auditor_sees_a_run_without_its_user_and_is_recorded(gateway, sign_in
     assert "zelda" in sign_in(tenant, "admin").read(f"runs/{run}")
 
 
+def test_an_admin_finds_what_a_person_did_and_an_auditor_alone_cannot(gateway, sign_in):
+    tenant = gateway.tenant()
+    for name in ("lee", "kim"):
+        sign_in(tenant, "admin", user=name).submit("keys/new", name="job", scopes="runs")
+    lead = sign_in(tenant, "admin", "auditor")
+    found = [lead.read("audit", action="key.create", user=name) for name in ("", "lee", "nobody")]
+    assert [page.count(">key.create</a>") for page in found] == [2, 1, 0]
+    assert sign_in(tenant, "auditor").get("audit?user=lee").status_code == 403
+
+
+def test_a_link_is_shown_to_those_who_may_follow_it(gateway, sign_in):
+    agent = Agent(gateway, gateway.tenant())
+    run = Api(gateway, gateway.key(agent.tenant, "runs")).ok("POST", "/runs", {})["id"]
+    asked = agent.ask(caller=agent.caller("ann", "helper", run)).id
+    with agent.transaction() as tx:
+        raise_alert(tx, "test", "Look at this.")
+    lead, to_run = sign_in(agent.tenant, "admin", "approver"), f'href="/console/runs/{run}"'
+    assert to_run in lead.read(f"approvals/{asked}")
+    assert to_run not in sign_in(agent.tenant, "approver").read(f"approvals/{asked}")
+    assert 'href="/console/runs"' not in sign_in(agent.tenant, "auditor").read(f"runs/{run}")
+    assert "Look at this." in lead.read(re.search(r'"/console/(incidents/new.*?)"', lead.read("overview"))[1])
+
+
 def test_an_export_verifies_and_an_edit_is_reported(gateway, sign_in):
     tenant = gateway.tenant()
     auditor = sign_in(tenant, "auditor")

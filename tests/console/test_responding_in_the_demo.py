@@ -33,6 +33,14 @@ def test_a_denied_call_is_found_and_becomes_an_incident(lead):
     lead.inspect("demo-incident")
 
 
+def test_an_explanation_begins_with_the_rule_that_denied(lead):
+    lead.open("Runs")
+    lead.locator("tr", has_text="customer-11").get_by_role("link").click()
+    lead.locator(".timeline summary", has_text="billing/create_refund").click()
+    lead.locator(".timeline a[href*=decisions]:visible").click()
+    assert "not_the_refund_policy" in lead.locator(".entries li").first.inner_text()
+
+
 def test_the_raised_refund_is_rejected_on_a_phone(lead):
     lead.set_viewport_size(SIZES["phone"])
     lead.open("Approvals")

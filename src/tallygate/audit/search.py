@@ -25,6 +25,8 @@ class Wanted:
     action: str = ""
     outcome: str = ""
     run: str = ""
+    #: The keyed hash of a user's name.
+    user: str = ""
     until: int | None = None
 
 
@@ -70,6 +72,7 @@ def _conditions(wanted: Wanted) -> list[ColumnElement[bool]]:
     by_value = [
         (wanted.action, body.startswith(f'{{"action":"{_as_stored(wanted.action)}', autoescape=True)),
         (wanted.outcome, body.contains(f'"outcome":"{_as_stored(wanted.outcome)}"', autoescape=True)),
+        (wanted.user, body.contains(f'"user":"{wanted.user}"', autoescape=True)),
         (wanted.text, body.contains(_as_stored(wanted.text), autoescape=True)),
     ]
     return [condition for value, condition in by_value if value]

@@ -12,7 +12,8 @@ from tallygate.console.area import Area
 from tallygate.console.visit import PAGE_SIZE, Visit
 from tallygate.core import clock, jsonio
 from tallygate.core.callers import Scope
-from tallygate.core.errors import NotFound, Refusal, quoted
+from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
+from tallygate.identity.principals import pseudonym
 
 area = Area("audit", [Scope.AUDIT], "assure", 10, "M3.5 1.5h6l3 3v10h-9zM6 7h4M6 9.5h4M6 12h2", system=True)
 
@@ -32,7 +33,8 @@ async def index(visit: Visit, verdict: audit.Verdict | None = None) -> Response:
     words = {name: visit.query.text(name) for name in _FILTERS}
     if any(len(text) > MAX_SEARCH_LENGTH for text in words.values()):
         raise Refusal(f"a search may have at most {MAX_SEARCH_LENGTH} characters")
-    wanted, before = Wanted(**words, until=_end_of(visit.query.text("until"))), visit.query.number("cursor")
+    wanted = Wanted(**words, user=_person(visit), until=_end_of(visit.query.text("until")))
+    before = visit.query.number("cursor")
     await record_reading(visit, "read", filters=[name for name, value in vars(wanted).items() if value])
     found = await visit.read(lambda db: search(db, visit.tenant, wanted, before, PAGE_SIZE))
     length, anchors = await visit.read(
@@ -77,6 +79,14 @@ async def event(visit: Visit) -> Response:
     if not found or found[0][0] != seq:
         raise NotFound(f"there is no event {seq}")
     return await visit.page("audit/event", event=jsonio.parse(found[0][1].encode()))
+
+
+def _person(visit: Visit) -> str:
+    """A search by name tells whose a hash is, which an auditor alone may not learn."""
+    name = visit.query.text("user")
+    if name and not visit.may([Scope.ADMIN]):
+        raise Forbidden("a search by user needs the role 'admin' too")
+    return pseudonym(visit.services.secrets, visit.tenant, name) or ""
 
 
 def _end_of(day: str) -> int | None:
