@@ -21,8 +21,8 @@ SABOTAGE = [
     ("identity/keys.py", "keys.c.tenant == tenant, keys.c.id == key_id", "keys.c.id == key_id"),
     ("identity/keys.py", "keys.c.tenant == tenant, keys.c.id > after", "keys.c.id > after"),
     ("audit/chain.py", "own = events.c.tenant == tenant", "own = events.c.seq > 0"),
-    ("api/alerts.py", "Scope.ADMIN", "Scope.MCP"),
-    ("api/tenants.py", "Holder.OPERATOR", "Holder.EITHER"),
+    ("api/endpoints.py", "Needs(Scope.ADMIN, Holder.EITHER)", "Needs(Scope.MCP, Holder.EITHER)"),
+    ("api/endpoints.py", "Holder.OPERATOR", "Holder.EITHER"),
 ]
 
 

@@ -15,6 +15,7 @@ from tallygate.alerts.delivery import alert_courier
 from tallygate.app.installation import DEPLOYMENT, Installation
 from tallygate.app.site import WorkerSite
 from tallygate.config import Deployment
+from tallygate.core import garbage
 from tallygate.core.tasks import every
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
@@ -60,6 +61,7 @@ class Worker:
         self.every(SWEEP_SECONDS, self.switches.sweep)
         self.every(presence.BEAT_SECONDS, self.presence.round)
         self.every(_PAYLOAD_SWEEP_SECONDS, self.payloads.delete_expired)
+        self.every(garbage.RETURN_SECONDS, partial(asyncio.to_thread, garbage.return_freed_memory))
         if self.database.is_shared:
             self.every(timekeeping.FOLLOW_SECONDS, partial(self.database.read, timekeeping.follow))
         self.when_told_to_stop(self.stopping.set)

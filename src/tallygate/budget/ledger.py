@@ -134,7 +134,8 @@ class Ledger:
 
 def _report_trip(tx: Transaction, refusal: CapReached) -> None:
     kind = "budget.tripped" if refusal.code == "budget_exceeded" else "spend_guard.tripped"
-    message = f"a call was refused for {refusal.subject}: {refusal.message}"
+    whom = "" if refusal.subject == TENANT else f" for {refusal.subject}"
+    message = f"a call was refused{whom}: {refusal.message}"
     raise_alert(
         tx, kind, message, occasion=f"{refusal.subject}/{tx.now // clock.HOUR}", about=about(refusal.subject)
     )

@@ -31,7 +31,7 @@ class Decision(Struct, frozen=True):
     verdict: Verdict
     reasons: tuple[str, ...]
     policy_version: str
-    #: The time after which it must be made again.
+    #: The time after which it should no longer be relied on.
     expires_at: int
     obligations: tuple[Obligation, ...] = ()
     #: What it would have been, where observe mode has made it milder.

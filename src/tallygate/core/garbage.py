@@ -4,6 +4,8 @@ import atexit
 import ctypes
 import gc
 
+RETURN_SECONDS = 30
+
 
 def collect_seldom() -> None:
     """Call it before the imports, of which collections would otherwise take a sixth."""
@@ -15,6 +17,10 @@ def settle() -> None:
     """After a server's start: frees what only the start needed, and spares the rest all later collections."""
     gc.collect()
     gc.freeze()
-    # Only glibc has it, and keeps freed memory until it is asked.
+    return_freed_memory()
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what a burst of large requests has freed until it is asked. Only glibc has this call."""
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
         trim(0)

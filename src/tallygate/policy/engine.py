@@ -21,7 +21,7 @@ from tallygate.policy.vocabulary import BASE_WORDS, WORDS, Situation
 
 log = logging.getLogger("tallygate")
 
-#: A decision that is older must be made again before it is acted on.
+#: For whoever is shown a decision. The gateway keeps none: it acts at once, and decides again after a wait.
 DECISION_LIFETIME = clock.MINUTE
 BASE_FILE = "base.cedar"
 BASE_TEXT = files(__package__).joinpath(BASE_FILE).read_text()
