@@ -40,9 +40,9 @@ def test_a_queued_run_is_taken_up(tx):
     row = runs.Row("run_1", SYSTEM, None, "clerk", 1, tx.now + clock.DAY)
     tx.insert(hosted, [row])
     runs.save(tx, row, clock.MINUTE)
-    assert (runs.due(tx.connection, tx.now, 10, []), runs.claim(row.id, "worker", tx)) == ({}, None)
+    assert (runs.due(tx.connection, tx.now, 10), runs.claim(row.id, "worker", tx)) == ({}, None)
     tx.now -= STEP
-    assert runs.due(tx.connection, tx.now, 10, []) == {SYSTEM: [row.id]}
+    assert runs.due(tx.connection, tx.now, 10) == {SYSTEM: [row.id]}
     assert runs.claim(row.id, "worker", tx).worker == "worker"
 
 

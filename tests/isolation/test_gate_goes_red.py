@@ -21,7 +21,8 @@ SABOTAGE = [
     ("identity/keys.py", "keys.c.tenant == tenant, keys.c.id == key_id", "keys.c.id == key_id"),
     ("identity/keys.py", "keys.c.tenant == tenant, keys.c.id > after", "keys.c.id > after"),
     ("audit/chain.py", "own = events.c.tenant == tenant", "own = events.c.seq > 0"),
-    ("api/endpoints.py", "Needs(Scope.ADMIN, Holder.EITHER)", "Needs(Scope.MCP, Holder.EITHER)"),
+    ("api/alerts.py", "ADMIN_OR_OPERATOR)", "ADMIN_OR_OPERATOR._replace(scope=Scope.MCP))"),
+    ("api/alerts.py", "import SYSTEM", "import SYSTEM, Scope"),
     ("api/endpoints.py", "Holder.OPERATOR", "Holder.EITHER"),
 ]
 
