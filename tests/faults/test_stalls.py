@@ -3,11 +3,16 @@
 import asyncio
 import threading
 from contextlib import closing
+from types import SimpleNamespace as Stub
 
 import pytest
 
+from tallygate.actions.judgement import Stop, Visit
+from tallygate.actions.waiting import Waiting
+from tallygate.core import clock
 from tallygate.core.errors import Unavailable
-from tallygate.store import Changes, Database, changes, database
+from tallygate.operations import Obstacle, Prior, State, records
+from tallygate.store import Changes, Database, Writer, changes, database
 
 pytestmark = pytest.mark.anyio
 
@@ -54,3 +59,18 @@ async def test_after_a_failed_poll_a_request_does_not_wait_out_the_next(store, m
     answers.put_nowait("rows")
     await asyncio.sleep(0.01)
     assert polls.trusted_until
+
+
+async def test_a_duplicate_stops_waiting_for_an_outcome_that_cannot_be_written(store, monkeypatch):
+    running = Stub(tenant="acme", id="op_1", state=State.DISPATCHED)
+    monkeypatch.setattr(records, "get", lambda connection, **_: running)
+
+    def overfill(tx):
+        tx.connection.exec_driver_sql("PRAGMA max_page_count=1")
+        tx.connection.exec_driver_sql("CREATE TABLE more (x)")
+
+    async with Writer(store) as writer:
+        stop, visit = Stop(prior=Prior(Obstacle.RUNNING, running)), Visit("call_1", clock.now())
+        waiting = Waiting(store, writer, None).for_change(None, stop, visit)
+        answers = await asyncio.gather(waiting, writer.submit("acme", overfill), return_exceptions=True)
+    assert [type(answer) for answer in answers] == [Unavailable, Unavailable]

@@ -1,6 +1,7 @@
 """What a stopped call waits for before it is judged again."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +10,8 @@ from tallygate.actions.proposal import Proposal
 from tallygate.approvals import Approvals, Kind, Status
 from tallygate.core import clock, jsonio
 from tallygate.operations import Obstacle, Operation, State, records
-from tallygate.store import Database
+from tallygate.store import Database, Writer
+from tallygate.store.database import outage
 from tallygate.upstreams.mcp import RpcError
 
 #: How long a call waits for another that it repeats, or that is in its way.
@@ -22,6 +24,7 @@ _LOOK_SECONDS = (0.01, 0.02, 0.04, 0.08, 0.15, 0.3, 0.4)
 @dataclass(frozen=True)
 class Waiting:
     database: Database
+    writer: Writer
     approvals: Approvals
 
     async def for_change(self, proposal: Proposal, stop: Stop, visit: Visit) -> bool:
@@ -38,6 +41,7 @@ class Waiting:
 
     async def _for_operation(self, operation: Operation) -> None:
         """Returns within a second, since a heartbeat or another slot can free the way too."""
+        began = time.monotonic()
         for seconds in _LOOK_SECONDS:
             await asyncio.sleep(seconds)
             now = await self.database.read(
@@ -45,6 +49,9 @@ class Waiting:
             )
             if now.state != State.DISPATCHED:
                 return
+            # On a full disk, reads still work, but the outcome that is awaited cannot be written.
+            if self.writer.refused_at > began:
+                raise outage()
 
     async def _for_user(self, proposal: Proposal, request_id: str) -> bool:
         """Asks through the client, if it can put this kind of question."""

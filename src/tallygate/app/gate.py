@@ -73,7 +73,7 @@ def assemble(
         lookups=lookups,
         valves=valves,
         judge=judge,
-        waiting=Waiting(database, approvals),
+        waiting=Waiting(database, writer, approvals),
         delivery=Delivery(directory, lookups, valves),
         conclusion=conclusion,
         stops=Stops(judge, worker.refusals),

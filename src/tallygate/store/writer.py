@@ -48,6 +48,8 @@ class Writer:
         self._handoff: queue.SimpleQueue[list[_Item] | None] = queue.SimpleQueue()
         self._connection: Connection | None = None
         self._used_at = 0.0
+        #: When the database last refused a commit, by `time.monotonic`.
+        self.refused_at = 0.0
         #: Is told, on the writer's thread, the seconds that each batch took.
         self.on_commit: Callable[[float], None] = lambda seconds: None
 
@@ -139,6 +141,7 @@ class Writer:
         try:
             return self._commit(batch)
         except Unavailable:
+            self.refused_at = time.monotonic()
             self._disconnect()
             return [_Failed(outage()) for _ in batch]
         except Exception as error:  # noqa: BLE001 - handed to the request that caused it

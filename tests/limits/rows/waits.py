@@ -132,7 +132,7 @@ async def behind_another_call(_, n):
         return Stub(state=State.SUCCEEDED if other.done() else State.DISPATCHED)
 
     stop, visit = Mock(prior=Mock(obstacle=Obstacle.BUSY)), Stub(arrived=clock.now())
-    while await Waiting(Stub(read=read), None).for_change(None, stop, visit):
+    while await Waiting(Stub(read=read), Stub(refused_at=0), None).for_change(None, stop, visit):
         if other.done():
             return True
     return False
