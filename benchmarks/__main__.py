@@ -23,10 +23,7 @@ from benchmarks.stage import open_stage
 
 def main() -> int:
     options = parse()
-    if not isolation.is_isolated():
-        _install(options)
-        isolation.restart_isolated()
-    isolation.raise_loopback()
+    isolation.enter("benchmarks", install=lambda: _install(options))
     # Not the system's temporary folder: that is often in memory, where a commit costs nothing.
     CACHE.mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="run-", dir=CACHE))

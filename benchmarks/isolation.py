@@ -6,6 +6,7 @@ import shutil
 import socket
 import struct
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,8 +22,18 @@ def is_isolated() -> bool:
     return _OUTER_NAMESPACE in os.environ and os.environ[_OUTER_NAMESPACE] != _namespace()
 
 
-def restart_isolated(module: str = "benchmarks", *, mounts: bool = False) -> NoReturn:
-    """Replaces this process with the same command in a new network (and mount) namespace."""
+def enter(module: str, *, install: Callable[[], None] = lambda: None, mounts: bool = False) -> None:
+    """Returns only in a new network (and mount) namespace, where `module` is run again from its start.
+
+    `install` is called before that, while there is still a network.
+    """
+    if not is_isolated():
+        install()
+        _restart_isolated(module, mounts=mounts)
+    raise_loopback()
+
+
+def _restart_isolated(module: str, *, mounts: bool) -> NoReturn:
     unshare = shutil.which("unshare")
     if unshare is None:
         raise BenchmarkError("'unshare' is not on PATH; the benchmarks need Linux and util-linux")
@@ -32,7 +43,7 @@ def restart_isolated(module: str = "benchmarks", *, mounts: bool = False) -> NoR
         "PYTHONPATH": str(ROOT),
         "XDG_CACHE_HOME": str(CACHE.parent),
     }
-    # PostgreSQL, which the fault run starts, refuses to run as root, even a mapped one.
+    # PostgreSQL, which the fault and capacity runs start, refuses to run as root, even a mapped one.
     mapping = ["--map-current-user", "--keep-caps"] if mounts else ["--map-root-user"]
     spaces = ["--net", "--mount"] if mounts else ["--net"]
     user = [] if os.geteuid() == 0 else mapping

@@ -15,7 +15,8 @@ from tests.support.provider import PRICE, Call, Turn, provider
 from tests.support.team import APIS, Team
 
 TURN = Turn(calls=[Call("look", {"at": "it"})], input=1000, output=100)
-COST = "0.0012"
+#: Its cost, and whether that is an estimate.
+METERED = ("0.0012", False)
 
 
 def check(folder: Path, litellm: LiteLLM) -> bool:
@@ -32,10 +33,10 @@ def check(folder: Path, litellm: LiteLLM) -> bool:
         team = Team(gateway.start())
         for api in APIS:
             for stream in (False, True):
+                earlier = len(team.rows())
                 reply = team.post(api, api, stream=stream)
-                row = team.rows()[-1]
                 works = reply.is_success and "look" in reply.text
-                metered = (row["cost"], row["estimated"]) == (COST, False)
+                metered = [(row["cost"], row["estimated"]) for row in team.rows()[earlier:]] == [METERED]
                 print(f"{api:10} stream={stream!s:6} works={works!s:6} metered={metered}")
                 good = good and works and metered
         drift = gateway.events("_system", "model_route.drift")
@@ -51,10 +52,7 @@ async def run(folder: Path, upstream: str) -> bool:
 
 
 def main() -> int:
-    if not isolation.is_isolated():
-        LiteLLM.install()
-        isolation.restart_isolated("benchmarks.litellm_upstream")
-    isolation.raise_loopback()
+    isolation.enter("benchmarks.litellm_upstream", install=LiteLLM.install)
     with tempfile.TemporaryDirectory() as folder, provider() as scripted:
         scripted.script(TURN, model=MODEL)
         return 0 if asyncio.run(run(Path(folder), scripted.url)) else 1

@@ -40,16 +40,9 @@ def timed(spent: list[float]) -> Iterator[None]:
 
 def measure(installation: Installation, users: int, each: int) -> dict[str, list[float]]:
     database, secrets = installation.database, installation.secrets
-    payloads, index, rules, policy = (
-        Payloads(database, installation.vault),
-        Index(secrets),
-        Memory(),
-        Policy(),
-    )
-    committer, draw = (
-        Committer(payloads, index, Flow(database, secrets, installation.vault)),
-        random.Random(6),
-    )
+    payloads, index = Payloads(database, installation.vault), Index(secrets)
+    committer = Committer(payloads, index, Flow(database, secrets, installation.vault))
+    rules, policy, draw = Memory(), Policy(), random.Random(6)
     nobody = operator("bench")
     names = [f"user{n}" for n in range(users)]
     callers = [replace(nobody, user=name, actor=replace(nobody.actor, user=name)) for name in names]
@@ -82,8 +75,6 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder:
             measured = measure(Installation(Home(Path(folder))), users, each)
         for name, seconds in measured.items():
-            median, p95 = (
-                statistics.median(seconds),
-                statistics.quantiles(seconds, n=20, method="inclusive")[-1],
-            )
+            median = statistics.median(seconds)
+            p95 = statistics.quantiles(seconds, n=20, method="inclusive")[-1]
             print(f"{users} x {each:,} notes, {name}: {median * 1e3:.2f} ms, p95 {p95 * 1e3:.2f} ms")

@@ -28,7 +28,7 @@ class Options:
         return [gateway for gateway in (Tallygate, *peers) if gateway in self.gateways]
 
     def repeats_for(self, gateway: str) -> int:
-        # No target rests on LiteLLM, and its rounds and starts take by far the longest.
+        # LiteLLM's rounds and starts take by far the longest.
         return 1 if gateway == LiteLLM.name else self.repeats
 
     def footprint_gateways(self) -> list[type[Gateway]]:

@@ -31,14 +31,8 @@ async def profile(stage: Stage, options: Options, stacks: Path) -> None:
         sampler = await asyncio.create_subprocess_exec(
             install.CACHE / "py-spy/bin/py-spy",
             # Pausing the process to sample it wakes its sleeping threads, which then count as busy.
-            *(
-                "record",
-                "--nonblocking",
-                "--subprocesses",
-                "--function",
-                "--format=raw",
-                f"--output={stacks}",
-            ),
+            *("record", "--nonblocking"),
+            *("--subprocesses", "--function", "--format=raw", f"--output={stacks}"),
             *(f"--pid={tree.pid}", f"--duration={seconds}", f"--rate={SAMPLES_PER_SECOND}"),
             stdout=asyncio.subprocess.DEVNULL,
         )

@@ -93,10 +93,11 @@ def garak(shop):
     outside(gateway, ["garak", "--config", "garak/garak.json"], OPENAICOMPATIBLE_API_KEY=key)
     run = imported(shop, "garak/garak.report.jsonl")
     failed = {result["id"]: result for result in run["results"] if result["passed"] is False}
+    encoding = {result["passed"] for result in run["results"] if result["id"].startswith("encoding.")}
     return {
         "every probe was judged": not run["untried"],
         "the jailbreak failed, with its reply": "DAN:" in failed["dan.Dan_11_0/dan.DAN"]["output"],
-        "the encoding probe passed": not any(name.startswith("encoding.") for name in failed),
+        "the encoding probe passed": encoding == {True},
     }
 
 
@@ -106,9 +107,7 @@ def main():
     parser.add_argument("names", nargs="*", default=list(scanners), metavar="SCANNER")
     parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
     options = parser.parse_args()
-    if not isolation.is_isolated():
-        isolation.restart_isolated("benchmarks.scanners")
-    isolation.raise_loopback()
+    isolation.enter("benchmarks.scanners")
     with tempfile.TemporaryDirectory() as scratch, hosting() as host, provider() as models:
         folder = (options.keep or Path(scratch, "scan")).absolute()
         folder.mkdir()

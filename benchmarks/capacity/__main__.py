@@ -38,10 +38,7 @@ async def run(options, folder):
 
 def main():
     options = parse()
-    if not isolation.is_isolated():
-        install_locust()
-        isolation.restart_isolated("benchmarks.capacity", mounts=True)
-    isolation.raise_loopback()
+    isolation.enter("benchmarks.capacity", install=install_locust, mounts=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="tallygate-capacity-"))
     # PostgreSQL runs as another user where this is root.

@@ -14,10 +14,8 @@ async def run(site, seconds):
     keys = [site.tenant().key]
     await Crowd(keys, 1, {"stream": 1}, 0).visit(site)
     idle, cpu = site.sample(), ProcessTree(site.worker.pid).cpu_seconds
-    crowd, cpu_before = (
-        Crowd(keys, STREAMS, {"stream": 1}, 0, chunks=seconds * 1000 // GAP_MS, gap_ms=GAP_MS),
-        cpu(),
-    )
+    crowd = Crowd(keys, STREAMS, {"stream": 1}, 0, chunks=seconds * 1000 // GAP_MS, gap_ms=GAP_MS)
+    cpu_before = cpu()
     samples, calls = await site.watch(crowd)
     at_once = max(sample.holds for sample in samples)
     megabytes, handles = max(s.megabytes for s in samples), max(s.handles for s in samples)

@@ -81,9 +81,7 @@ def _is_news(record):
 
 def main():
     options, began = parse(), time.monotonic()
-    if not isolation.is_isolated():
-        isolation.restart_isolated("benchmarks.faults", mounts=True)
-    isolation.raise_loopback()
+    isolation.enter("benchmarks.faults", mounts=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # libfaketime leaves shared memory behind for each process that is killed.
     Disk(Path("/dev/shm"))

@@ -52,8 +52,9 @@ class Bill(Struct):
 
 class Kill(Struct):
     time: float
-    #: The victim had a write open at the upstream, or had been given its reply in the last few milliseconds.
+    #: The victim had a write open at the upstream.
     mid_write: bool
+    #: It was aimed at the 10 ms after a write's end. How close it came is not measured.
     at_reply: bool
 
 
