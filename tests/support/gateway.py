@@ -96,7 +96,9 @@ class Gateway:
 
     def stop(self):
         if self.process:
-            self.http.close()
+            # A first start that failed has left a process, and no client.
+            if hasattr(self, "http"):
+                self.http.close()
             self.process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 self.process.wait(10)

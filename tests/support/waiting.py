@@ -1,3 +1,5 @@
+"""A port to start a server on, and a way to wait for what a server does later."""
+
 import socket
 import time
 
