@@ -176,7 +176,7 @@ def _renderings(result: Json) -> list[str]:
 
 
 def _data(result: Json, contract: Contract) -> Any:
-    """Servers wrap a list or a string in an object, since structured content used to have to be one."""
+    """Servers wrap a list or a string in an object, since older revisions of MCP allow nothing else."""
     data = result.get("structuredContent")
     if data is None:
         blocks = [parsed(text) for text in results.texts(result)[:MAX_VERIFIED_VALUES]]
