@@ -73,4 +73,6 @@ class Refusals:
                 detail={"count": count},
             )
             await self._writer.submit(tenant, summary)
-            self._counted -= Counter({kind: count})
+            self._counted[kind] -= count
+            if not self._counted[kind]:
+                del self._counted[kind]
