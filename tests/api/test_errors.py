@@ -112,3 +112,9 @@ def test_openapi_gives_each_routes_scope_and_errors(gateway):
         for operation in operations.values():
             assert operation.get("description"), path
             assert "4XX" in operation["responses"] and "422" not in operation["responses"], path
+
+
+def test_a_bad_body_that_a_download_has_no_use_for_does_not_break_it(admin):
+    plain = admin.send("GET", "/usage/calls.csv")
+    spoiled = admin.send("GET", "/usage/calls.csv", content=b"{", headers=JSON)
+    assert (spoiled.status_code, spoiled.text) == (200, plain.text)

@@ -1,6 +1,9 @@
 """Checks what a request brings before FastAPI parses it."""
 
+from contextlib import suppress
+
 from fastapi import HTTPException, Request
+from fastapi.responses import StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tallygate.api.access import requirements
@@ -19,6 +22,15 @@ class RefusedBody(HTTPException):
     def __init__(self, refusal: Refusal) -> None:
         super().__init__(refusal.status)
         self.refusal = refusal
+
+
+class Streamed(StreamingResponse):
+    """Listening for a hang-up reads a body that the route had no use for, too late to refuse it."""
+
+    async def listen_for_disconnect(self, receive: Receive) -> None:
+        with suppress(RefusedBody):
+            return await super().listen_for_disconnect(receive)
+        return await super().listen_for_disconnect(receive)
 
 
 class BodyGuard:
