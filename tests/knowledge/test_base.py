@@ -127,6 +127,17 @@ def test_a_reviewer_reads_only_drafts_that_are_open_to_them(gateway, library):
         assert reader.ok("GET", f"{path}/versions/1")["content"][0]["text"] == "words"
 
 
+def test_only_an_admin_brings_back_a_version_that_was_withdrawn_or_replaced(gateway, library):
+    library.add("terms.txt", "old terms")
+    path = f"{DOCUMENTS}/{library.add('terms.txt', 'new terms')['document']}"
+    library.ok("POST", f"{path}/withdraw")
+    reviewer = Api(gateway, gateway.key(library.name, "approve"))
+    for number in (1, 2):
+        assert reviewer.refused("POST", f"{path}/publish", {"version": number}) == (403, "missing_scope")
+    assert library.search("terms") == []
+    assert library.ok("POST", f"{path}/publish", {"version": 2})["state"] == "published"
+
+
 def test_a_rollback_restores_versions_but_nothing_deleted(gateway, library):
     library.add("terms.txt", "old terms")
     gone = library.add("gone.txt", "doomed terms")["document"]

@@ -42,6 +42,13 @@ def publish(
     tx: Transaction, caller: Caller, document_id: str, number: int, *, accept_findings: bool
 ) -> views.Version:
     check_document(tx.connection, caller, document_id)
+    document = views.document_row(tx.connection, tx.tenant, document_id)
+    version = views.version_of(document, views.version_row(tx.connection, document, number))
+    if version.state == "retired" and Scope.ADMIN not in caller.scopes:
+        raise Forbidden(
+            "this version was withdrawn or replaced, so publishing it again needs the scope 'admin' as well",
+            code="missing_scope",
+        )
     settings = settings_of(tenants.get(tx.connection, tx.tenant).settings)
     return publishing.publish(
         tx, caller.actor, settings, document_id, number, accept_findings=accept_findings
