@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tallygate import config
+from tallygate.app.apply import apply
 from tallygate.core.callers import SYSTEM
 from tallygate.registry import route_versions
 from tests.support.gateway import Gateway, bearer
@@ -144,6 +146,22 @@ def test_a_new_route_takes_nothing_from_a_wildcard_until_it_is_approved(site):
     assert (site.ask(site.bob), site.listed(site.ann), site.listed(site.bob)) == ("wild", ["fast"], [])
     site.write(site.first, manifest={"expires": "2020-01-01"}, more={"f*": wild})
     site.gets(site.bob, "model_withheld")
+
+
+def test_a_route_that_is_put_back_is_new_unless_a_person_withdrew_it(site):
+    review, wild = {"review_routes": True}, {"provider": "main", "model": "wild", "price": PRICE}
+    both, slow = {"s*": wild, "slow": wild | {"model": "m"}}, f"{SYSTEM}/model_route/slow"
+    site.first.script(Turn("wild"), model="wild")
+    for more, registry in ((both, {}), ({"s*": wild}, review), (both, review)):
+        site.write(site.first, registry=registry, more=more)
+        apply(site.gateway.installation, config.load(file := site.gateway.folder / "tallygate.yaml"), file)
+    site.start()
+    assert site.registry("show", which=slow)["artifact"]["waiting"]
+    assert site.ask(site.ann, "slow") == "wild"
+    site.registry("approve", "--yes", which=slow)
+    site.gets(site.ann, "first", "slow")
+    site.registry("withdraw", which=slow)
+    site.gets(site.ann, "model_withheld", "slow")
 
 
 def test_a_switch_reaches_a_model_that_only_the_approved_version_names(site):

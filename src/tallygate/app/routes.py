@@ -34,6 +34,12 @@ def report_drift(tx: Transaction, route: Route, what: str) -> None:
         monitoring.end_canary(tx, artifact, "drift")
 
 
+def _withdrawn_by_hand(connection: Connection) -> set[str]:
+    """These keep their names from a wildcard. One that only left the file comes back as a new route."""
+    last = artifacts.every(connection, SYSTEM, _KIND, State.WITHDRAWN)
+    return {name for name, one in last.items() if one.ended_by != artifacts.name_of(CONFIG_FILE)}
+
+
 class Table:
     """A table learns its providers' health, so it is replaced only when what it serves has changed."""
 
@@ -45,7 +51,7 @@ class Table:
         # A promotion between these two reads leaves a version in both, and never in neither.
         canaries = artifacts.every(connection, SYSTEM, _KIND, State.CANARY)
         approved = artifacts.every(connection, SYSTEM, _KIND, State.APPROVED)
-        withdrawn = artifacts.names(connection, SYSTEM, _KIND, State.WITHDRAWN)
+        withdrawn = _withdrawn_by_hand(connection)
         deployment = self._installation.deployment(connection)
         kept = versions.kept_providers(connection, self._installation.vault)
         if not kept:
