@@ -8,10 +8,11 @@ import standardwebhooks
 from aiohttp import web
 from sqlalchemy import select, update
 
-from tallygate.alerts import Courier, Outbox, raise_alert
+from tallygate.alerts import Courier, Outbox, raise_alert, retention
 from tallygate.alerts.courier import RETRY_SECONDS
 from tallygate.alerts.outbox import TOPIC
 from tallygate.alerts.tables import alerts
+from tallygate.core import clock
 from tests.support.gateway import Gateway
 from tests.support.loopback import serving
 from tests.support.waiting import eventually
@@ -129,3 +130,16 @@ async def test_a_receiver_that_hangs_holds_up_no_other_tenant(tmp_path):
             running.cancel()
             await asyncio.wait([running])
         assert len(waiting(unserved, stuck)) == 120
+
+
+def test_only_an_alert_that_was_acknowledged_long_ago_is_deleted(gateway):
+    tenant, database = gateway.tenant(), gateway.installation.database
+    own, long_ago = alerts.c.tenant == tenant, clock.now() - retention.KEPT_FOR
+    for message, acknowledged in {"old": long_ago, "recent": long_ago + clock.DAY, "open": None}.items():
+        alert(gateway, tenant, message)
+        with database.transaction(tenant) as tx:
+            aged = update(alerts).values(time=long_ago, acknowledged_at=acknowledged)
+            tx.connection.execute(aged.where(own, alerts.c.message == message))
+    asyncio.run(retention.sweep(database))
+    with database.connect() as connection:
+        assert set(connection.scalars(select(alerts.c.message).where(own))) == {"recent", "open"}

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from starlette.routing import Route
 
 from tallygate import api
+from tallygate.alerts import retention
 from tallygate.alerts.monitor import ROUND_SECONDS, Monitor
 from tallygate.app.deferred import Deferred
 from tallygate.app.switch_targets import resolve
@@ -36,6 +37,7 @@ def assemble(worker: Worker, admission: Admission) -> None:
     monitor = Monitor(database, worker.writer, _watches, money)
     worker.every(ROUND_SECONDS, monitor.round)
     worker.every(FORGET_SECONDS, monitor.forget)
+    worker.every(retention.SWEEP_SECONDS, partial(retention.sweep, database))
     worker.every(SWEEP_SECONDS, Trips(worker.changes, targets).round)
 
     def switch_routes() -> "APIRouter":
