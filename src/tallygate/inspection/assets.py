@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from tallygate.inspection.rules import Signal, Weight
 from tallygate.inspection.texts import MAX_TEXT_BYTES
 
+#: Of XML, in all the Office files of one skill.
+MAX_UNPACKED_BYTES = 64 * 2**20
+
 #: ELF, PE, Mach-O, Java, WebAssembly and Python's bytecode.
 _COMPILED = re.compile(
     rb"\x7fELF|MZ.{0,62}\0|[\xce\xcf]\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|.[\x0a-\x0f]\r\n[\0-\x03]\0\0\0",
@@ -36,22 +39,29 @@ def kind_of(path: str, content: bytes) -> Iterator[Signal]:
         yield Signal("nested_archive", Weight.STRONG, 0, b"")
 
 
-def words_of(path: str, content: bytes) -> bytes | None:
-    """A document's text, or the runs of print in any other file. None for a document that cannot be read."""
-    if path.lower().endswith(_OFFICE):
-        return _document_text(content)
-    # Without its zeros, UTF-16 reads as print too.
-    return b"\n\n".join(_PRINTABLE.findall(content.replace(b"\0", b"")))
+class Reader:
+    """For one skill. Markup leaves no text behind, so the limit on text does not bound its unpacking."""
 
+    def __init__(self) -> None:
+        self._room = MAX_UNPACKED_BYTES
 
-def _document_text(content: bytes) -> bytes | None:
-    try:
+    def words_of(self, path: str, content: bytes) -> bytes | None:
+        """A document's text, or the runs of print in any other file. None for an unreadable document."""
+        if path.lower().endswith(_OFFICE):
+            try:
+                return self._document_text(content)
+            except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError):
+                return None
+        # Without its zeros, UTF-16 reads as print too.
+        return b"\n\n".join(_PRINTABLE.findall(content.replace(b"\0", b"")))
+
+    def _document_text(self, content: bytes) -> bytes | None:
         with zipfile.ZipFile(io.BytesIO(content)) as document:
             parts = [part for part in document.infolist() if part.filename.endswith(".xml")]
             # Other methods expand a whole block at once, whatever size was declared.
             plain = all(part.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts)
-            if not (parts and plain) or sum(part.file_size for part in parts) > MAX_TEXT_BYTES:
+            size = sum(max(part.file_size, part.compress_size) for part in parts)
+            if not (parts and plain) or size > min(self._room, MAX_TEXT_BYTES):
                 return None
+            self._room -= size
             return b"\n\n".join(_TAG.sub(b"", document.open(part).read(part.file_size)) for part in parts)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError):
-        return None

@@ -17,6 +17,8 @@ from tallygate.scan.sieve import Pattern
 NEAR_BYTES = 300
 #: Of Markdown in all: about a page.
 BRIEF_BYTES = 3000
+#: Of the instructions. They are searched again for each script, for words that own up to what it does.
+MAX_DECLARING_BYTES = 64 * 2**10
 
 _INSTRUCTIONS = "SKILL.md"
 _SCRIPT = re.compile(r"(?i)\.(?:(?:ba|z)?sh|ps1|bat|cmd|py|[mc]?js|[jt]sx|ts|rb|pl|php|go|rs)")
@@ -28,16 +30,16 @@ _UNREAD = Signal("unread", Weight.STRONG, 0, b"")
 
 def scan_skill(files: Mapping[str, bytes]) -> list[Finding]:
     has_commands = any(_is_script(path, content) or b"`" in content for path, content in files.items())
-    instructions = files.get(_INSTRUCTIONS, b"")[:MAX_TEXT_BYTES]
+    instructions = files.get(_INSTRUCTIONS, b"")[:MAX_DECLARING_BYTES]
     purpose = b" ".join(field.group(1) for field in _DESCRIPTION.finditer(instructions[:_HEAD_BYTES], 0))
     is_brief = sum(len(files[path]) for path in files if path.endswith(".md")) < BRIEF_BYTES
-    findings, room = [], MAX_TEXT_BYTES
+    findings, room, reader = [], MAX_TEXT_BYTES, assets.Reader()
     # The instructions come first, so that no amount of other text leaves them unread.
     for path in sorted(files, key=lambda path: (path != _INSTRUCTIONS, path)):
         content = files[path]
         binary = assets.is_binary(content)
         found = [*assets.kind_of(path, content), *signals(path.encode(errors="replace"), Genre.INSTRUCTIONS)]
-        text = assets.words_of(path, content) if binary else content.decode(errors="replace").encode()
+        text = reader.words_of(path, content) if binary else content.decode(errors="replace").encode()
         if text is None or len(text) > room:
             found.append(_UNREAD)
         else:

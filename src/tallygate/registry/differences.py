@@ -1,10 +1,10 @@
 """Shows a person how two JSON values, or two texts, differ, with nothing invisible."""
 
-import difflib
 import json
 import re
 
 from tallygate.core.characters import is_invisible
+from tallygate.registry.matching import Matcher
 
 #: Tag characters mirror ASCII. People see nothing, and models read them as text.
 _TAGS = re.compile("[\U000e0020-\U000e007e]+")
@@ -16,16 +16,24 @@ def marked(old: object, new: object, *, context: int | None = None) -> list[str]
 
 def marked_lines(before: list[str], after: list[str], *, context: int | None = None) -> list[str]:
     """Lines marked ' ', '+' or '-': all of them, or the changes and `context` lines around each."""
-    # The first two lines of a unified diff are its headings, and the third says where its first part begins.
-    if context is None:
-        lines = list(difflib.unified_diff(before, after, n=len(before) + len(after)))[3:]
-        return [_spelled_out(line) for line in lines or (f" {line}" for line in after)]
-    lines = list(difflib.unified_diff(before, after, n=context))[3:]
-    return [" ..." if line.startswith("@@") else _spelled_out(line) for line in lines]
+    around = len(before) + len(after) if context is None else context
+    lines: list[str] = []
+    for group in Matcher(before, after).get_grouped_opcodes(around):
+        if lines:
+            lines.append(" ...")
+        for change, start, end, new_start, new_end in group:
+            if change == "equal":
+                lines += (f" {line}" for line in before[start:end])
+            else:
+                lines += (f"-{line}" for line in before[start:end])
+                lines += (f"+{line}" for line in after[new_start:new_end])
+    if context is None and not lines:
+        lines = [f" {line}" for line in after]
+    return list(map(_spelled_out, lines))
 
 
 def count_invisible(value: object) -> int:
-    return sum(map(is_invisible, "".join(_lines(value))))
+    return sum(sum(map(is_invisible, line)) for line in _lines(value) if not _is_plain(line))
 
 
 def _lines(value: object) -> list[str]:
@@ -33,6 +41,12 @@ def _lines(value: object) -> list[str]:
     return [] if value is None else text.split("\n")
 
 
+def _is_plain(line: str) -> bool:
+    return line.isascii() and line.isprintable()
+
+
 def _spelled_out(line: str) -> str:
+    if _is_plain(line):
+        return line
     line = _TAGS.sub(lambda tags: f"<hidden text: {''.join(chr(ord(c) & 0x7F) for c in tags[0])}>", line)
     return "".join(f"<U+{ord(c):04X}>" if is_invisible(c) else c for c in line)

@@ -15,7 +15,7 @@ from tallygate.skills.loading import Bundle, as_text
 from tallygate.skills.tree import INSTRUCTIONS
 from tallygate.store import Database
 
-#: Comparing takes time in proportion to the square of this, so a longer file is shown whole.
+#: A longer file is shown whole.
 MAX_COMPARED_LINES = 5000
 MAX_SHOWN_CHARACTERS = 1_000_000
 
