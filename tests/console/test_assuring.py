@@ -100,6 +100,7 @@ def test_an_incident_keeps_outside_text_as_text(scene, admin):
     for page in (admin.submit(address, verb="note", text=MARKUP), admin.submit(f"{address}/impact")):
         assert shows_as_text(page.raise_for_status().text)
     assert shows_as_text(admin.read("incidents"))
+    assert "<time datetime=" in admin.read("incidents")
     for form in ({"verb": "contain"}, {"verb": "recover", "stage": "open"}, {"verb": "revoke"}, {}):
         assert admin.submit(address, **form).status_code in (400, 409), form
 

@@ -22,6 +22,9 @@ def test_a_version_goes_from_review_to_canary_to_everybody_and_back(tmp_path, up
     with Commands(tmp_path, with_server({"url": script.url})) as gateway:
         assert "has not been read yet" in gateway.run("registry", "show", MAIL).stderr
         gateway.cli("server", "approve", "acme/mail", "--yes")
+        assert gateway.run("registry", "diff", MAIL).stdout.startswith(
+            "No version waits for approval.\nversion 1 in full"
+        )
         script.tools = [tool("read"), tool("send", "Sends\u200b.")]
         gateway.cli("server", "review", "acme/mail")
         assert '"description": "Sends<U+200B>."' in gateway.run("registry", "diff", MAIL).stdout

@@ -87,6 +87,7 @@ def test_a_stopped_gateway_moves_to_postgresql(tmp_path, postgres, upstream):
     assert (moved["ok"], moved["rows"]["usage"], moved["rows"]["knowledge_passages"]) == (True, 1, 1)
     forgot = gateway.run("stop", "writes", "--tenant", team.name, "--reason", "an incident")
     assert (forgot.returncode, "set TALLYGATE_DATABASE_URL" in forgot.stderr) == (1, True)
+    assert gateway.run("doctor").stdout.count("was moved to PostgreSQL") == 1
     (gateway.home / "tallygate.db.moved").unlink()
     assert "in use already" in gateway.run("database", "move", urls["owner"]).stderr
     with Gateway(tmp_path, database_url=urls["app"]) as again:

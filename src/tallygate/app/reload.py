@@ -20,11 +20,21 @@ log = logging.getLogger("tallygate")
 CHECK_SECONDS = 0.2
 
 
+def browser_warning(wanted: Config, workers: int) -> str | None:
+    if workers > 1 and (browsing := [name for name, tenant in wanted.tenants.items() if tenant.browser]):
+        return (
+            f"the tenant {browsing[0]!r} has a browser, which lives in one worker. A call that "
+            "reaches another fails with no_page. Use --workers 1, and more replicas if you need them."
+        )
+    return None
+
+
 class Reloader:
-    def __init__(self, installation: Installation, path: Path) -> None:
+    def __init__(self, installation: Installation, path: Path, workers: int) -> None:
         """Make it before the first load, so that an edit in between is not missed."""
         self._installation = installation
         self._path = path
+        self._workers = workers
         self._files = [path]
         self._applied = self._version()
 
@@ -75,6 +85,8 @@ class Reloader:
                 raise_alert(tx, "config.rejected", f"{self._path.name} has a mistake, and was not reloaded")
         else:
             log.info("reloaded %s", self._path)
+            if warning := browser_warning(wanted, self._workers):
+                log.warning("%s", warning)
 
 
 def _stamp(file: Path) -> tuple[int, ...]:

@@ -64,7 +64,10 @@ def diff(
     difference = gateway.ask(registry_api.compare_versions, kind, name, version, against)
     if as_json:
         return print_json(difference)
-    typer.secho(f"version {difference.new} against {difference.old or 'nothing'}", bold=True)
+    if version is None and not gateway.ask(registry_api.read_version, kind, name, None).artifact.waiting:
+        typer.echo("No version waits for approval.")
+    basis = f"against {difference.old}" if difference.old else "in full, with none to compare it with"
+    typer.secho(f"version {difference.new} {basis}", bold=True)
     return print_marked(difference.lines or [" They are the same."])
 
 

@@ -12,7 +12,7 @@ from tallygate import config
 from tallygate.app import first_run, server
 from tallygate.app.apply import apply, file_in_use, named_file
 from tallygate.app.installation import Installation
-from tallygate.app.reload import Reloader
+from tallygate.app.reload import Reloader, browser_warning
 from tallygate.cli.output import AsJson, note, print_json
 from tallygate.config import Config
 from tallygate.core.callers import SYSTEM
@@ -57,7 +57,7 @@ def serve(
     installation = Installation()
     # Started from the wrong folder, it must not take the lack of a file to mean that all tenants are gone.
     path = named_file(file) or file_in_use(installation)
-    reloader = path and Reloader(installation, path)
+    reloader = path and Reloader(installation, path, workers)
     wanted = config.load(path) if path else first_run.config_from(os.environ)
     # Before anything is applied: a second `serve` on a busy port must not change the first one's config.
     listener, url = server.listen(host, port)
@@ -70,11 +70,8 @@ def serve(
         print_json({"url": local_url, "home": str(installation.home.path), "key": key and key.key})
     else:
         typer.echo(_welcome((wanted.public_url or local_url).rstrip("/"), installation, path, wanted, key))
-    if workers > 1 and (browsing := [name for name, tenant in wanted.tenants.items() if tenant.browser]):
-        note(
-            f"warning: the tenant {browsing[0]!r} has a browser, which lives in one worker. A call that "
-            "reaches another fails with no_page. Use --workers 1, and more replicas if you need them."
-        )
+    if warning := browser_warning(wanted, workers):
+        note(f"warning: {warning}")
     if reloader:
         reloader.start(wanted)
         signal.signal(signal.SIGHUP, lambda *_: reloader.request())

@@ -172,6 +172,14 @@ def timeline(connection: Connection, incident: Incident, *steps: str) -> list[En
     return [Entry(clock.iso(r.time), r.step, r.actor, r.text, msgspec.json.decode(r.detail)) for r in rows]
 
 
+def opening_times(connection: Connection, found: list[Incident]) -> dict[str, int]:
+    """By id."""
+    query = select(entries.c.incident, entries.c.time).where(
+        entries.c.incident.in_([incident.id for incident in found]), entries.c.step == "open"
+    )
+    return {row.incident: row.time for row in connection.execute(query)}
+
+
 def story(connection: Connection, incident: Incident) -> Story:
     told = timeline(connection, incident)
     return Story(**vars(incident), times=_times(told), timeline=told)

@@ -29,7 +29,7 @@ def doctor(
 ) -> None:
     """Check this installation, and say what to fix. It exits with 1 if a check fails, and 0 on warnings."""
     site = Site(file)
-    reports = {name: _run(check, site) for name, check in CHECKS.items()}
+    reports = _each_failure_once({name: _run(check, site) for name, check in CHECKS.items()})
     ok = all(report.status is not Status.FAIL for report in reports.values())
     if as_json:
         print_json({"ok": ok, "checks": [{"name": name, **each._asdict()} for name, each in reports.items()]})
@@ -39,6 +39,17 @@ def doctor(
             lines = [*message.splitlines(), *([f"hint: {hint}"] if hint else [])]
             typer.echo(f"{status:<4}  {name:<{width}}  " + f"\n{'':<{width + 8}}".join(map(visible, lines)))
     raise typer.Exit(0 if ok else 1)
+
+
+def _each_failure_once(reports: dict[str, Report]) -> dict[str, Report]:
+    """A store that does not open stops every check that needs it."""
+    first = {report: name for name, report in reversed(reports.items())}
+    return {
+        name: Report(Status.SKIP, f"mend {first[report]!r} first")
+        if report.status is Status.FAIL and first[report] != name
+        else report
+        for name, report in reports.items()
+    }
 
 
 def _run(check: Check, site: Site) -> Report:

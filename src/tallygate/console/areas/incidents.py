@@ -47,7 +47,8 @@ area = Area(
 @area.get("")
 async def listing(visit: Visit) -> Response:
     found = await visit.read(lambda db: records.page(db, _whose(visit), before=visit.cursor, limit=PAGE_SIZE))
-    return await visit.page("incidents/list", incidents=found)
+    opened = await visit.read(lambda db: records.opening_times(db, found))
+    return await visit.page("incidents/list", incidents=found, opened=opened)
 
 
 @area.get("/alerts")
