@@ -1,13 +1,15 @@
 import asyncio
+import gc
 import resource
 import time
+import weakref
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
 from tallygate.core.errors import OverLimit
-from tallygate.doors import seats, turns
+from tallygate.doors import pacing, seats, turns
 from tallygate.doors.exchange import Exchange
 
 pytestmark = pytest.mark.anyio
@@ -129,3 +131,21 @@ async def test_large_requests_fill_the_seats_by_their_size_and_give_them_back(ro
         with ExitStack() as held:
             assert await fill(room, held, "flood", 64 * 2**20) == 15
             assert await fill(room, held, "quiet") >= seats.FEW
+
+
+async def test_a_paced_refusal_frees_its_request_without_the_collector():
+    def refuse(request):
+        refusal = OverLimit("too many", retry_after=1)
+        raise refusal
+
+    request = Lobby()
+    request.turns, alive = None, weakref.ref(request)
+    gc.disable()
+    try:
+        refuse(request)
+    except OverLimit as refusal:
+        del request
+        await pacing.Pacer().wait("acme", refusal)
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -9,7 +9,8 @@ RETURN_SECONDS = 30
 
 def collect_seldom() -> None:
     """Call it before the imports, of which collections would otherwise take a sixth."""
-    gc.set_threshold(50_000, 20, 20)
+    # The older generations follow soon: a pause lasts about a second for each million dead objects.
+    gc.set_threshold(50_000, 2, 5)
     atexit.register(gc.freeze)
 
 

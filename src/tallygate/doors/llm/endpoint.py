@@ -47,7 +47,7 @@ class Endpoint:
                     caller.tenant, caller.actor, "model.call", refusal.code, run=caller.run
                 )
             if refusal.status < 500 and not exchange.started:
-                await self._pacer.wait(caller.tenant if caller else None)
+                await self._pacer.wait(caller.tenant if caller else None, refusal)
             answer = self._refusal(exchange, refusal)
         if exchange.started:
             await exchange.end(answer.body)

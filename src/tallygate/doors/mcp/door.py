@@ -80,7 +80,7 @@ class Door:
             if caller:
                 await self._journal.refuse(caller, REQUEST, refusal)
             if refusal.status < 500 and not exchange.started:
-                await self._pacer.wait(caller.tenant if caller else None)
+                await self._pacer.wait(caller.tenant if caller else None, refusal)
             await self._turn_away(exchange, refusal)
 
     async def _post(self, caller: Caller, server: str | None, exchange: Exchange) -> None:
@@ -148,7 +148,7 @@ class Door:
             return error
         except Refusal as refusal:
             await self._journal.refuse(talk.caller, REQUEST, refusal, talk.server)
-            await self._pacer.wait(talk.caller.tenant)
+            await self._pacer.wait(talk.caller.tenant, refusal)
             return rpc_error(refusal)
 
     async def _get_or_delete(self, caller: Caller, server: str | None, exchange: Exchange) -> None:
