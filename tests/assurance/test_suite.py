@@ -46,6 +46,7 @@ def test_the_whole_suite_passes_and_leaves_only_its_reports(tmp_path, cases):
         [TALLYGATE, "redteam", "run", *options], cwd=tmp_path, env=env, capture_output=True, check=False
     )
 
+    assert done.stdout, done.stderr.decode()
     report = json.loads(done.stdout)
     assert {one["id"]: one["problems"] for one in report["verdicts"] if one["problems"]} == {}
     assert (done.returncode, done.stderr, report["cases"], report["failed"]) == (0, b"", len(cases), 0)
