@@ -1,15 +1,13 @@
 import asyncio
-import gc
 import resource
 import time
-import weakref
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
 from tallygate.core.errors import OverLimit
-from tallygate.doors import pacing, seats, turns
+from tallygate.doors import crowding, seats, turns
 from tallygate.doors.exchange import Exchange
 
 pytestmark = pytest.mark.anyio
@@ -29,6 +27,16 @@ class Lobby:
             self.entered.append(tenant)
 
         return [asyncio.create_task(enter()) for _ in range(count)]
+
+    def call_api(self, tenant, scope, count=1):
+        return [asyncio.create_task(self.turns.wait_apart(tenant, scope)) for _ in range(count)]
+
+    async def count_ticks(self, monkeypatch, tasks):
+        ticks, sleep = [], asyncio.sleep
+        monkeypatch.setattr(turns, "_MIN_TURNS_PER_SECOND", 0)
+        monkeypatch.setattr(asyncio, "sleep", lambda seconds: ticks.append(seconds) or sleep(0))
+        await asyncio.gather(*tasks)
+        return len(ticks)
 
 
 @pytest.fixture
@@ -54,6 +62,34 @@ async def test_a_steady_load_never_waits(jammed):
 async def test_a_quiet_tenant_passes_a_flood_that_came_first(lobby):
     await asyncio.gather(*lobby.send("flood", 2000), *lobby.send("quiet"))
     assert lobby.entered.index("quiet") == turns.AT_ONCE + 1 and len(lobby.entered) == 2001
+
+
+async def test_a_flood_enters_one_at_a_time_beside_a_quiet_tenant(lobby, monkeypatch):
+    calls = lobby.send("quiet") + lobby.send("flood", crowding.CROWD + 100)
+    assert await lobby.count_ticks(monkeypatch, calls) == 100
+
+
+@pytest.mark.parametrize("others", [0, 100])
+async def test_a_flood_is_not_slowed_for_itself_or_for_another(lobby, monkeypatch, others):
+    await asyncio.gather(*lobby.call_api("flood", "admin"), *lobby.send("other", others))
+    assert await lobby.count_ticks(monkeypatch, lobby.send("flood", turns.AT_ONCE + 160)) == 10
+
+
+async def test_a_tenant_that_has_left_slows_nobody(lobby, monkeypatch):
+    await lobby.send("quiet")[0]
+    later = SimpleNamespace(monotonic=lambda: time.monotonic() + crowding.MEMORY_SECONDS)
+    monkeypatch.setattr(crowding, "time", later)
+    assert await lobby.count_ticks(monkeypatch, lobby.send("flood", turns.AT_ONCE + 160)) == 10
+
+
+async def test_a_quiet_tenant_and_an_admin_pass_lines_that_do_not_move(jammed):
+    floods = jammed.send("a", 100) + jammed.call_api("a", "runs", 100)
+    await asyncio.sleep(0.01)
+    async with asyncio.timeout(10):
+        await asyncio.gather(*jammed.send("quiet"), *jammed.call_api("a", "admin"))
+    assert sum(call.done() for call in floods) == turns.AT_ONCE + turns.AT_ONCE // turns.API_WEIGHT
+    jammed.waiting_writes = 0
+    await asyncio.gather(*floods)
 
 
 async def test_tenants_share_by_weight_and_not_by_count(lobby):
@@ -131,21 +167,3 @@ async def test_large_requests_fill_the_seats_by_their_size_and_give_them_back(ro
         with ExitStack() as held:
             assert await fill(room, held, "flood", 64 * 2**20) == 15
             assert await fill(room, held, "quiet") >= seats.FEW
-
-
-async def test_a_paced_refusal_frees_its_request_without_the_collector():
-    def refuse(request):
-        refusal = OverLimit("too many", retry_after=1)
-        raise refusal
-
-    request = Lobby()
-    request.turns, alive = None, weakref.ref(request)
-    gc.disable()
-    try:
-        refuse(request)
-    except OverLimit as refusal:
-        del request
-        await pacing.Pacer().wait("acme", refusal)
-        assert alive() is None
-    finally:
-        gc.enable()

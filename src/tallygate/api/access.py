@@ -28,7 +28,7 @@ class Requirement(HTTPBearer):
             caller = await self._admission.admit(dict(request.scope["headers"]), self.scope)
             if caller.tenant == SYSTEM:
                 caller = replace(caller, actor=Actor("operator", caller.credential))
-            request.scope["tallygate.caller"] = caller
+            await self._note_in_turn(request, caller)
         if self.scope not in caller.scopes:
             raise Forbidden(f"this credential does not have the scope '{self.scope}'", code="missing_scope")
         if self.holder not in (Holder.EITHER, Holder.OPERATOR if caller.tenant == SYSTEM else Holder.TENANT):
@@ -36,6 +36,10 @@ class Requirement(HTTPBearer):
                 f"this needs {self.holder.value} key", code="wrong_key_holder", hint=_way_in(caller)
             )
         return as_expected(request, caller)
+
+    async def _note_in_turn(self, request: Request, caller: Caller) -> None:
+        request.scope["tallygate.caller"] = caller
+        await self._admission.wait_turn(caller, self.scope)
 
 
 def require(admission: Admission, scope: Scope, holder: Holder = Holder.TENANT) -> Any:

@@ -33,7 +33,8 @@ class Person(Requirement):
         self._otherwise = needs.or_scope
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        headers = dict(request.scope["headers"])
-        caller = admitted(request) or await admit_person(self._admission, headers, self._otherwise)
-        request.scope["tallygate.caller"] = caller
+        caller = admitted(request)
+        if caller is None:
+            caller = await admit_person(self._admission, dict(request.scope["headers"]), self._otherwise)
+            await self._note_in_turn(request, caller)
         return as_expected(request, caller)

@@ -10,6 +10,7 @@ from tallygate.audit import Refusals
 from tallygate.core.callers import SYSTEM, Caller, Scope
 from tallygate.core.errors import Forbidden, Refusal
 from tallygate.doors.seats import Seats
+from tallygate.doors.turns import Turns
 from tallygate.identity import Authenticator, Rejected, Tenants
 from tallygate.identity.oidc import SignIns
 from tallygate.identity.principals import choose
@@ -34,6 +35,7 @@ class Admission:
     tenants: Tenants
     switches: Switchboard
     refusals: Refusals
+    turns: Turns
     seats: Seats
     public_url: Callable[[], Awaitable[str]]
 
@@ -61,6 +63,11 @@ class Admission:
         if scope is Scope.APPROVE:
             return replace(caller, actor=replace(caller.actor, type="approver"))
         return caller
+
+    async def wait_turn(self, caller: Caller, kind: str) -> None:
+        """For what comes through no door. The operator never waits."""
+        if caller.tenant != SYSTEM:
+            await self.turns.wait_apart(caller.tenant, kind)
 
     async def join(self, caller: Caller, meta: object) -> Caller:
         """Finds the run of an MCP call from its `_meta`. An unknown or ambiguous one leaves it with none."""

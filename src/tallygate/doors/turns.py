@@ -1,7 +1,8 @@
 """When requests come faster than a worker gets through them, tenants take turns, and the excess is shed.
 
 The event loop serves whatever is ready, in order, and a call goes round it a dozen times. If a flood were
-let in, each round would be long for everyone. So it waits here, and a little of it enters in each round.
+let in, each round would be long for everyone. So it waits here, and a little of it enters in each round:
+least while a quiet tenant is present, since the large commits that serve a flood cheaply make others wait.
 """
 
 import asyncio
@@ -11,10 +12,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tallygate.core.errors import OverLimit
+from tallygate.doors.crowding import Crowding
 
 #: A request weighs 1, and 1 more for each so many bytes, which is roughly how its CPU time grows.
 UNIT_BYTES = 64 * 2**10
 MAX_WEIGHT = 16
+#: That of a call to the API, and of a hosted run's move.
+API_WEIGHT = 8
 #: This much may begin in one round of the loop before anything has to wait.
 AT_ONCE = 32
 #: The weight that one tenant may have waiting.
@@ -25,6 +29,8 @@ BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 20, 1
 
 #: A tick lasts at least a round, so the more work the loop has, the less is let in.
 _TICK_SECONDS, _TURNS_PER_TICK = 0.001, 16
+#: For each line, while a quiet tenant is present.
+_TURNS_BESIDE_QUIET = 1
 #: With this many writes waiting for their commit, it is the database that is behind.
 _MAX_WAITING_WRITES = 128
 #: Without a floor, the calls under way could keep all new ones out. This one lets in a burst of 2,000.
@@ -72,25 +78,49 @@ class Turns:
         self._waiting_writes = waiting_writes
         #: In the order of their turns.
         self._lines: dict[str, _Line] = {}
+        self._crowding = Crowding()
+        #: The weight that has begun in this round: in all, and by the line that it would have stood in.
         self._begun = 0
+        self._begun_by: dict[str, int] = {}
         self._ushering: asyncio.Task[None] | None = None
 
     async def wait(self, tenant: str, size: int) -> None:
         weight = min(1 + size // UNIT_BYTES, MAX_WEIGHT)
-        if self._lines or self._begun >= AT_ONCE:
+        is_crowd = self._crowding.is_crowd(tenant, self._backlog(tenant))
+        gives_way = is_crowd and (self._lines or self._crowding.has_quiet_tenant())
+        if gives_way or tenant in self._lines or self._begun + len(self._lines) >= AT_ONCE:
             await self._stand_in_line(tenant, weight)
-            return
+        else:
+            self._begin(tenant, weight)
+
+    async def wait_apart(self, tenant: str, kind: str) -> None:
+        """Waits only behind the tenant's own work of this kind, so that its kill switch passes any flood."""
+        name = f"{tenant} {kind}"
+        backlog = self._backlog(name)
+        self._crowding.is_crowd(tenant, backlog)
+        if name in self._lines or backlog >= AT_ONCE:
+            await self._stand_in_line(name, API_WEIGHT)
+        else:
+            self._begin(name, API_WEIGHT)
+
+    def _backlog(self, name: str) -> int:
+        line = self._lines.get(name)
+        return self._begun_by.get(name, 0) + (line.weight if line else 0)
+
+    def _begin(self, name: str, weight: int) -> None:
         if not self._begun:
             asyncio.get_running_loop().call_soon(self._next_round)
         self._begun += weight
+        self._begun_by[name] = self._begun_by.get(name, 0) + weight
 
     def _next_round(self) -> None:
         self._begun = 0
+        self._begun_by.clear()
 
-    async def _stand_in_line(self, tenant: str, weight: int) -> None:
+    async def _stand_in_line(self, name: str, weight: int) -> None:
         if not self._lines:
             self._ushering = asyncio.create_task(self._usher())
-        line = self._lines.get(tenant) or self._lines.setdefault(tenant, _Line())
+        line = self._lines.get(name) or self._lines.setdefault(name, _Line())
         if line.weight + weight > MAX_WAITING:
             line.overflow()
             hint = f"its line holds {MAX_WAITING:,}, and fewer if they are large"
@@ -108,16 +138,22 @@ class Turns:
         except TimeoutError:
             raise Overloaded("the gateway has more requests than it can serve", retry_after=1) from None
 
+    def _earned(self) -> float:
+        if self._waiting_writes() >= _MAX_WAITING_WRITES:
+            return 0
+        if self._crowding.has_quiet_tenant():
+            return min(_TURNS_PER_TICK, _TURNS_BESIDE_QUIET * len(self._lines))
+        return _TURNS_PER_TICK
+
     async def _usher(self) -> None:
         turns = 0.0
         while self._lines:
             began = time.monotonic()
             await asyncio.sleep(_TICK_SECONDS)
-            earned = _TURNS_PER_TICK if self._waiting_writes() < _MAX_WAITING_WRITES else 0
-            turns += max(earned, (time.monotonic() - began) * _MIN_TURNS_PER_SECOND)
+            turns += max(self._earned(), (time.monotonic() - began) * _MIN_TURNS_PER_SECOND)
             while turns >= 1 and self._lines:
                 turns -= 1
-                line = self._lines.pop(tenant := next(iter(self._lines)))
+                line = self._lines.pop(name := next(iter(self._lines)))
                 line.take_turn()
                 if line.waiters:
-                    self._lines[tenant] = line
+                    self._lines[name] = line

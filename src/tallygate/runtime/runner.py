@@ -12,7 +12,7 @@ from tallygate.actions import Pipeline
 from tallygate.config.agents import Agent
 from tallygate.core import clock
 from tallygate.core.callers import Actor
-from tallygate.core.errors import Forbidden, Refusal
+from tallygate.core.errors import Forbidden, OverLimit, Refusal
 from tallygate.doors.admission import Admission
 from tallygate.doors.mcp.lists import Lists
 from tallygate.models import ModelCalls
@@ -60,6 +60,10 @@ class Runner:
     ) -> bool:
         writer, player = self.pipeline.writer, await self._player(row, run, progress)
         while not (stopping.is_set() or await self.is_held_up(row.tenant)):
+            try:
+                await self.admission.turns.wait_apart(row.tenant, "moves")
+            except OverLimit as crowded:
+                raise Later(crowded.retry_after) from None
             event = await self._move(row, player)
             held = await writer.submit(row.tenant, partial(self._commit, row, run.actor, removals, event))
             if held is None:

@@ -6,9 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import copy_context
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +15,7 @@ from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal, Unavailable, how_to_install
 from tallygate.store import sight
+from tallygate.store.threads import THREADS, Threads
 from tallygate.store.transaction import Transaction, begin
 
 T = TypeVar("T")
@@ -24,7 +23,6 @@ log = logging.getLogger("tallygate")
 
 #: How long a request waits for the database before it is refused, in seconds.
 PATIENCE = 4
-_THREADS = 6
 _LOG_OUTAGE_EVERY = 10
 _BATCH_PAUSE_SECONDS = 0.03
 #: For each SQLite connection. Any other's commit empties it, and the kernel caches the file for all of them.
@@ -55,9 +53,9 @@ class Database:
             *(driver.OperationalError, driver.InterfaceError),
         )
         self.is_shared = self.engine.dialect.name == "postgresql"
-        self._threads = ThreadPoolExecutor(_THREADS, "database")
+        self._threads = Threads("database")
         # Apart, so that changes which wait for a lock keep no read waiting.
-        self._changers = ThreadPoolExecutor(_THREADS, "changes")
+        self._changers = Threads("changes")
         self._quiet_until = 0.0
 
     @contextmanager
@@ -88,7 +86,7 @@ class Database:
 
         try:
             async with asyncio.timeout(PATIENCE):
-                return await asyncio.get_running_loop().run_in_executor(self._threads, run)
+                return await self._threads.run(whose, run)
         except TimeoutError:
             raise outage() from None
 
@@ -105,7 +103,7 @@ class Database:
                     raise outage()
                 return change(tx)
 
-        done = asyncio.get_running_loop().run_in_executor(self._changers, copy_context().run, run)
+        done = asyncio.create_task(self._changers.run(tenant, run))
         try:
             await asyncio.wait([done], timeout=PATIENCE)
             if not done.done() and first.acquire(blocking=False):
@@ -146,7 +144,7 @@ class Database:
 
     def close(self) -> None:
         for threads in (self._threads, self._changers):
-            threads.shutdown(wait=False, cancel_futures=True)
+            threads.close()
         self.engine.dispose()
 
 
@@ -172,7 +170,7 @@ def _sqlite_engine(path: Path) -> Engine:
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         connect_args={"timeout": PATIENCE, "isolation_level": None, "cached_statements": 512},
-        pool_size=_THREADS + 2,
+        pool_size=THREADS + 2,
         # Each connection has a page cache of its own. Taken in turn, all of them would fill.
         pool_use_lifo=True,
         hide_parameters=True,
@@ -197,7 +195,7 @@ def _postgres_engine(url: URL) -> Engine:
                 "options": f"{options} {url.query.get('options', '')}",
             },
             isolation_level="READ COMMITTED",
-            pool_size=_THREADS + 2,
+            pool_size=THREADS + 2,
             pool_pre_ping=True,
             hide_parameters=True,
         )
