@@ -19,12 +19,14 @@ from tallygate.knowledge.access import Reader, settings_of
 from tallygate.knowledge.hits import Search
 from tallygate.knowledge.service import KnowledgeBase
 from tallygate.knowledge.uploads import Upload
-from tallygate.store import Home
+from tallygate.store import Home, sight
 
 PASSAGES_PER_DOCUMENT, WORDS_PER_PASSAGE, SEARCHES = 100, 100, 200
 VOCABULARY = 50_000
 #: The commonest words of a language are not indexed, so the ranks start after them.
 FIRST_RANK = 30
+#: With this many passages, nearly every query has a word that the reader can find.
+MIN_CHECKED = 10_000
 TENANT = "bench"
 SETTINGS = TenantSettings.model_validate({"knowledge": {}})
 CALLER = Caller(tenant=TENANT, actor=COMMAND_LINE, scopes=frozenset(), credential="cli")
@@ -40,6 +42,7 @@ def language(chance: random.Random, letters: str, lengths: tuple[int, int], spac
 
 
 async def measure(base: KnowledgeBase, sizes: list[int]) -> None:
+    sight.limit_to(TENANT)
     chance, held = random.Random(0), 0
     english = language(chance, string.ascii_lowercase, (3, 9), " ")
     chinese = language(chance, "".join(map(chr, range(0x4E00, 0x4E00 + 3000))), (2, 2), "")
@@ -57,15 +60,19 @@ async def measure(base: KnowledgeBase, sizes: list[int]) -> None:
             spent += time.perf_counter() - began
         print(f"{held:,} passages: added and published at {(held - before) / spent:,.0f} a second")
         for name, words in (("English", english), ("Chinese", chinese)):
-            times = [await _search(base, words(chance.randint(1, 8))) for _ in range(SEARCHES)]
+            searches = [await _search(base, words(chance.randint(1, 8))) for _ in range(SEARCHES)]
+            times, found = zip(*searches, strict=True)
+            if size >= MIN_CHECKED and sum(found) < 0.9 * SEARCHES:
+                raise SystemExit(f"only {sum(found)} of {SEARCHES} {name} searches found a passage")
             cuts = statistics.quantiles(times, n=100)
             print(f"  {name} search: p50 {cuts[49]:.1f} ms, p95 {cuts[94]:.1f} ms", flush=True)
 
 
-async def _search(base: KnowledgeBase, query: str) -> float:
+async def _search(base: KnowledgeBase, query: str) -> tuple[float, bool]:
+    """Milliseconds, and whether anything was found."""
     began = time.perf_counter()
-    await base.search(CALLER, Reader.of(TENANT, SETTINGS, "bob", None), Search(query=query))
-    return (time.perf_counter() - began) * 1000
+    found = await base.search(CALLER, Reader.of(TENANT, SETTINGS, "bob", None), Search(query=query))
+    return (time.perf_counter() - began) * 1000, bool(found.results)
 
 
 def main() -> None:

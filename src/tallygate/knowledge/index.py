@@ -36,6 +36,10 @@ _POSTGRESQL = text(f"""
         LIMIT :most
     ) AS found) FROM unnest(CAST(:wanted AS tsquery[])) WITH ORDINALITY AS wanted(value, key)
     ORDER BY wanted.key""")  # noqa: S608
+# With a parameter for each id, the statement would be a new one every time.
+_TERMS = "SELECT id, terms FROM knowledge_passages WHERE id "
+_SQLITE_TERMS = text(_TERMS + "IN (SELECT value FROM json_each('[' || :ids || ']'))")  # noqa: S608
+_POSTGRESQL_TERMS = text(_TERMS + "= ANY (CAST('{' || :ids || '}' AS bigint[]))")
 
 
 def enter(tx: Transaction, document: Row[Any], version: Row[Any]) -> None:
@@ -98,6 +102,10 @@ class View:
         values = {**self._values, "wanted": listed, "most": most}
         answers = self._connection.scalars(_SQLITE if self._sqlite else _POSTGRESQL, values)
         return [list(map(int, found.split(","))) if found else [] for found in answers]
+
+    def terms_of(self, found: Sequence[int]) -> dict[int, str]:
+        statement = _SQLITE_TERMS if self._sqlite else _POSTGRESQL_TERMS
+        return dict(self._connection.execute(statement, {"ids": ",".join(map(str, found))}).all())
 
 
 def _listed(*names: str) -> str:

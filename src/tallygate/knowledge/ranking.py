@@ -2,15 +2,13 @@
 
 import math
 from collections import defaultdict
-from heapq import nlargest
 from itertools import combinations
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
 from tallygate.knowledge import words
 from tallygate.knowledge.access import Reader
 from tallygate.knowledge.index import View
-from tallygate.knowledge.tables import passages
 
 MAX_TERMS = 64
 #: Passages that are looked up for one term, and for all of a query's. A term with more is *common*.
@@ -19,8 +17,6 @@ MAX_PER_TERM, MAX_PER_QUERY = 1000, 6000
 CANDIDATES = 100
 _MAX_RELAXED_TERMS = 5
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
-
-_TERMS = select(passages.c.id, passages.c.terms).where(passages.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def rank(connection: Connection, reader: Reader, query: str, source: str | None) -> dict[int, float]:
@@ -41,10 +37,10 @@ def rank(connection: Connection, reader: Reader, query: str, source: str | None)
     for term, found in postings.items():
         for passage in found:
             sums[passage] += weights[term]
-    candidates = nlargest(CANDIDATES, sums, key=sums.__getitem__)
+    candidates = sorted(sums, key=sums.__getitem__, reverse=True)[:CANDIDATES]
     if common and len(postings) > 1:
         candidates += _with_common_terms(view, common, [term for term in postings if term not in common])
-    return _scored(dict(connection.execute(_TERMS, {"ids": candidates}).all()), weights)
+    return _scored(view.terms_of(candidates), weights)
 
 
 def _with_common_terms(view: View, common: list[str], rare: list[str]) -> list[int]:

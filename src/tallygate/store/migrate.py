@@ -53,8 +53,10 @@ def migrate(database: Database, home: Home, *, mend: bool = False) -> None:
             if (revision_of(connection) or "") > latest_revision() and _is_usable(connection):
                 return
             _patiently(connection, _upgrade)
-            for table in row_security.unguarded(connection) if database.is_shared else ():
-                _patiently(connection, partial(row_security.guard, table=table))
+            if database.is_shared:
+                for table in row_security.unguarded(connection):
+                    _patiently(connection, partial(row_security.guard, table=table))
+                _patiently(connection, row_security.filter_passages)
             with database.transaction(SYSTEM) as tx:
                 settings.put(tx, _finished(latest_revision()), OLDEST_SERVED)
 

@@ -59,7 +59,13 @@ def guard(connection: Connection, table: str) -> None:
     for name, rule in policies.items():
         connection.exec_driver_sql(f"DROP POLICY IF EXISTS {name} ON {table}")
         connection.exec_driver_sql(f"CREATE POLICY {name} ON {table} {rule}")
-    if table == "knowledge_passages":
-        columns = "id, tags, terms, agents, secrecy, effective_from, effective_until"
-        rows = f"SELECT {columns} FROM {table} WHERE {in_sight}"  # noqa: S608
-        connection.exec_driver_sql(f"CREATE OR REPLACE VIEW {PASSAGES_VIEW} AS {rows} WITH CHECK OPTION")
+
+
+def filter_passages(connection: Connection) -> None:
+    """A search reads thousands. With EXISTS, the planner may look the tenant's versions up just once."""
+    connection.exec_driver_sql(f"""
+        CREATE OR REPLACE VIEW {PASSAGES_VIEW} AS
+        SELECT id, tags, terms, agents, secrecy, effective_from, effective_until FROM knowledge_passages AS p
+        WHERE coalesce({_WHOSE} = '{EVERY_TENANT}' OR EXISTS (
+            SELECT FROM knowledge_versions AS v WHERE v.id = p.version AND v.tenant = {_WHOSE}
+        ), false) WITH CHECK OPTION""")  # noqa: S608
