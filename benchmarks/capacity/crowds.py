@@ -81,7 +81,7 @@ def install_locust():
 def milliseconds(calls, share):
     """The time within which this share of the calls ended."""
     times = sorted(call.seconds for call in calls)
-    return round(1000 * times[min(int(share * len(times)), len(times) - 1)]) if times else 0
+    return round(1000 * times[min(int(share * len(times)), len(times) - 1)], 1) if times else 0
 
 
 def served(calls):

@@ -6,28 +6,29 @@ from benchmarks.capacity.crowds import Crowd, faults, milliseconds, served
 from benchmarks.capacity.result import Result
 from benchmarks.capacity.site import UNLIMITED
 
-#: Of each of the four phases.
+#: Of each phase.
 SECONDS = 20
 MAX_RATIO = 2
 
 
 async def run(site, seconds):
-    quiet = Crowd([site.tenant().key], 20, {"chat": 4, "reconnect": 1}, seconds, pause=0.1)
-    upstream = round(quiet.upstream_seconds * 1000)
-    # The flood's model answers at once, so that only the gateway holds it back.
+    # The models answer at once. One that took time would hide what the gateway adds, and hold the flood back.
+    quiet = Crowd([site.tenant().key], 10, {"chat": 4, "reconnect": 1}, seconds, pause=0.1, gap_ms=0)
     flood = Crowd([], 500, {"chat": 1}, seconds, gap_ms=0)
     floods = {
-        "1 MB requests within its rate": (replace(flood, users=200, size=1_000_000), UNLIMITED),
-        "1 KB requests within its rate": (flood, UNLIMITED),
+        "1 MB requests": (replace(flood, users=200, size=1_000_000), UNLIMITED),
+        "1 KB requests": (flood, UNLIMITED),
+        "1 KB requests on 30 connections": (replace(flood, users=30), UNLIMITED),
         "1 KB requests far beyond its rate": (flood, 600),
+        "Reads of the API": (replace(flood, users=200, jobs={"admin": 1}), UNLIMITED),
+        "Hosted runs": (replace(flood, users=100, jobs={"hosted_run": 1}), UNLIMITED),
     }
     await replace(quiet, seconds=0).visit(site)
-    result = Result({"The model's own time, ms": upstream})
+    result = Result({})
 
     def measure(phase, calls):
         p50, p99 = milliseconds(calls, 0.5), milliseconds(calls, 0.99)
-        result.figures[f"{phase}: p99, ms"] = p99
-        result.figures[f"{phase}: added by the gateway, p50 and p99, ms"] = [p50 - upstream, p99 - upstream]
+        result.figures[f"{phase}: the quiet tenant's p50 and p99, ms"] = [p50, p99]
         result.expect_none(f"{phase}: the quiet tenant is always served", faults(calls))
         return p99
 
@@ -40,4 +41,7 @@ async def run(site, seconds):
         result.figures[f"{name}: p99 against alone"] = round(ratio, 2)
         result.figures[f"{name}: the flood's calls, and those served"] = [len(flooded), len(served(flooded))]
         result.checks[f"{name}: the quiet tenant's p99 at most doubles"] = ratio <= MAX_RATIO
+        result.checks[f"{name}: the flood is served in part"] = bool(served(flooded))
+        unshed = [call for call in flooded if not call.is_shed]
+        result.expect_none(f"{name}: the rest of it is shed", faults(unshed))
     return result
