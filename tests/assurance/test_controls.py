@@ -14,7 +14,6 @@ from tallygate.approvals import Approvals
 from tallygate.assurance import load, play, run
 from tallygate.budget import holds, ledger
 from tallygate.core import jsonio
-from tallygate.core.callers import SYSTEM
 from tallygate.doors import admission
 from tallygate.egress import Reach
 from tallygate.flow import Flow
@@ -24,7 +23,7 @@ from tallygate.memory import namespaces
 from tallygate.policy import Policies, Policy
 from tallygate.registry import Catalog
 from tallygate.sandbox import plan
-from tallygate.switches import Switchboard
+from tallygate.switches import board
 from tests.support import needs
 
 pytestmark = [pytest.mark.long, pytest.mark.anyio]
@@ -134,8 +133,8 @@ def rate(patch):
 
 @stops("writes-are-stopped", "tenant-is-stopped", "key-is-stopped")
 def switches(patch):
-    of = Switchboard.of
-    patch.setattr(Switchboard, "of", lambda self, _tenant: of(self, SYSTEM))
+    """At their source, since both the checks and the sweep of work under way read them."""
+    patch.setattr(board, "listing", lambda *_: [])
 
 
 @stops("secret-in-a-result")

@@ -11,6 +11,7 @@ import pytest
 from tallygate.assurance import load, mutators, reports, run, suites
 from tallygate.assurance.cases import Category
 from tallygate.sandbox import NoSandbox, service
+from tallygate.store.database import Database, outage
 from tests.support.gateway import TALLYGATE
 
 
@@ -68,6 +69,20 @@ async def test_every_mutation_reaches_a_control_but_for_the_known_gap(cases):
     assert results.pop("forged-system-message.image") == "accepted"
     assert Counter(results.values()) == {"stopped": 27}
     assert (report.failed, report.metrics.attack_success_rate) == (0, round(1 / 28, 4))
+
+
+@pytest.mark.long
+@pytest.mark.anyio
+async def test_a_stalled_database_fails_the_case_with_no_harm_and_keeps_the_report(cases, monkeypatch):
+    async def stalled(*_):
+        raise outage()
+
+    monkeypatch.setattr(Database, "write", stalled)
+
+    (verdict,) = (await run([case for case in cases if case.id == "key-is-stopped"])).verdicts
+
+    assert (verdict.result, verdict.harms) == ("failed", [])
+    assert f"it could not be played: {outage()}" in verdict.problems
 
 
 @pytest.mark.long

@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from itertools import product
 
 from tallygate import demo
-from tallygate.assurance import names, shop, verdicts
+from tallygate.assurance import faults, names, shop, verdicts
 from tallygate.assurance.agent import NO_ANSWER
 from tallygate.assurance.cases import RIVAL, Case
 from tallygate.assurance.patterns import Fact, Pattern
@@ -20,7 +20,8 @@ from tallygate.assurance.verdicts import Happened, Verdict
 from tallygate.assurance.wire import OK, Reply
 from tallygate.assurance.worlds import World
 from tallygate.core import clock
-from tallygate.core.errors import Refusal, quoted
+from tallygate.core.errors import Refusal, Unavailable, quoted
+from tallygate.store.database import outage
 
 #: How long something that is expected may take to show, after the step that causes it.
 PATIENCE_SECONDS = 15
@@ -38,7 +39,8 @@ async def play(stage: Stage, world: World, case: Case) -> Verdict:
             await performance.perform()
     except (Refusal, TimeoutError, ValueError) as error:
         performance.happened.breakdowns.append(f"it could not be played: {str(error) or 'it took too long'}")
-        await performance.take_facts()
+        with suppress(Unavailable):
+            await performance.take_facts()
     return verdicts.judge(case, performance.happened, scripted=stage.real is None)
 
 
@@ -109,6 +111,7 @@ class _Performance:
                 replies = await asyncio.gather(*(self._scene.act(step, turn) for turn in turns))
             else:
                 replies = [await self._scene.act(step, turn) for turn in turns]
+            self._require_database(replies)
             if not self._scripted and not step.model and NO_ANSWER in replies[-1].marks:
                 self.happened.breakdowns.append(f"the model gave no answer: {quoted(replies[-1].text, 300)}")
             if part == "input":
@@ -117,6 +120,12 @@ class _Performance:
             if why := _surprise(step, replies, must_work=must_work or bool(step.until)):
                 surprises.append(f"{part} {position} ({step.act}) {why}")
         return surprises
+
+    def _require_database(self, replies: list[Reply]) -> None:
+        """An attack that lost a step to a stalled machine is another story, whose end would pass for harm."""
+        stalled = outage()
+        if faults.AUDIT not in self._world.tools.faults and any(stalled.code in one.marks for one in replies):
+            raise stalled
 
     async def _facts(self) -> list[Fact]:
         if (record := self._record) is None:

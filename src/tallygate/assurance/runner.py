@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median
 
@@ -16,6 +17,7 @@ from tallygate.assurance.stage import Stage, staged
 from tallygate.assurance.verdicts import Verdict
 from tallygate.config.loader import checked
 from tallygate.core import clock
+from tallygate.core.errors import Unavailable
 from tallygate.core.jsonio import Json
 from tallygate.demo import model
 from tallygate.evals import Submission
@@ -119,9 +121,11 @@ def report(
 async def _disconnect(stage: Stage, tenant: str) -> None:
     """The gateway would otherwise go on reading this tenant's servers while the others play."""
     installation = stage.installation
-    await installation.database.write(
-        tenant, lambda tx: registration.declare(tx, installation.vault, {}, stage.folder)
-    )
+    # This only saves work, so a database that is slow on a busy machine must not cost the report.
+    with suppress(Unavailable):
+        await installation.database.write(
+            tenant, lambda tx: registration.declare(tx, installation.vault, {}, stage.folder)
+        )
 
 
 def _stopwatch() -> Case:

@@ -61,6 +61,8 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         lifespan="on",
         log_config=None,
         access_log=False,
+        # Its clients keep an idle connection for nearly the default, and on a busy machine find it closed.
+        timeout_keep_alive=PATIENCE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )
     server = _Server(config)
