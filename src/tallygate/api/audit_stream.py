@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from tallygate import audit
 from tallygate.api.access import Holder, require
 from tallygate.api.audit import After, JsonLines
-from tallygate.api.intake import Streamed
 from tallygate.api.streams import OpenStreams
 from tallygate.audit.tail import PAUSE_SECONDS, Tail
 from tallygate.config.fields import Section
@@ -52,7 +52,7 @@ class Streams:
         )
         lines = self._lines(dict(request.scope["headers"]), tail, time.monotonic() + seconds)
         body = self._open.counted(caller.tenant, lines)
-        return Streamed(body, media_type=JsonLines.media_type, headers={"x-accel-buffering": "no"})
+        return StreamingResponse(body, media_type=JsonLines.media_type, headers={"x-accel-buffering": "no"})
 
     async def _lines(self, headers: dict[bytes, bytes], tail: Tail, deadline: float) -> AsyncIterator[bytes]:
         while not self.stopping.is_set():

@@ -8,6 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from tallygate.api import browser
 from tallygate.api.connections import Targets
+from tallygate.api.intake import FORM
 from tallygate.audit import Refusals
 from tallygate.core.callers import ANONYMOUS, Scope
 from tallygate.core.errors import Forbidden, NotFound, Refusal
@@ -26,7 +27,7 @@ def router(admission: Admission, targets: Targets, connections: Connections, ref
     async def sign_in_form(server: _Name) -> Response:
         return browser.sign_in_page(server)
 
-    @routes.post("/{server}")
+    @routes.post("/{server}", openapi_extra=FORM)
     async def sign_in(request: Request, server: _Name) -> Response:
         caller, secret = None, secrets.token_urlsafe(32)
         try:

@@ -10,6 +10,7 @@ from typing import Any
 from fastapi import APIRouter, Request, Response
 
 from tallygate.api.browser import form_of
+from tallygate.api.intake import FORM
 from tallygate.core.callers import Actor
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
@@ -31,7 +32,7 @@ def router(database: Database, broker: Broker) -> APIRouter:
         """The public key of the tokens that the gateway signs for MCP servers."""
         return broker.signer.jwks()
 
-    @routes.post("/tokens/introspect")
+    @routes.post("/tokens/introspect", openapi_extra=FORM)
     async def introspect_token(request: Request, response: Response) -> dict[str, Any]:
         """RFC 7662. Send the form field `token`."""
         response.headers["cache-control"] = "no-store"
@@ -40,7 +41,7 @@ def router(database: Database, broker: Broker) -> APIRouter:
             return {"active": False}
         return {"active": True, **claims}
 
-    @routes.post("/tokens/revoke")
+    @routes.post("/tokens/revoke", openapi_extra=FORM)
     async def revoke_presented_token(request: Request) -> dict[str, Any]:
         """RFC 7009. Send the form field `token`. The answer is the same whether or not it was valid."""
         if claims := await presented(request):

@@ -1,9 +1,6 @@
 """Checks what a request brings before FastAPI parses it."""
 
-from contextlib import suppress
-
 from fastapi import HTTPException, Request
-from fastapi.responses import StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tallygate.api.access import requirements
@@ -14,6 +11,8 @@ from tallygate.doors.exchange import ClientLeft, Exchange
 MAX_BODY_BYTES = 4 * 2**20
 #: The `openapi_extra` of a route whose body is a file. It may be as large as a door's, and is not parsed.
 UPLOAD = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
+#: That of a route which reads a form itself.
+FORM = {"requestBody": {"content": {"application/x-www-form-urlencoded": {"schema": {"type": "object"}}}}}
 
 
 class RefusedBody(HTTPException):
@@ -24,17 +23,11 @@ class RefusedBody(HTTPException):
         self.refusal = refusal
 
 
-class Streamed(StreamingResponse):
-    """Listening for a hang-up reads a body that the route had no use for, too late to refuse it."""
-
-    async def listen_for_disconnect(self, receive: Receive) -> None:
-        with suppress(RefusedBody):
-            return await super().listen_for_disconnect(receive)
-        return await super().listen_for_disconnect(receive)
-
-
 class BodyGuard:
-    """A body is read only once its route is known, and its sender admitted."""
+    """A body is read only once its route is known, and its sender admitted.
+
+    A route that declares none gets none: a stream's watch for a hang-up would read it too late to refuse it.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -64,9 +57,12 @@ async def refuse_nul_in_url(request: Request) -> None:
 
 async def _body(exchange: Exchange) -> bytes:
     route = exchange.scope.get("route")
+    extra = getattr(route, "openapi_extra", None)
+    if extra not in (UPLOAD, FORM) and not getattr(route, "body_field", None):
+        return b""
     for requirement in requirements(route):
         await requirement(Request(exchange.scope))
-    if getattr(route, "openapi_extra", None) == UPLOAD:
+    if extra == UPLOAD:
         return await exchange.body()
     body = await exchange.body(MAX_BODY_BYTES)
     if body and b"json" in exchange.headers.get(b"content-type", b"").lower():

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from tallygate.api.access import Requirement
 from tallygate.api.endpoints import Call, Endpoint, Routes, Sent, Zip
-from tallygate.api.intake import UPLOAD, Streamed
+from tallygate.api.intake import UPLOAD
 from tallygate.api.people import Person
 from tallygate.core.callers import Caller
 from tallygate.doors.admission import Admission
@@ -76,4 +76,4 @@ def _download(file: IO[bytes]) -> Response:
         with file:
             yield from iter(partial(file.read, _CHUNK_BYTES), b"")
 
-    return Streamed(chunks(), media_type="application/zip")
+    return StreamingResponse(chunks(), media_type="application/zip")

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import StreamingResponse
 
 from tallygate.api.access import require
-from tallygate.api.intake import Streamed
 from tallygate.api.streams import OpenStreams
 from tallygate.core import jsonio, sse
 from tallygate.core.callers import Caller, Scope
@@ -48,7 +47,7 @@ def router(admission: Admission, changes: Changes, desk: Desk) -> APIRouter:
             return Response(status_code=204)
         headers = {name.decode(): value.decode() for name, value in EVENT_STREAM}
         frames = _frames(follow(read, last_event_id))
-        return Streamed(streams.counted(caller.tenant, frames), headers=headers)
+        return StreamingResponse(streams.counted(caller.tenant, frames), headers=headers)
 
     return routes
 

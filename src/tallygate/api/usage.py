@@ -5,9 +5,9 @@ from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
 
 from tallygate.api.access import require
-from tallygate.api.intake import Streamed
 from tallygate.api.pages import Cursor, Limit, Page, page_of
 from tallygate.api.scans import Scans
 from tallygate.budget import reports
@@ -62,7 +62,7 @@ def router(
 
         headers = {"content-disposition": 'attachment; filename="usage.csv"'}
         first = await scans.run(caller.tenant, sheet.read)
-        return Streamed(pieces(first), media_type=Csv.media_type, headers=headers)
+        return StreamingResponse(pieces(first), media_type=Csv.media_type, headers=headers)
 
     @routes.get("/breakdown")
     async def break_down_usage(
