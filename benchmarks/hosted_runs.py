@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 from sqlalchemy import select
 
+from benchmarks.errors import expect
 from tallygate.runtime.tables import hosted
 from tests.runtime.shop import DONE, REVIEWED, Shop, look, refund
 from tests.support.gateway import Gateway
@@ -48,6 +49,8 @@ def steps(new_shop, server, runs, each, size):
         shop.start()
         until_all(shop, "completed")
     spent, last = (cpu(server) - before) / (runs * each), shop.models.seen(shop.model)[-1]
+    expect("model calls", len(shop.models.seen(shop.model)), len(turns))
+    expect("reads in the last prompt", last.raw.count(b"notes"), each)
     return f"{each:>4} steps a run, to {len(last.raw) / 1000:,.0f} KB: {spent * 1000:.1f} ms of CPU a step"
 
 
@@ -59,17 +62,21 @@ def waiting(new_shop, server, count):
             shop.start()
         until_all(shop, "waiting")
         held = sum(map(bool, column(shop, "worker")))
+        expect("waiting runs that a worker holds", held, 0)
         memory = server.memory_info().rss / 2**20
-        yield f"{len(column(shop, 'id')):>5} runs wait: {memory:.0f} MiB resident, {held} held by a worker"
+        yield f"{len(column(shop, 'id')):>5} runs wait: {memory:.0f} MiB resident, none held by a worker"
     before = cpu(server)
     time.sleep(5)
     yield f"while they wait: {(cpu(server) - before) / 5:.1%} of a core"
+    expect("refunds before any approval", len(shop.ledger), 0)
     shop.models.script(DONE, model=shop.model)
     reviewer = shop.reviewer()
     for approval in column(shop, "awaited"):
         shop.gateway.http.post(f"/approvals/{approval}/approve", headers=reviewer).raise_for_status()
     until_all(shop, "completed")
-    yield f"once approved: {len(column(shop, 'id'))} completed, {len(shop.ledger)} refunds in the ledger"
+    started = count // 4 * 4
+    expect("completed runs and refunds", (len(column(shop, "id")), len(shop.ledger)), (started, started))
+    yield f"once approved: {started} completed, each with one refund in the ledger"
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import aiohttp
 
+from benchmarks.errors import BenchmarkError, exit_on_error, expect
 from tallygate import switches
 from tallygate.core.callers import COMMAND_LINE
 from tests.support.gateway import Gateway
@@ -40,7 +41,7 @@ async def keep_busy(http, team, model, answered):
 async def cut_at(stream):
     async with stream:
         if b"tenant is stopped" not in await stream.read():
-            raise RuntimeError("a stream ended without the switch's error event")
+            raise BenchmarkError("a stream ended without the switch's error event")
     return time.monotonic()
 
 
@@ -84,9 +85,12 @@ async def measure(gateway, models, clients):
     for title, times in zip(titles, map(sorted, zip(*rounds, strict=True)), strict=True):
         verdict = "met" if times[-1] <= TARGET_SECONDS else "MISSED"
         print(f"{title}: median {times[ROUNDS // 2]:.2f} s, worst {times[-1]:.2f} s: {verdict}")
+    expect("the other tenant's statuses", set(answered), {200})
+    if max(map(max, rounds)) > TARGET_SECONDS:
+        raise BenchmarkError(f"a switch took over {TARGET_SECONDS} s to be felt")
 
 
-if __name__ == "__main__":
+def main():
     workers = max(int(sys.argv[1]), 2) if sys.argv[1:] else 2
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -95,3 +99,7 @@ if __name__ == "__main__":
         client_for_each_worker(served.start(workers=workers), workers) as probes,
     ):
         asyncio.run(measure(served, scripted, probes))
+
+
+if __name__ == "__main__":
+    exit_on_error(main)

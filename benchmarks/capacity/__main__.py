@@ -3,10 +3,6 @@
 import argparse
 import asyncio
 import json
-import shutil
-import signal
-import sys
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
@@ -14,7 +10,8 @@ from benchmarks import isolation
 from benchmarks.capacity import flood, overload, sizing, soak, streams
 from benchmarks.capacity.crowds import install_locust
 from benchmarks.capacity.site import open_site
-from benchmarks.errors import BenchmarkError
+from benchmarks.errors import BenchmarkError, exit_on_error
+from benchmarks.folders import kept_on_failure
 
 SCENARIOS = {"streams": streams, "flood": flood, "soak": soak, "overload": overload, "sizing": sizing}
 
@@ -39,22 +36,15 @@ async def run(options, folder):
 def main():
     options = parse()
     isolation.enter("benchmarks.capacity", install=install_locust, mounts=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    folder = Path(tempfile.mkdtemp(prefix="tallygate-capacity-"))
-    # PostgreSQL runs as another user where this is root.
-    folder.chmod(0o711)
-    print(f"{options.scenario} on {options.database}; the logs stay in {folder} if it fails\n", flush=True)
-    result = asyncio.run(run(options, folder))
-    result.show()
-    if options.json:
-        options.json.write_text(json.dumps(asdict(result) | {"passed": result.passed}, indent=1))
-    if not result.passed:
-        raise BenchmarkError("the run failed")
-    shutil.rmtree(folder)
+    with kept_on_failure("tallygate-capacity-") as folder:
+        print(f"{options.scenario} on {options.database}\n", flush=True)
+        result = asyncio.run(run(options, folder))
+        result.show()
+        if options.json:
+            options.json.write_text(json.dumps(asdict(result) | {"passed": result.passed}, indent=1))
+        if not result.passed:
+            raise BenchmarkError("the run failed")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except BenchmarkError as error:
-        sys.exit(str(error))
+    exit_on_error(main)

@@ -2,10 +2,6 @@
 
 import argparse
 import logging
-import shutil
-import signal
-import sys
-import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,7 +10,7 @@ from random import Random
 import msgspec
 
 from benchmarks import isolation
-from benchmarks.errors import BenchmarkError
+from benchmarks.errors import BenchmarkError, exit_on_error
 from benchmarks.faults import exercise, records, tenants
 from benchmarks.faults.deployments import DEPLOYMENTS
 from benchmarks.faults.evidence import Evidence, Ledgers
@@ -23,6 +19,7 @@ from benchmarks.faults.judge import Judge
 from benchmarks.faults.load import Load
 from benchmarks.faults.mayhem import Mayhem
 from benchmarks.faults.upstreams import Upstreams
+from benchmarks.folders import kept_on_failure
 from tests.support.mcp_http import hosting
 from tests.support.provider import provider
 
@@ -82,24 +79,17 @@ def _is_news(record):
 def main():
     options, began = parse(), time.monotonic()
     isolation.enter("benchmarks.faults", mounts=True)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # libfaketime leaves shared memory behind for each process that is killed.
     Disk(Path("/dev/shm"))
     logging.getLogger("aiohttp.server").addFilter(_is_news)
-    folder = Path(tempfile.mkdtemp(prefix="tallygate-faults-"))
-    # PostgreSQL runs as another user where this is root.
-    folder.chmod(0o711)
-    print(f"seed {options.seed} on {options.database}; the logs stay in {folder} if it fails", flush=True)
-    evidence = run(options, folder)
-    (options.evidence or folder / "evidence.json").write_bytes(msgspec.json.encode(evidence))
-    print(f"took {time.monotonic() - began:.0f} s\n")
-    if not report(Judge(evidence)):
-        raise BenchmarkError("the run failed")
-    shutil.rmtree(folder)
+    with kept_on_failure("tallygate-faults-") as folder:
+        print(f"seed {options.seed} on {options.database}", flush=True)
+        evidence = run(options, folder)
+        (options.evidence or folder / "evidence.json").write_bytes(msgspec.json.encode(evidence))
+        print(f"took {time.monotonic() - began:.0f} s\n")
+        if not report(Judge(evidence)):
+            raise BenchmarkError("the run failed")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except BenchmarkError as error:
-        sys.exit(str(error))
+    exit_on_error(main)
