@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 from msgspec.structs import replace
 
 from tallygate.core import jsonio
@@ -24,8 +24,8 @@ class Action(Struct, frozen=True, kw_only=True):
     #: The bytes that `arguments` were parsed from, and that the server gets.
     encoded: Raw
     #: See `upstreams.mcp.Request` for these three.
-    meta: Json
-    inputs: Json
+    meta: Json = field(default_factory=dict)
+    inputs: Json = field(default_factory=dict)
     client: Client
     #: The caller's idempotency key, and the id of its trace.
     key: object = None

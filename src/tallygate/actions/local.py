@@ -30,8 +30,6 @@ def action_of(caller: Caller, tool: str, arguments: bytes, trace: str | None) ->
         tool=tool,
         arguments=jsonio.parse_object(arguments, "the arguments"),
         encoded=Raw(arguments),
-        meta={},
-        inputs={},
         client=NOBODY,
         trace=trace,
     )

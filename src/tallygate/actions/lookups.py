@@ -108,8 +108,6 @@ class Lookups:
             tool=name,
             arguments=filled,
             encoded=Raw(jsonio.encode(filled)),
-            meta={},
-            inputs={},
             client=NOBODY,
         )
         action = argument_checks.bound(action, tool.contract)

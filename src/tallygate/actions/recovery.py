@@ -12,7 +12,7 @@ from tallygate.config.contracts import Contract
 from tallygate.config.fields import LOCAL
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY
-from tallygate.core.tasks import logging_failure
+from tallygate.core.tasks import cancel_and_wait, logging_failure
 from tallygate.identity import tenants
 from tallygate.operations import Operation, State, records, resolution
 from tallygate.policy import Query, recording
@@ -61,9 +61,7 @@ class Recovery:
             self._rounds[tenant] = asyncio.create_task(self._round_of(tenant, own))
 
     async def close(self) -> None:
-        for task in self._rounds.values():
-            task.cancel()
-        await asyncio.gather(*self._rounds.values(), return_exceptions=True)
+        await cancel_and_wait(*self._rounds.values())
 
     async def _round_of(self, tenant: str, due: list[Operation]) -> None:
         try:

@@ -16,7 +16,7 @@ from tallygate.app.installation import DEPLOYMENT, Installation
 from tallygate.app.site import WorkerSite
 from tallygate.config import Deployment
 from tallygate.core import garbage
-from tallygate.core.tasks import every
+from tallygate.core.tasks import cancel_and_wait, every
 from tallygate.egress import Egress
 from tallygate.identity import Tenants
 from tallygate.store import Cached, Changes, Payloads, Writer, presence, timekeeping
@@ -99,9 +99,7 @@ class Worker:
             try:
                 yield
             finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
+                await cancel_and_wait(*tasks)
 
 
 async def _when_told_to_stop(callback: Callable[[], None]) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from tallygate.browser.window import Window
 from tallygate.core.callers import Caller
 from tallygate.core.errors import OverLimit
+from tallygate.core.tasks import spawn
 from tallygate.upstreams.mcp.audience import audience_of
 
 IDLE_SECONDS = 30 * 60
@@ -49,8 +50,7 @@ class Windows:
 
     def drop(self, caller: Caller) -> None:
         if window := self._open.pop(owner(caller), None):
-            self._closing.add(task := asyncio.create_task(window.close()))
-            task.add_done_callback(self._closing.discard)
+            spawn(self._closing, window.close())
 
     async def sweep(self, is_over: Callable[[Window], Awaitable[bool]]) -> None:
         for key, window in list(self._open.items()):

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, suppress
-from typing import Any
 
 from tallygate.clients.hub import Hub, SessionEnded, stateless_version
 from tallygate.core.errors import Refusal, UpstreamFailed
+from tallygate.core.tasks import cancel_and_wait, spawn
 from tallygate.upstreams.mcp import protocol
 from tallygate.upstreams.mcp.protocol import Message, RpcError
 
@@ -36,10 +36,7 @@ class Bridge:
                 await self._take(line)
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=DRAIN_SECONDS)
-        left = [*self._tasks, *filter(None, [self._listener])]
-        for task in left:
-            task.cancel()
-        await asyncio.gather(*left, return_exceptions=True)
+        await cancel_and_wait(*self._tasks, *filter(None, [self._listener]))
         with suppress(TimeoutError):
             async with asyncio.timeout(RECONNECT_SECONDS):
                 await self._hub.end_session()
@@ -61,17 +58,11 @@ class Bridge:
             if task := self._stateless.get(repr(params.get("requestId"))):
                 task.cancel()
         else:
-            task = self._start(self._relay(line, message))
+            task = spawn(self._tasks, self._relay(line, message))
             if stateless_version(params):
                 self._stateless[repr(message.id)] = task
                 task.add_done_callback(lambda _: self._stateless.pop(repr(message.id), None))
         return None
-
-    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
 
     async def _relay(self, line: bytes, message: Message) -> None:
         """A request always gets an answer, or its client would wait for ever."""

@@ -11,6 +11,7 @@ from tallygate.core import clock
 from tallygate.core.callers import Caller
 from tallygate.core.definitions import Definitions
 from tallygate.core.jsonio import Json
+from tallygate.core.tasks import spawn
 from tallygate.identity import tenants
 from tallygate.registry import artifacts, drift, faults, items, records, releases
 from tallygate.registry.items import Digests
@@ -83,11 +84,7 @@ class Catalog:
     def count_use(self, server: Server, canary: Version, *, failed: bool) -> None:
         """In the background, so that nothing comes between a call's end and its record."""
         artifact = records.artifact_of(server.tenant, server.name)
-        task = asyncio.create_task(
-            releases.count_use(self._changes.database, artifact, canary, failed=failed)
-        )
-        self._counting.add(task)
-        task.add_done_callback(self._counting.discard)
+        spawn(self._counting, releases.count_use(self._changes.database, artifact, canary, failed=failed))
 
     async def observe(self, server: Server, definitions: Definitions) -> None:
         """Takes a fresh reading. When this returns, drift is on record and out of this worker's offers."""

@@ -10,6 +10,7 @@ from itertools import zip_longest
 from tallygate.approvals.records import TOPIC as APPROVALS
 from tallygate.core import clock
 from tallygate.core.errors import Unavailable
+from tallygate.core.tasks import cancel_and_wait
 from tallygate.runtime import records
 from tallygate.runtime.player import Later
 from tallygate.runtime.runner import Runner
@@ -77,9 +78,7 @@ class Scheduler:
         self._stopping.set()
         if self._tasks:
             _, unfinished = await asyncio.wait(self._tasks, timeout=DRAIN_SECONDS)
-            for task in unfinished:
-                task.cancel()
-            await asyncio.gather(*unfinished, return_exceptions=True)
+            await cancel_and_wait(*unfinished)
 
     def _begin(self, tenant: str, run_id: str) -> None:
         # It stays open until the claim is known to be gone, so this worker never drives a run twice at once.

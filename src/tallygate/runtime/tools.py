@@ -77,8 +77,6 @@ class Tools:
                 tool=tool,
                 arguments=arguments,
                 encoded=Raw(encoded),
-                meta={},
-                inputs={},
                 client=Nobody(),
                 key=key,
             )

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
 from tallygate.core.errors import Refusal
+from tallygate.core.tasks import cancel_and_wait, spawn
 from tallygate.egress import ANYWHERE, Egress
 from tallygate.sandbox.requests import CHUNK_BYTES
 
@@ -31,17 +32,13 @@ async def serving(listener: socket.socket, handle: Handler) -> AsyncIterator[Non
         listener.setblocking(False)
         while await room.acquire():
             connection, _ = await asyncio.get_running_loop().sock_accept(listener)
-            tasks.add(task := asyncio.create_task(serve(connection)))
-            task.add_done_callback(tasks.discard)
-            task.add_done_callback(lambda _: room.release())
+            spawn(tasks, serve(connection)).add_done_callback(lambda _: room.release())
 
-    tasks.add(asyncio.create_task(accept()))
+    spawn(tasks, accept())
     try:
         yield
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_and_wait(*tasks)
 
 
 async def forward(

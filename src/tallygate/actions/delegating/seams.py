@@ -10,6 +10,7 @@ from itertools import accumulate, pairwise
 
 import msgspec
 
+from tallygate.core.tasks import cancel_and_wait
 from tallygate.guard.screen import Check
 from tallygate.upstreams.a2a.protocol import Event, Part
 
@@ -43,8 +44,7 @@ async def mended(events: AsyncGenerator[Event], checks: Sequence[Check]) -> Asyn
             finally:
                 # The stream can be closed only once nothing is reading it.
                 if coming:
-                    coming.cancel()
-                    await asyncio.gather(coming, return_exceptions=True)
+                    await cancel_and_wait(coming)
     finally:
         await events.aclose()
 

@@ -20,6 +20,7 @@ from tallygate.core import jsonio, sse
 from tallygate.core.callers import Caller, Scope
 from tallygate.core.errors import Forbidden, OverLimit, Refusal, quoted
 from tallygate.core.jsonio import Json
+from tallygate.core.tasks import cancel_and_wait
 from tallygate.core.traces import trace_id
 from tallygate.delegation import callbacks
 from tallygate.delegation.push import Listeners
@@ -159,8 +160,7 @@ class Door:
                     )
             finally:
                 # The stream can be closed only once nothing is reading it.
-                relaying.cancel()
-                await asyncio.gather(relaying, return_exceptions=True)
+                await cancel_and_wait(relaying)
         await exchange.end()
 
     async def _callback(self, exchange: Exchange) -> None:

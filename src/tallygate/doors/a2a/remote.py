@@ -135,8 +135,6 @@ class RemoteAgent:
             tool=name,
             arguments=arguments,
             encoded=Raw(jsonio.encode(arguments)),
-            meta={},
-            inputs={},
             client=_Echo(),
             key=key,
             trace=self.trace,

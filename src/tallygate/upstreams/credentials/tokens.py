@@ -13,6 +13,7 @@ from tallygate import audit
 from tallygate.core import clock
 from tallygate.core.callers import GATEWAY
 from tallygate.core.errors import Unavailable
+from tallygate.core.tasks import spawn
 from tallygate.store import Cached, Changes, Transaction, Vault
 from tallygate.upstreams.credentials import marks
 from tallygate.upstreams.credentials.provider import PROVIDER_SECONDS, NoToken
@@ -68,9 +69,7 @@ class Tokens:
         if slot.serves(slot.token):
             return slot.token
         if slot.renewal is None or slot.renewal.done():
-            slot.renewal = asyncio.create_task(self._refill(place, slot, renew))
-            self._renewals.add(slot.renewal)
-            slot.renewal.add_done_callback(self._renewals.discard)
+            slot.renewal = spawn(self._renewals, self._refill(place, slot, renew))
         # A caller who leaves must not stop it: the provider may already have spent the refresh token.
         return await asyncio.shield(slot.renewal)
 

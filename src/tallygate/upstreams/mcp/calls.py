@@ -10,6 +10,7 @@ from typing import Any
 
 from tallygate.core.errors import Refusal
 from tallygate.core.jsonio import Json
+from tallygate.core.tasks import spawn
 from tallygate.upstreams.credentials import Lease
 from tallygate.upstreams.mcp import protocol
 from tallygate.upstreams.mcp.protocol import INTERNAL_ERROR, Id, Lost, Message, Result, RpcError
@@ -99,10 +100,7 @@ class Calls:
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """For work that ends with the session."""
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        return task
+        return spawn(self._tasks, work)
 
     def close(self) -> None:
         for task in self._tasks:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 from tallygate.core.errors import Refusal, Unavailable
+from tallygate.core.tasks import spawn
 from tallygate.egress import Egress
 from tallygate.upstreams.credentials import Broker
 from tallygate.upstreams.mcp import http
@@ -132,9 +133,7 @@ class Pool:
         session.usable = False
         if session in self.sessions:
             self.sessions.remove(session)
-            task = asyncio.create_task(self._end(session))
-            self._closing.add(task)
-            task.add_done_callback(self._closing.discard)
+            spawn(self._closing, self._end(session))
 
     async def _end(self, session: Session) -> None:
         """A shared session is ended only once no worker has renewed it."""
