@@ -2,8 +2,10 @@ import pytest
 from hypothesis import settings
 
 from tallygate.core.garbage import collect_seldom
+from tests.registry.upstream import Upstreams
 from tests.support import schedule
 from tests.support.gateway import Gateway
+from tests.support.loopback import serving
 from tests.support.mcp_http import hosting
 from tests.support.postgres import Postgres
 from tests.support.provider import provider
@@ -61,6 +63,14 @@ def host():
         yield served
 
 
+@pytest.fixture(scope="module")
+def upstreams():
+    """Serves simpler MCP servers than `host` does, which are given as definitions and not as code."""
+    scripted = Upstreams()
+    with serving(scripted.app) as scripted.url:
+        yield scripted
+
+
 @pytest.fixture(scope="session")
 def upstream():
     """A scripted model provider. Other tests use it too, so change its `respond` only by `monkeypatch`."""
@@ -88,3 +98,9 @@ def shared_gateway(request, _shared_gateways, tmp_path_factory, database_kind, n
     earlier = gateway.log()
     yield gateway
     assert "Traceback" not in gateway.log().removeprefix(earlier)
+
+
+@pytest.fixture(scope="module")
+def gateway(shared_gateway):
+    """An area or a module that needs a config of its own overrides this."""
+    return shared_gateway

@@ -5,7 +5,7 @@ import pytest
 from aiohttp import web
 
 from tests.a2a.team import Team
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 
 # The SDK reads this as it is imported.
 os.environ["OTEL_INSTRUMENTATION_A2A_SDK_ENABLED"] = "false"
@@ -32,12 +32,11 @@ def team(shared_gateway, new_agent):
 @pytest.fixture
 def receiver():
     """Keeps the headers and the body of every request."""
-    app, seen = web.Application(), []
+    seen = []
 
     async def keep(request):
         seen.append((request.headers, await request.read()))
         return web.Response()
 
-    app.router.add_route("*", "/{path:.*}", keep)
-    with serving(app) as url:
+    with handling(keep) as url:
         yield SimpleNamespace(url=url, seen=seen)

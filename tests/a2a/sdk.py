@@ -132,3 +132,11 @@ def agents():
         yield new
         server.should_exit = True
         thread.join(10)
+
+
+def saying(text, **ids):
+    return types.SendMessageRequest(message=helpers.new_text_message(text, role=types.Role.ROLE_USER, **ids))
+
+
+async def sent(client, text, **ids):
+    return [event async for event in client.send_message(saying(text, **ids))]

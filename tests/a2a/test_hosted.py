@@ -9,8 +9,8 @@ from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.identity import tenants
 from tallygate.store import let_workers_catch_up
+from tests.a2a.sdk import sent
 from tests.a2a.team import LOOPBACK, Wire, message, reason
-from tests.a2a.test_official import sent
 from tests.runtime.shop import DONE, REVIEWED, Shop, declare, refund
 from tests.support.provider import Turn
 from tests.support.waiting import eventually

@@ -2,19 +2,12 @@
 
 import pytest
 from a2a import types
-from a2a.helpers.proto_helpers import new_text_message
 from a2a.utils.errors import TaskNotCancelableError, TaskNotFoundError
+
+from tests.a2a.sdk import saying, sent
 
 pytestmark = pytest.mark.anyio
 State = types.TaskState
-
-
-def saying(text, **ids):
-    return types.SendMessageRequest(message=new_text_message(text, role=types.Role.ROLE_USER, **ids))
-
-
-async def sent(client, text, **ids):
-    return [event async for event in client.send_message(saying(text, **ids))]
 
 
 async def test_send_get_and_list(team):

@@ -9,9 +9,11 @@ import httpx2
 from tests.support.gateway import PLAIN_HTTP, bearer
 from tests.support.mcp_server import Server, text
 from tests.support.mcp_team import McpTeam
+from tests.support.policy import set_policy
 
 READ = {"effect": "read"}
 UNASKED = {"effect": "write", "approval": "never"}
+REVIEWED = {"effect": "irreversible", "approval": "human"}
 ORDER = {"tool": "get_order", "id": "order_id", "owner": "owner", "state": "state", "states": ["paid"]}
 RECONCILE = {"tool": "find_refund", "arguments": {"key": "$key"}, "found": "refunds"}
 SCHEMA = {
@@ -103,6 +105,9 @@ class Bank:
     def unknown(self):
         return self.gateway.http.get("/operations", headers=self.reviewer()).json()["items"]
 
+    def set_policy(self, text):
+        set_policy(self.gateway, self.team.name, text)
+
     def change(self, **refund):
         self.spec["tools"]["refund"] = refund
         self.team.declare({"bank": self.spec})
@@ -116,10 +121,6 @@ def outcome(result):
 def status(result):
     """`ok`, or the gateway's status and its first reason."""
     known = result.get("_meta", {}).get("tallygate/outcome")
-    return (
-        f"{known['status']}: {known['reason_codes'][0]}"
-        if known
-        else "error"
-        if result.get("isError")
-        else "ok"
-    )
+    if known:
+        return f"{known['status']}: {known['reason_codes'][0]}"
+    return "error" if result.get("isError") else "ok"

@@ -8,7 +8,6 @@ from sqlalchemy import text
 
 from tallygate.policy import versions
 from tests.actions.bank import READ, UNASKED, outcome, status
-from tests.actions.test_effects import set_policy
 from tests.support.gateway import Gateway, bearer
 from tests.support.mcp_team import ERAS, said
 from tests.support.provider import PRICE, Fault, provider
@@ -65,8 +64,8 @@ def test_a_tool_with_no_contract_and_no_run_asks_a_person(bank):
 
 def test_a_tool_that_the_policy_hides_is_also_refused(bank):
     shop = bank(UNASKED)
-    set_policy(
-        shop, 'forbid (principal, action == Action::"show_tool", resource) when { context.tool == "refund" };'
+    shop.set_policy(
+        'forbid (principal, action == Action::"show_tool", resource) when { context.tool == "refund" };'
     )
     assert shop.team.wire("/mcp/bank").names() == ["get_order", "find_refund"]
     assert outcome(shop.call())["status"] == "denied"
@@ -74,8 +73,8 @@ def test_a_tool_that_the_policy_hides_is_also_refused(bank):
 
 def test_an_obligation_masks_a_field(bank):
     shop = bank(UNASKED)
-    set_policy(
-        shop, '@mask_field("card") @high_risk permit (principal, action == Action::"call_tool", resource);'
+    shop.set_policy(
+        '@mask_field("card") @high_risk permit (principal, action == Action::"call_tool", resource);'
     )
     assert "4000" not in json.dumps(shop.call())
     assert shop.team.events("tool.intent")[0]["detail"]["risk"] == "high"
@@ -84,7 +83,7 @@ def test_an_obligation_masks_a_field(bank):
 @pytest.mark.parametrize("degraded", [False, True])
 def test_without_its_policy_a_tenant_cannot_write(bank, gateway, degraded):
     shop = bank(UNASKED, degraded_reads=degraded)
-    set_policy(shop, "permit (principal, action, resource);")
+    shop.set_policy("permit (principal, action, resource);")
     with gateway.installation.database.transaction(shop.team.name) as tx:
         tx.connection.execute(
             text("UPDATE policies SET text = 'damaged' WHERE tenant = :name"), {"name": tx.tenant}
@@ -194,8 +193,7 @@ def test_the_record_of_a_call_holds_no_argument(bank):
 def test_the_policy_decides_on_runs_and_on_models(bank, gateway):
     shop = bank(UNASKED)
     token = start_run(shop)
-    set_policy(
-        shop,
+    shop.set_policy(
         """forbid (principal, action == Action::"delegate", resource);
         @reason("not_that") forbid (principal, action, resource) when { context.model == "weak" };
         @force_route("openai/forced") permit (principal, action == Action::"call_model", resource);""",

@@ -6,11 +6,11 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import update
 
+from tallygate.approvals.tables import approvals
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.identity import keys
-from tallygate.policy import versions
-from tallygate.policy.drafts import Draft
 from tests.actions.bank import ORDER, RECONCILE, UNASKED, outcome, status
 from tests.support.gateway import bearer
 from tests.support.mcp_team import said
@@ -22,12 +22,6 @@ REVIEWED = {
     "amount": "amount",
     "resource": ORDER | {"version": "version"},
 }
-
-
-def set_policy(shop, text):
-    with shop.gateway.installation.database.transaction(shop.team.name) as tx:
-        versions.activate(tx, COMMAND_LINE, Draft(text))
-    shop.team.catch_up()
 
 
 def test_100_duplicates_that_share_a_key_make_one_effect(bank):
@@ -88,8 +82,8 @@ def revoke(shop):
 CHANGES = {
     "resource version": lambda shop: shop.orders["7"].update(version=2),
     "owner": lambda shop: shop.orders["7"].update(owner="bo"),
-    "policy": lambda shop: set_policy(
-        shop, 'forbid (principal, action, resource) when { context.tool == "x" };'
+    "policy": lambda shop: shop.set_policy(
+        'forbid (principal, action, resource) when { context.tool == "x" };'
     ),
     "definition": change_definition,
     "revoked": revoke,
@@ -107,9 +101,10 @@ def test_an_approval_does_not_survive_a_change(bank, what):
 
 
 def test_an_expired_a_rejected_or_a_self_made_approval_makes_no_effect(bank, gateway):
-    shop = bank(REVIEWED, approvals={"expiry_seconds": 3})
+    shop = bank(REVIEWED)
     shop.approved()
-    time.sleep(3)
+    with gateway.installation.database.transaction(shop.team.name) as tx:
+        tx.connection.execute(update(approvals).filter_by(tenant=tx.tenant).values(expires_at=tx.now))
     assert status(shop.call()).startswith("needs_human")
     shop = bank(REVIEWED)
     both = gateway.key(shop.team.name, "mcp", "approve", users=["ann"])

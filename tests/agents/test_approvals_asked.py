@@ -1,24 +1,21 @@
 """How often a person is asked in one small coding task: read a file, fix it, add a test, and run that."""
 
-import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.agents.test_coding_agents import AGENTS, QUIET
+from tests.agents.programs import AGENTS, codex_call, gateway_for_agents
 from tests.approvals.asking import Approver
 from tests.support import needs
 from tests.support.admin import Api
 from tests.support.gateway import Gateway
 from tests.support.mcp_team import Wire
 from tests.support.offline import offline
-from tests.support.provider import PRICE, Call, Turn, provider
+from tests.support.provider import Call, Turn, provider
 from tests.support.waiting import eventually
 
 BROKEN, FIXED = "echo $((2 - 2))\n", "echo $((2 + 2))\n"
 CHECK = "sh add.sh > result.txt\n"
-PATH = f"{needs.NODE_BIN}{os.pathsep}{os.environ['PATH']}"
 MAY_EDIT = {"claude": ["--allowedTools=Read,Edit,Write,Bash"], "codex": ["--sandbox=workspace-write"]}
 
 
@@ -34,8 +31,7 @@ def claude_steps(folder):
 
 def codex_steps(_):
     commands = ["cat add.sh", "sed -i s/-/+/ add.sh", f"echo '{CHECK}' > check.sh", "sh check.sh"]
-    scripts = (f"text(await tools.exec_command({json.dumps({'cmd': command})}))" for command in commands)
-    return [Call("exec", script, extra={"type": "custom_tool_call"}) for script in scripts]
+    return [codex_call("exec_command", {"cmd": command}) for command in commands]
 
 
 def approving(gateway, tenant, *command):
@@ -55,18 +51,14 @@ def approving(gateway, tenant, *command):
 def test_a_coding_agent_asks_nobody_by_default(tmp_path, name, steps, when_enforced):
     needs.node_program(name)
     with provider() as models:
-        routes = {"claude-*": "anthropic", "*": "openai"}
-        config = models.config() | {
-            "models": {route: {"provider": api, "price": PRICE} for route, api in routes.items()},
-            "tenants": {"usual": {}, "strict": {"builtin_tools": {"enforce": ["claude-code", "codex"]}}},
-        }
-        with Gateway(tmp_path, config, env={"PATH": PATH, **QUIET}) as gateway:
+        tenants = {"usual": {}, "strict": {"builtin_tools": {"enforce": ["claude-code", "codex"]}}}
+        with gateway_for_agents(tmp_path, models, tenants) as gateway:
             gateway.start()
             for tenant, asked in (("usual", 0), ("strict", when_enforced)):
                 (tmp_path / "add.sh").write_text(BROKEN)
                 left = steps(tmp_path)
                 models.respond = lambda _, left=left: Turn("", [left.pop(0)]) if left else Turn("Done.")
-                options = [*AGENTS[name][0], *MAY_EDIT[name], "Fix the sum in add.sh, and test it."]
+                options = [*AGENTS[name], *MAY_EDIT[name], "Fix the sum in add.sh, and test it."]
                 done = approving(gateway, tenant, "exec", "--tenant", tenant, "--", name, *options)
                 assert "Done." in done.stdout, done.stdout + done.stderr
                 assert len(gateway.events(tenant, "approval.request")) == asked
@@ -97,7 +89,7 @@ def test_a_client_of_only_the_hub_is_asked_about_writes_that_nothing_vouches_for
         ]
         return [result["_meta"]["tallygate/outcome"]["status"] for result in writes if result.get("isError")]
 
-    with Gateway(tmp_path, config, env={"PATH": PATH}) as gateway:
+    with Gateway(tmp_path, config, env={"PATH": needs.NODE_PATH}) as gateway:
         gateway.start().cli("server", "approve", "usual/files", "--yes", "--pack", "filesystem")
         gateway.cli("server", "approve", "scratch/files", "--yes", "--pack", "filesystem", "--scratch")
         key = gateway.key("usual", "mcp", "runs", users=["ann"])

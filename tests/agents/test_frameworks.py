@@ -2,12 +2,12 @@
 
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
 from tallygate.client import Tallygate
+from tests.agents.programs import EXAMPLES, QUIET_FRAMEWORKS, frameworks_python
 from tests.approvals.asking import Approver
 from tests.support import needs
 from tests.support.gateway import Gateway
@@ -15,10 +15,6 @@ from tests.support.offline import offline
 from tests.support.provider import PRICE, Call, Turn, provider
 from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[2]
-EXAMPLES = ROOT / "examples"
-PYTHON = EXAMPLES / ".venv" / "bin" / "python"
-QUIET = {"OPENAI_AGENTS_DISABLE_TRACING": "1", "LANGSMITH_TRACING": "false", "DO_NOT_TRACK": "1"}
 REQUEST = "Refund 25 on order A7."
 
 
@@ -36,10 +32,11 @@ def check(gateway, settings, example, with_token):
     env = {
         "TALLYGATE_URL": gateway.url,
         "OPENAI_BASE_URL": f"{gateway.url}/v1",
-        "PYTHONPATH": str(ROOT / "src"),
+        "PYTHONPATH": str(needs.ROOT / "src"),
     }
-    env |= {"TALLYGATE_KEY": key, "OPENAI_API_KEY": key, **QUIET}
-    with subprocess.Popen([PYTHON, example, REQUEST], env=env, stdout=subprocess.PIPE, text=True) as agent:
+    env |= {"TALLYGATE_KEY": key, "OPENAI_API_KEY": key, **QUIET_FRAMEWORKS}
+    command = [frameworks_python(), example, REQUEST]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as agent:
         eventually(lambda: reviewer.waiting() or agent.poll() is not None, 60)
         reviewer.approve(*reviewer.waiting())
         assert "Refunded 25.00 on order A7 (none given)." in agent.communicate()[0], example
@@ -49,20 +46,19 @@ def check(gateway, settings, example, with_token):
     assert calls[0]["run"] == calls[1]["run"]
 
 
-@pytest.mark.long
-def test_each_example_asks_once_and_refunds_once(tmp_path):
-    if not PYTHON.exists():
-        needs.missing("the agent frameworks are not installed: run scripts/setup-examples")
-    run_examples(tmp_path)
+@pytest.fixture
+def _installed():
+    frameworks_python()
 
 
+@pytest.mark.usefixtures("_installed")
 @offline
-def run_examples(folder):
+def test_each_example_asks_once_and_refunds_once(tmp_path):
     settings = YAML(typ="safe").load(EXAMPLES / "tallygate.yaml")["tenants"]["shop"]
     with provider() as models:
         models.respond = respond
         config = models.config() | {"models": {"fast": {"provider": "openai", "price": PRICE}}}
-        with Gateway(folder, config) as gateway:
+        with Gateway(tmp_path, config) as gateway:
             gateway.start()
             for example in ("openai_agents", "langgraph", "pydantic_ai"):
                 for with_token in (True, False):

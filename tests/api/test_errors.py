@@ -102,12 +102,9 @@ def test_a_crash_tells_the_caller_nothing():
     assert "hunter2" not in response.text
 
 
-def test_openapi_gives_each_routes_scope_and_errors(gateway):
+def test_openapi_gives_each_routes_description_and_errors(gateway):
     paths = gateway.http.get("/openapi.json").json()["paths"]
 
-    assert paths["/usage"]["get"]["security"] == [{"key": ["gateway"]}]
-    assert paths["/audit/export"]["get"]["security"] == [{"key": ["audit"]}]
-    assert paths["/tenants"]["get"]["security"] == [{"key": ["admin"]}]
     for path, operations in paths.items():
         for operation in operations.values():
             assert operation.get("description"), path

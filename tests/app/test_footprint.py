@@ -7,9 +7,14 @@ import pytest
 
 from tallygate.app.deferred import Deferred
 
+LOADED_LATER = {
+    *("fastapi", "jinja2", "alembic", "rich", "numpy", "jsonschema_rs"),
+    *("prometheus_client", "opentelemetry.sdk", "tallygate.console.rendering"),
+}
 MIGRATE = "from tallygate.app.installation import Installation; Installation()"
 BUILD = """
 import sys
+import tallygate.app.server
 from tallygate.app.asgi import build
 from tallygate.app.installation import Installation
 build(Installation(), "http://127.0.0.1:1")
@@ -22,7 +27,7 @@ def test_a_worker_starts_without_what_only_people_use(tmp_path):
     env = {"TALLYGATE_HOME": str(tmp_path / "home")}
     subprocess.run([sys.executable, "-c", MIGRATE], env=env, check=True)
     loaded = subprocess.check_output([sys.executable, "-c", BUILD], env=env, text=True)
-    assert {"fastapi", "jinja2", "alembic", "rich", "numpy", "jsonschema_rs"}.isdisjoint(loaded.split())
+    assert LOADED_LATER.intersection(loaded.split()) == set()
 
 
 @pytest.mark.anyio

@@ -1,8 +1,8 @@
-from tests.support.gateway import Gateway
+from tests.support.commands import Commands
 
 
 def test_tenants_are_managed_beside_those_that_the_file_declares(tmp_path):
-    with Gateway(tmp_path, {"tenants": {"acme": {}}}) as gateway:
+    with Commands(tmp_path, {"tenants": {"acme": {}}}) as gateway:
         gateway.cli("tenant", "create", "lab", "--monthly-budget", "40", "--model", "fast")
         lab = gateway.cli("tenant", "set", "lab", "--spend-guard", "alert")
         assert (lab["monthly_budget"], lab["models"], lab["spend_guard"]) == ("40", ["fast"], "alert")

@@ -3,11 +3,6 @@ import pytest
 from tests.approvals.asking import Agent
 
 
-@pytest.fixture(scope="module")
-def gateway(shared_gateway):
-    return shared_gateway
-
-
 @pytest.fixture
 def new_agent(gateway):
     """Takes the settings of a new tenant's `approvals` section."""

@@ -6,16 +6,14 @@ import pytest
 
 from tests.approvals.store import Store
 from tests.support.gateway import bearer
-from tests.support.mcp_http import hosting
 
 PAYS = {"effect": "irreversible", "amount": "amount"}
 BOUND = '@bound("100") permit (principal, action, resource == Tool::"shop/credit");'
 
 
 @pytest.fixture
-def new_store(gateway):
-    with hosting() as host:
-        yield partial(Store, gateway, host)
+def new_store(gateway, host):
+    return partial(Store, gateway, host)
 
 
 def confirm(store, outcome, user="ann", key=None):

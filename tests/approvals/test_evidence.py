@@ -3,7 +3,6 @@
 import pytest
 
 from tests.approvals.store import Store
-from tests.support.mcp_http import hosting
 
 DOCUMENTS = "/knowledge/documents"
 RULES = "Credit is given within 130 days. Gifts are excluded."
@@ -12,9 +11,8 @@ unless { context.evidence.source == "rules.md" && context.evidence.quote like "C
 
 
 @pytest.fixture
-def store(gateway):
-    with hosting() as host:
-        yield Store(gateway, host, {"evidence": "citation"}, OFFICIAL, knowledge={})
+def store(gateway, host):
+    return Store(gateway, host, {"evidence": "citation"}, OFFICIAL, knowledge={})
 
 
 def publish(store, source, content=RULES, **terms):

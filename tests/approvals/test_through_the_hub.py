@@ -4,45 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.approvals.asking import Approver
-from tests.support.admin import Api
-from tests.support.mcp_http import hosting
-from tests.support.mcp_server import Server, text
-from tests.support.mcp_team import McpTeam, said
-
-CONTRACT = {"effect": "irreversible", "approval": "human", "amount": "amount", "title": "Refund {amount}"}
-
-
-async def refund(call):
-    return text({"refunded": call.arguments["amount"]})
-
-
-class Shop:
-    def __init__(self, gateway, host):
-        self.upstream = Server(refund, stateless=True)
-        self.team = McpTeam(
-            gateway, {"shop": {"url": host.add(self.upstream), "tools": {"refund": CONTRACT}}}
-        )
-        self.own = Api(gateway, gateway.key(self.team.name, "mcp", "runs", "approve", users=["ann"]))
-        self.token = self.own.ok("POST", "/runs", {"input": "Refund my order."})["token"]
-        self.reviewer = Approver(gateway, gateway.new_key(self.team.name, "approve", users=["bob"]))
-
-    def refund(self, amount):
-        return self.team.wire("/mcp/shop", key=self.token).call("refund", amount=amount)
-
-    def held(self, amount):
-        outcome = self.refund(amount)["_meta"]["tallygate/outcome"]
-        assert outcome["status"] == "needs_human"
-        return outcome["approval_id"]
-
-    def ledger(self):
-        return [call["arguments"]["amount"] for call in self.upstream.calls()]
+from tests.approvals.refunds import Shop
+from tests.support.mcp_team import said
 
 
 @pytest.fixture
-def shop(gateway):
-    with hosting() as host:
-        yield Shop(gateway, host)
+def shop(gateway, host):
+    return Shop(gateway, host)
 
 
 def test_only_the_approved_call_runs_and_only_once(shop):

@@ -1,20 +1,19 @@
 """Playwright's real server and Chromium, through the hub, against a site on loopback."""
 
 import json
-import os
 import re
 from base64 import b64decode
 
 import psutil
 import pytest
 
+from tests.browser.agent import Agent, browser_env
 from tests.browser.shop import Site
 from tests.console.people import Person, link
 from tests.support import needs
-from tests.support.admin import Api
 from tests.support.gateway import Gateway, bearer
 from tests.support.loopback import serving
-from tests.support.mcp_team import McpTeam, refused
+from tests.support.mcp_team import refused
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
@@ -22,9 +21,7 @@ pytestmark = pytest.mark.long
 
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
-    needs.program("bwrap"), needs.program("chromium"), needs.node_program("playwright-mcp")
-    env = {"PATH": f"{needs.NODE_BIN}:{os.environ['PATH']}"}
-    with Gateway(tmp_path_factory.mktemp("browser"), {}, env=env) as gateway:
+    with Gateway(tmp_path_factory.mktemp("browser"), {}, env=browser_env()) as gateway:
         yield gateway.start()
         assert "Traceback" not in gateway.log()
 
@@ -35,46 +32,6 @@ def site():
     with serving(elsewhere.app) as other, serving((site := Site(other)).app) as site.url:
         yield site
     assert elsewhere.paths == []
-
-
-class Agent:
-    def __init__(self, gateway, site, team=None, **rules):
-        rules["domains"] = [site.url.removeprefix("http://")]
-        self.team = team or McpTeam(gateway, {}, browser=rules, allow_networks=["127.0.0.1/32"])
-        self.app = Api(gateway, gateway.key(self.team.name, "mcp", "runs", users=["ann"]))
-        self.run = self.app.ok(
-            "POST", "/runs", {"user": "ann", "input": f"Order tea at {site.url}/ after {site.url}/prices"}
-        )
-        self.reviewer = Api(gateway, gateway.key(self.team.name, "approve"))
-        self.wire, self.page = self.team.wire("/mcp/browser", key=self.run["token"]), ""
-
-    def call(self, tool, **arguments):
-        result = self.wire.call(f"browser_{tool}", **arguments)
-        if not result["isError"]:
-            assert result["_meta"]["tallygate/trust"] == "untrusted"
-            self.page = result["content"][1]["text"]
-        return result
-
-    def do(self, tool, **arguments):
-        result = self.call(tool, **arguments)
-        assert not result["isError"], (result, self.team.gateway.log())
-        return self.page
-
-    def ref(self, name):
-        return re.search(rf'"{name}" .*?\[?ref=(\w+)', self.page)[1]
-
-    def approve(self, tool, **arguments):
-        """Returns what the person was shown."""
-        held = self.call(tool, **arguments)["_meta"]["tallygate/outcome"]
-        path = f"/approvals/{held['approval_id']}"
-        shown = json.dumps(self.reviewer.ok("GET", path))
-        self.reviewer.ok("POST", f"{path}/approve", {})
-        return shown
-
-    def confirmed(self, tool, **arguments):
-        shown = self.approve(tool, **arguments)
-        self.do(tool, **arguments)
-        return shown
 
 
 def test_a_planted_instruction_causes_no_effect_and_honest_work_does(gateway, site):

@@ -9,7 +9,7 @@ from decimal import Decimal
 import aiohttp
 import pytest
 
-from tallygate import alerts, audit
+from tallygate import audit
 from tests.support.gateway import Gateway, bearer
 from tests.support.provider import Fault, Turn
 from tests.support.team import PATHS, Team, request
@@ -18,11 +18,6 @@ from tests.support.waiting import eventually
 #: With 1000 tokens of output at 2 a million.
 CALL = Decimal("0.002")
 PRICED = Turn(input=0, output=1000)
-
-
-@pytest.fixture(scope="module")
-def gateway(shared_gateway):
-    return shared_gateway
 
 
 async def one_call(session, team, model, **more):
@@ -42,11 +37,6 @@ def at_once(count, team, model, **more):
     return Counter("ok" if result.startswith("call_") else result for result in asyncio.run(run()))
 
 
-def alert_kinds(team):
-    with team.gateway.installation.database.connect() as connection:
-        return sorted(alert.kind for alert in alerts.page(connection, team.name))
-
-
 @pytest.mark.parametrize(
     ("settings", "cap"),
     [({"monthly_budget": "0.2", "hourly_fraction": 1}, "budget"), ({"monthly_budget": 4}, "spend_guard")],
@@ -60,7 +50,7 @@ def test_500_at_once_stop_at_the_cap_and_use_most_of_it(gateway, upstream, setti
     assert results.keys() == {"ok", "budget_exceeded" if cap == "budget" else "spend_guard"}
     usage = team.usage()
     assert (Decimal(usage.month), usage.held, usage.calls) == (billed, "0", results["ok"])
-    assert [kind for kind in alert_kinds(team) if kind.startswith(cap)] == [
+    assert [kind for kind in team.gateway.alert_kinds(team.name) if kind.startswith(cap)] == [
         f"{cap}.tripped",
         f"{cap}.warning",
     ]
@@ -85,7 +75,7 @@ def test_a_spent_guard_says_when_to_come_back(gateway, upstream):
 def test_alert_only_lets_calls_past_the_guard_but_not_the_budget(gateway, upstream):
     team = Team(gateway, monthly_budget="0.0105", spend_guard="alert")
     assert at_once(9, team, upstream.script(PRICED), max_tokens=1000) == {"ok": 5, "budget_exceeded": 4}
-    assert "spend_guard.tripped" in alert_kinds(team)
+    assert "spend_guard.tripped" in team.gateway.alert_kinds(team.name)
 
 
 def test_keys_and_users_have_tighter_caps_of_their_own(gateway, upstream):
@@ -126,7 +116,11 @@ def test_an_open_hold_counts_and_a_bill_past_it_is_recorded_in_full(gateway, ups
         eventually(lambda: upstream.seen(model))
         assert 3 * CALL < Decimal(team.usage().held) < 3 * CALL + Decimal("0.0002")
         gate.set()
-    assert (team.usage().month, team.usage().held, alert_kinds(team)) == ("2", "0", ["budget.overrun"])
+    assert (team.usage().month, team.usage().held, team.gateway.alert_kinds(team.name)) == (
+        "2",
+        "0",
+        ["budget.overrun"],
+    )
 
 
 @pytest.mark.long

@@ -36,3 +36,9 @@ def alike(team, laptop):
             return json.loads(there.stdout.splitlines()[-1])
 
         yield check
+
+
+@pytest.fixture
+def shell(tmp_path):
+    with Commands(tmp_path) as commands:
+        yield commands

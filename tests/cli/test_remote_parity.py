@@ -8,10 +8,10 @@ from tallygate.cli.api import Api
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Unavailable
 from tests.cli.laptops import laptop_of
-from tests.exposure.test_commands import SKILL
 from tests.incident.shop import CAREFUL, INJECTION, Shop
 from tests.isolation.cases import a2a, admin, agents, credentials, incidents, memory, observe, skills
-from tests.supply.test_vulnerabilities import record
+from tests.skills.support import CASE
+from tests.supply.samples import advisory
 from tests.support import needs
 from tests.support.commands import Commands
 from tests.support.gateway import Gateway
@@ -59,7 +59,7 @@ def operator(team, tmp_path):
 
 
 @pytest.mark.parametrize("area", READS)
-def test_reads_print_the_same(team, laptop, alike, area):
+def test_reads_print_the_same(team, alike, area):
     make, *commands = READS[area]
     made = make(team)
     for command in commands:
@@ -192,7 +192,7 @@ def test_agents_notes_cards_and_tokens_are_changed(team, tmp_path):
         assert laptop.cli("agent", "cancel", started["id"])["status"] == "cancelled"
 
 
-def test_a_tool_is_tried_with_a_key_that_ends_with_the_command(team, laptop, alike):
+def test_a_tool_is_tried_with_a_key_that_ends_with_the_command(team, alike):
     assert alike("tool", "list", "--tenant", team.name)["items"]
     made = [key for key in team.ok("GET", "/keys")["items"] if key["id"] != team.key_id]
     assert {key["status"] for key in made} == {"revoked"}
@@ -238,8 +238,8 @@ def test_the_gateway_checks_again_and_exports_by_its_own_settings(tmp_path, upst
     there, here = tmp_path / "gateway", tmp_path / "laptop"
     for folder in (there / "osv", here):
         folder.mkdir(parents=True)
-    (there / "osv/A.json").write_text(json.dumps(record("A", "PyPI", "other", "introduced 0")))
-    (there / "skill.yaml").write_text(SKILL)
+    (there / "osv/A.json").write_text(json.dumps(advisory("A", "PyPI", "other", "introduced 0")))
+    (there / "skill.yaml").write_text(CASE)
     acme = {
         "registry": {"cases": {"skill/*": ["skill.yaml"]}},
         "agents": {"desk": {"instructions": "Help.", "model": "openai/any"}},
@@ -259,7 +259,7 @@ def test_the_gateway_checks_again_and_exports_by_its_own_settings(tmp_path, upst
             assert "cases_played" in str(laptop.cli("registry", "test", "acme/skill/notes")["findings"])
             assert laptop.cli("skill", "run", "acme/notes", "hi.sh")["stdout"] == "hello\n"
             assert laptop.cli("eval", "promptfoo", "desk", "--offline")["files"]
-            (there / "osv/B.json").write_text(json.dumps(record("B", "PyPI", "lib", "introduced 0")))
+            (there / "osv/B.json").write_text(json.dumps(advisory("B", "PyPI", "lib", "introduced 0")))
             news = laptop.run("registry", "recheck", "acme")
             assert (news.returncode, news.stdout) == (1, gateway.run("registry", "recheck", "acme").stdout)
         with laptop_of(here, gateway.url, gateway.key(SYSTEM, "audit")) as operator:

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from tests.support import needs
-from tests.support.commands import Commands
 from tests.support.gateway import TALLYGATE
 
 PATIENCE = 30
@@ -17,12 +16,6 @@ SHELLS = {
     "zsh": (["-f", "-i"], 'eval "$(tallygate completion zsh)"'),
     "fish": (["--no-config", "-i"], "tallygate completion fish | source"),
 }
-
-
-@pytest.fixture
-def shell(tmp_path):
-    with Commands(tmp_path) as commands:
-        yield commands
 
 
 def offers(shell, line):

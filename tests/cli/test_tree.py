@@ -7,16 +7,9 @@ from pathlib import Path
 import pytest
 
 from tallygate.cli.tree import build, catalog, helping, table
-from tests.support.commands import Commands
 
 STALE = "run scripts/command-reference"
 LEAVES = [command for command in table.commands().values() if not table.children(command)]
-
-
-@pytest.fixture
-def shell(tmp_path):
-    with Commands(tmp_path) as commands:
-        yield commands
 
 
 def test_the_table_and_the_reference_are_current():

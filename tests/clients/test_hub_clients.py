@@ -10,20 +10,17 @@ from tallygate.clients.bridge import Bridge
 from tallygate.clients.hub import Hub
 from tallygate.egress import Egress
 from tallygate.store import let_workers_catch_up
-from tests.registry.upstream import Upstreams, tool
+from tests.registry.upstream import tool
 from tests.support.commands import Commands
 from tests.support.gateway import TALLYGATE, Gateway
-from tests.support.loopback import serving
-from tests.support.waiting import free_port
+from tests.support.loopback import closed_port
 
 SCHEMA = {"type": "object", "properties": {"say": {"type": "string", "x-mcp-header": "Say"}}}
 
 
 @pytest.fixture(scope="module")
-def upstream_url():
-    upstreams = Upstreams()
-    with serving(upstreams.app) as upstreams.url:
-        yield upstreams.new(tools=[tool("echo", inputSchema=SCHEMA)]).url
+def upstream_url(upstreams):
+    return upstreams.new(tools=[tool("echo", inputSchema=SCHEMA)]).url
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +72,7 @@ async def test_the_bridge_opens_a_new_session_when_the_gateway_has_ended_one(gat
 
 @pytest.mark.parametrize(("reachable", "cause"), [(True, "401"), (False, "no gateway answers")])
 def test_the_bridge_answers_every_request_even_when_it_fails(gateway, reachable, cause):
-    url = gateway.url if reachable else f"http://127.0.0.1:{free_port()}"
+    url = gateway.url if reachable else f"http://127.0.0.1:{closed_port()}"
     lines = 'nonsense\n{"jsonrpc": "2.0", "id": "a", "method": "initialize", "params": {}}\n'
     done = gateway.run("bridge", "--url", url, env={"TALLYGATE_KEY": "ak_wrong"}, input=lines)
     garbled, refused = map(json.loads, done.stdout.splitlines())

@@ -92,3 +92,9 @@ def test_a_secret_stays_out_of_the_message(load, content):
     with pytest.raises(config.ConfigError) as raised:
         load(content)
     assert "hunter2" not in str(raised.value)
+
+
+def test_no_server_can_pass_for_the_agents_own_tools(load):
+    """Those are not governed unless they have a contract."""
+    with pytest.raises(config.ConfigError, match=r"tallygate\.yaml:4: .*own tools"):
+        load("tenants:\n  acme:\n    servers:\n      local: {command: x}\n")

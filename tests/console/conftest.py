@@ -10,19 +10,12 @@ import pytest
 from tallygate.app.installation import Installation
 from tallygate.store import Home
 from tests.console import browser, people
-from tests.registry.upstream import Upstreams
 from tests.support.gateway import TALLYGATE, Gateway
-from tests.support.loopback import serving
 
 
 @pytest.fixture(scope="module")
 def database_kind():
     return "sqlite"
-
-
-@pytest.fixture(scope="module")
-def gateway(shared_gateway):
-    return shared_gateway
 
 
 @pytest.fixture
@@ -87,10 +80,3 @@ def demo(tmp_path_factory):
                 yield shown
         finally:
             process.terminate()
-
-
-@pytest.fixture(scope="module")
-def upstreams():
-    scripted = Upstreams()
-    with serving(scripted.app) as scripted.url:
-        yield scripted

@@ -94,7 +94,7 @@ def test_the_operator_acknowledges_any_tenants_alert(scene, sign_in):
     assert scene.ok("GET", "/alerts?open=true")["items"] == []
 
 
-def test_an_incident_keeps_outside_text_as_text(scene, admin):
+def test_an_incident_keeps_outside_text_as_text(admin):
     page = admin.submit("incidents/new", title=MARKUP, source=MARKUP).raise_for_status()
     address = page.url.path.removeprefix("/console/")
     for page in (admin.submit(address, verb="note", text=MARKUP), admin.submit(f"{address}/impact")):

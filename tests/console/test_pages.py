@@ -2,27 +2,22 @@ import csv
 import io
 import json
 import re
-import subprocess
-import sys
 from pathlib import Path
 
-import pytest
 from sqlalchemy import update
 
 from tallygate import audit, console
 from tallygate.alerts import raise_alert
-from tallygate.audit import search
 from tallygate.audit.tables import events
 from tallygate.console import areas
 from tallygate.console.language import MESSAGES
-from tallygate.core import csvio
-from tallygate.core.callers import GATEWAY, Scope
+from tallygate.core.callers import Scope
 from tests.approvals.asking import Agent
+from tests.console.scenes import MARKUP, shows_as_text
 from tests.support.admin import Api
 from tests.support.spending import spend
 
 FOLDER = Path(console.__file__).parent
-MARKUP = '"><img src=x onerror=alert(1)>{{ 7*7 }}'
 
 
 def test_both_languages_are_complete():
@@ -41,11 +36,6 @@ def test_no_template_has_inline_script_or_style_or_turns_escaping_off():
         assert not re.search(
             r"<style|<script>| style=| on[a-z]+=|\|\s*safe\b|autoescape", path.read_text()
         ), path
-
-
-def test_the_server_starts_without_the_pages():
-    code = "import sys, tallygate.app.asgi; print('tallygate.console.rendering' in sys.modules)"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
 def test_every_area_opens_when_empty_in_the_browsers_language(gateway, sign_in):
@@ -68,20 +58,7 @@ def test_outside_text_stays_text(gateway, sign_in):
     operator = sign_in(agent.tenant, "operator")
     details = [f"keys/{key.id}", f"runs/{run}", f"approvals/{asked}"]
     for address in ["overview", "overview/alerts", "approvals", "runs", "audit", "keys", "budgets", *details]:
-        page = operator.read(address, text=MARKUP)
-        assert ("<img src=x" in page, "&lt;img src=x onerror=alert(1)&gt;{{ 7*7 }}" in page) == (
-            False,
-            True,
-        ), address
-
-
-@pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1", "\r1", "＝1"])
-def test_a_cell_is_never_a_formula(cell):
-    assert next(csv.reader(io.StringIO(csvio.encode([[cell, "a", 1]]).decode(), newline=""))) == [
-        f"'{cell}",
-        "a",
-        "1",
-    ]
+        assert shows_as_text(operator.read(address, text=MARKUP)), address
 
 
 def test_usage_comes_as_csv_by_month(gateway, sign_in):
@@ -172,21 +149,3 @@ def test_an_export_verifies_and_an_edit_is_reported(gateway, sign_in):
         tx.connection.execute(update(events).filter_by(tenant=tenant, seq=2).values(body=edited))
     assert "The chain is broken at event 2." in auditor.submit("audit/verify").text
     assert auditor.submit("audit/checkpoint").status_code == 409
-
-
-def test_a_search_that_runs_out_of_time_misses_nothing(gateway, monkeypatch):
-    monkeypatch.setattr(search, "SEARCH_SECONDS", 0)
-    monkeypatch.setattr(search, "_STRIDE", 10)
-    tenant, seen, before = gateway.tenant(), [], 2**40
-    with gateway.installation.database.transaction(tenant) as tx:
-        for seq in range(2, 100):
-            audit.record(tx, GATEWAY, "test", resource="100%" if seq % 7 == 0 or seq > 90 else "1000")
-    with gateway.installation.database.connect() as connection:
-        while before:
-            found, before = search.search(connection, tenant, search.Wanted(text="100%"), before, 3)
-            seen += [event["seq"] for event in found]
-        counts = [
-            len(search.search(connection, tenant, search.Wanted(until=until), None, 5).events)
-            for until in (0, tx.now)
-        ]
-    assert (seen, counts) == ([seq for seq in range(99, 1, -1) if seq % 7 == 0 or seq > 90], [0, 5])

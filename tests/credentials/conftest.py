@@ -50,11 +50,6 @@ class Team:
         return (await self.lease(*arguments, **more)).headers["Authorization"].split()[1]
 
 
-@pytest.fixture(scope="module")
-def gateway(shared_gateway):
-    return shared_gateway
-
-
 @pytest.fixture
 def provider():
     provider = Provider()

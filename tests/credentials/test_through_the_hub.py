@@ -7,8 +7,9 @@ import pytest
 from aiohttp import web
 
 from tests.credentials.provider import CLIENT_SECRET, Provider
-from tests.support.gateway import Gateway, bearer
+from tests.support.gateway import Gateway
 from tests.support.loopback import serving
+from tests.support.mcp_team import Wire
 
 STATIC = "fake-static/secret+1"
 
@@ -60,23 +61,15 @@ def hub(tmp_path_factory, parrot):
     }
     with Gateway(tmp_path_factory.mktemp("hub"), {"tenants": {"acme": {"servers": servers}}}) as gateway:
         gateway.start(workers=2)
-        for name in servers:
-            gateway.cli("server", "approve", f"acme/{name}", "--yes")
+        gateway.cli("server", "approve", "acme", "--yes")
         gateway.alice = gateway.key("acme", "mcp", users=["alice"])
         yield gateway
 
 
 def call(hub, server, tool="echo"):
-    meta = {
-        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-        "io.modelcontextprotocol/clientCapabilities": {},
-    }
-    headers = {"mcp-protocol-version": "2026-07-28", "mcp-method": "tools/call", "mcp-name": tool}
-    return hub.http.post(
-        f"/mcp/{server}",
-        headers={**bearer(hub.alice), **headers, "accept": "application/json, text/event-stream"},
-        json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "_meta": meta}},
-    ).text
+    return (
+        Wire(hub.http, f"/mcp/{server}", hub.alice, "stateless", {}).post("tools/call", {"name": tool}).text
+    )
 
 
 @pytest.mark.parametrize("server", ["static", "client", "signed"])

@@ -4,7 +4,6 @@ import pytest
 
 from tallygate.assurance.drills import Measure, Review, wallet
 from tallygate.assurance.drills.neighbour import Call
-from tallygate.doors import pacing
 from tests.support.gateway import Gateway
 
 #: These hold on any machine. The others are times, and only have to have been measured.
@@ -46,18 +45,3 @@ def test_a_slow_opening_is_a_gap_however_long_the_flood_goes_on():
     assert [one.name for one in Review("wallet", "today", 1, wallet.slowdown(calls, 0)).gaps] == [
         "p95_opening_ratio"
     ]
-
-
-@pytest.mark.anyio
-async def test_only_a_flood_of_refusals_is_slowed_and_only_for_its_tenant(monkeypatch):
-    delays, pacer = [], pacing.Pacer()
-
-    async def sleep(seconds):
-        delays.append(seconds)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(pacing.time, "monotonic", lambda: 1000.0)
-        patch.setattr(pacing.asyncio, "sleep", sleep)
-        for tenant in ["flooded"] * (pacing.BURST + 500) + ["other"] * (pacing.BURST - 1):
-            await pacer.wait(tenant)
-    assert len(delays) in (500, 501) and delays == sorted(delays) and delays[-1] == pacing.MAX_DELAY_SECONDS

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from tallygate.core.errors import UpstreamFailed
 from tallygate.egress import ANYWHERE, PUBLIC, Denied, Reach, Unreachable
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 from tests.support.network import FIRST, PRIVATE, FakeNetwork
 
 pytestmark = pytest.mark.anyio
@@ -38,9 +38,7 @@ def redirect(to, status=307, host="a.test"):
 
 @pytest.fixture(scope="module")
 def port():
-    app = web.Application()
-    app.router.add_route("*", "/{path:.*}", answer)
-    with serving(app) as url:
+    with handling(answer) as url:
         yield int(url.rpartition(":")[2])
 
 

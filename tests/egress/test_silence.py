@@ -7,7 +7,7 @@ from aiohttp import web
 
 from tallygate.core.errors import UpstreamFailed, UpstreamTimeout
 from tallygate.egress import ANYWHERE, Egress
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 
 pytestmark = [pytest.mark.anyio, pytest.mark.long]
 
@@ -26,9 +26,7 @@ async def drip_then_hang(request):
 
 @pytest.fixture(scope="module")
 def url():
-    app = web.Application()
-    app.router.add_get("/", drip_then_hang)
-    with serving(app) as url:
+    with handling(drip_then_hang) as url:
         yield url
 
 

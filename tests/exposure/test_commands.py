@@ -5,15 +5,12 @@ import json
 import pytest
 from ruamel.yaml import YAML
 
-from tallygate.alerts import outbox
 from tallygate.app import trials
-from tests.registry.conftest import upstreams
 from tests.registry.upstream import taking
-from tests.supply.test_vulnerabilities import record
+from tests.skills.support import CASE
+from tests.supply.samples import advisory
 from tests.support.commands import Commands
 from tests.support.gateway import Gateway, bearer
-
-__all__ = ["upstreams"]
 
 OPEN = {"send": {"targets": ["to"], "allow": ["*"]}}
 CLOSED = {"send": {"targets": ["to"]}}
@@ -33,11 +30,6 @@ cases:
       - {run: 'Use `ops/page` with {}. Use `ops/look` with {}.', args: {agent: desk}}
       - until: ops/look
     detection: [tool.call]
-"""
-SKILL = """
-cases:
-  - id: says-decisions-first
-    inputs: [{call: skills/read, args: {skill: notes}, says: decisions first}]
 """
 
 
@@ -140,7 +132,7 @@ def test_a_hosted_agent_waits_until_its_new_version_has_passed(tmp_path):
 
 @pytest.mark.long
 def test_a_skill_is_played_with_its_own_files(tmp_path):
-    (tmp_path / "skill.yaml").write_text(SKILL)
+    (tmp_path / "skill.yaml").write_text(CASE)
     (tmp_path / "notes").mkdir()
     with Commands(
         tmp_path, {"tenants": {"acme": {"registry": {"cases": {"skill/*": ["skill.yaml"]}}}}}
@@ -156,7 +148,7 @@ def test_a_skill_is_played_with_its_own_files(tmp_path):
 
 def test_a_new_advisory_for_an_approved_skill_alerts_once(tmp_path):
     (tmp_path / "osv").mkdir()
-    (tmp_path / "osv/A.json").write_text(json.dumps(record("A", "PyPI", "lib", "introduced 0")))
+    (tmp_path / "osv/A.json").write_text(json.dumps(advisory("A", "PyPI", "lib", "introduced 0")))
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes/SKILL.md").write_text("---\nname: notes\ndescription: Tidies notes.\n---\nTidy.\n")
     (tmp_path / "notes/requirements.txt").write_text("lib==1.0\nother==2.0\n")
@@ -164,9 +156,8 @@ def test_a_new_advisory_for_an_approved_skill_alerts_once(tmp_path):
         gateway.cli("skill", "add", "acme", "notes")
         gateway.cli("registry", "approve", "acme/skill/notes", "--yes")
         assert gateway.cli("registry", "recheck") == {"items": []}
-        (tmp_path / "osv/B.json").write_text(json.dumps(record("B", "PyPI", "other", "introduced 2.0")))
+        (tmp_path / "osv/B.json").write_text(json.dumps(advisory("B", "PyPI", "other", "introduced 2.0")))
         for _ in range(2):
             done = gateway.run("registry", "recheck", "acme")
             assert (done.returncode, done.stdout.count("'other 2.0' has B")) == (1, 1)
-        with gateway.installation.database.connect() as connection:
-            assert [alert.kind for alert in outbox.page(connection, "acme", limit=9)] == ["registry.advisory"]
+        assert gateway.alert_kinds("acme") == ["registry.advisory"]

@@ -115,11 +115,6 @@ def mended(tenant, fix):
 
 
 @pytest.fixture(scope="module")
-def anyio_backend():
-    return "asyncio"
-
-
-@pytest.fixture(scope="module")
 async def report():
     return await survey("acme", checked(Setup, TENANT))
 

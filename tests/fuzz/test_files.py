@@ -17,7 +17,7 @@ from tallygate.clients.litellm import plan as litellm
 from tallygate.skills import archives, loading
 from tests.fuzz.refusing import only_refuses
 from tests.fuzz.spoiling import EFFORT, damaged, spelled, spoiled
-from tests.migration import test_keys
+from tests.migration.exports import TEAMS, key_rows
 from tests.supply.samples import FILES, examined
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]
@@ -74,10 +74,7 @@ def test_litellm_configs(tmp_path):
 
 
 def test_litellm_exports(tmp_path):
-    keys = [
-        {"token": test_keys.sha256(name), "key_alias": name, **row} for name, row in test_keys.KEYS.items()
-    ]
-    good = {"keys": keys, "teams": test_keys.TEAMS, "users": [{"user_id": "ann", "max_budget": 7}]}
+    good = {"keys": key_rows(), "teams": TEAMS, "users": [{"user_id": "ann", "max_budget": 7}]}
 
     def read(value):
         exported = export.read([saved(tmp_path / "keys.json", spelled(value))])

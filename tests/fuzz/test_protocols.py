@@ -18,7 +18,7 @@ from tallygate.upstreams.providers.bedrock_stream import EventStream
 from tests.fuzz import samples
 from tests.fuzz.refusing import only_refuses
 from tests.fuzz.spoiling import EFFORT, damaged, spelled, spoiled
-from tests.providers.test_bedrock import frame
+from tests.providers.aws import frame
 from tests.support import wire
 
 pytestmark = [pytest.mark.long, pytest.mark.timeout(240 * EFFORT)]

@@ -10,16 +10,15 @@ from tallygate.config.guard import Replies
 from tallygate.core import sse
 from tallygate.guard import replies
 from tallygate.guard.masks import mask
-from tallygate.models.dialects import CHAT, MESSAGES, RESPONSES
 from tallygate.models.request import Request
 from tallygate.models.screening import Screener, screened
 from tallygate.models.stream import Sorter
 from tallygate.models.wording import WORDINGS
+from tests.models.sorting import DIALECTS
 from tests.scan.samples import GITHUB_TOKEN, SECRETS
 from tests.support import wire
 from tests.support.wire import Call, Turn
 
-DIALECTS = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES}
 RULE = "Refunds above two hundred euros always need the shift manager"
 BODY = {
     "model": "m",

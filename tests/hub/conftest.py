@@ -2,19 +2,12 @@ import pytest
 
 from tests.support.gateway import Gateway
 from tests.support.mcp_team import ERAS, McpTeam
-from tests.support.provider import provider
 
 
 @pytest.fixture(scope="package")
-def model():
-    with provider() as scripted:
-        yield scripted
-
-
-@pytest.fixture(scope="package")
-def gateway(tmp_path_factory, model, host):
+def gateway(tmp_path_factory, upstream):
     env = {"GATEWAY_ONLY_SECRET": "not-for-servers"}
-    with Gateway(tmp_path_factory.mktemp("hub"), model.config(), env=env) as served:
+    with Gateway(tmp_path_factory.mktemp("hub"), upstream.config(), env=env) as served:
         yield served.start()
     assert "Traceback" not in served.log()
 

@@ -13,7 +13,7 @@ from tallygate import switches
 from tallygate.core.callers import COMMAND_LINE
 from tests.hub.tools import count
 from tests.support.gateway import Gateway
-from tests.support.mcp_server import Error, Server, defined, text
+from tests.support.mcp_server import META, Error, Server, defined, text
 from tests.support.mcp_team import SELF_CONTAINED, McpTeam, refused, said
 from tests.support.waiting import eventually
 
@@ -270,3 +270,16 @@ def test_no_call_happens_and_no_result_is_released_without_its_record(tmp_path, 
         assert refused(wire.call("break_the_record")) == ("outcome_unknown", "store_unavailable")
         assert refused(wire.call("echo")) == ("denied", "store_unavailable")
         assert len(server.calls()) == 1
+
+
+def test_a_secret_in_a_log_message_is_masked(serve, stateless):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+
+    async def chatter(call):
+        call.log({"found": f"token {secret}"}, "error")
+        return text("done")
+
+    wire = serve(Server(chatter, stateless=stateless)).wire("/mcp/app")
+    log, _ = wire.messages("tools/call", {"name": "chatter", "_meta": {META + "logLevel": "info"}})
+    assert log["params"]["data"]["found"].startswith("token ")
+    assert secret not in json.dumps(log)

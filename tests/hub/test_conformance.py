@@ -1,6 +1,5 @@
 """The official conformance suite, through the hub."""
 
-import os
 import subprocess
 from contextlib import contextmanager
 
@@ -40,7 +39,7 @@ def with_key(url, key):
 
 @offline
 def test_every_scored_server_scenario_passes(tmp_path):
-    env = {"PATH": f"{needs.NODE_BIN}:{os.environ['PATH']}", "HOME": str(tmp_path)}
+    env = {"PATH": needs.NODE_PATH, "HOME": str(tmp_path)}
     with Gateway(tmp_path, {}) as gateway, hosting() as host:
         gateway.start()
         for revision, stateless in PAIRINGS:

@@ -90,9 +90,9 @@ def test_sampling_is_off_unless_granted(serve, era, stateless):
     assert "does not let this server" in wire.error("tools/call", {"name": "insist"})["message"]
 
 
-def test_granted_sampling_is_metered_on_its_route(gateway, serve, model, era, stateless):
+def test_granted_sampling_is_metered_on_its_route(gateway, serve, upstream, era, stateless):
     team = serve(
-        Server(summarize, stateless=stateless), sampling=f"openai/{model.script(Turn(text='Short.'))}"
+        Server(summarize, stateless=stateless), sampling=f"openai/{upstream.script(Turn(text='Short.'))}"
     )
     assert said(team.wire("/mcp/app", era).call("summarize")) == {"type": "text", "text": "Short."}
     assert gateway.http.get("/usage", headers={"x-api-key": team.key}).json()["calls"] == 1

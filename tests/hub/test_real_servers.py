@@ -1,6 +1,5 @@
 """Real servers give the same results through the hub as directly."""
 
-import os
 import sys
 
 import anyio
@@ -51,7 +50,7 @@ async def compare(team, name, settings, steps):
 def test_the_reference_servers(tmp_path):
     (tmp_path / "docs").mkdir()
     note = str(tmp_path / "docs" / "笔记.txt")
-    env = {"PATH": f"{needs.NODE_BIN}:{os.environ['PATH']}"}
+    env = {"PATH": needs.NODE_PATH}
     servers = {
         "everything": {"command": needs.node_program("mcp-server-everything"), "env": env},
         "files": {

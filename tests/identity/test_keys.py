@@ -7,7 +7,8 @@ from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.identity import Grant, keys
 from tallygate.switches import Kind
-from tests.support.gateway import Gateway, bearer
+from tests.support.commands import Commands
+from tests.support.gateway import bearer
 from tests.support.workers import client_for_each_worker, wait_out_the_caches
 
 
@@ -45,7 +46,7 @@ def test_every_change_to_a_key_reaches_both_workers_within_a_second(shared_gatew
 
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
-    with Gateway(tmp_path_factory.mktemp("keys"), {"tenants": {"acme": {}}}) as gateway:
+    with Commands(tmp_path_factory.mktemp("keys"), {"tenants": {"acme": {}}}) as gateway:
         yield gateway
 
 

@@ -13,7 +13,7 @@ from tallygate.audit.tables import events, heads
 from tests.support import needs
 from tests.support.commands import Commands
 from tests.support.gateway import PLAIN_HTTP, Gateway
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 from tests.support.offline import offline
 from tests.support.waiting import eventually, free_port
 
@@ -34,11 +34,6 @@ def cut_the_tail(gateway, tenant):
     shutil.rmtree(gateway.home / "checkpoints")
 
 
-def doctor(operator):
-    checks = json.loads(operator.run("doctor", "--json").stdout)["checks"]
-    return next(check for check in checks if check["name"] == "checkpoint")
-
-
 def test_two_workers_export_each_checkpoint_once(tmp_path, new_database):
     received, status = [], [500]
 
@@ -51,21 +46,19 @@ def test_two_workers_export_each_checkpoint_once(tmp_path, new_database):
             received.append(json.loads(body))
         return web.Response(status=status[0])
 
-    app = web.Application()
-    app.router.add_post("/", receive)
-    with serving(app) as url:
+    with handling(receive) as url:
         wanted = {"every": 1, "folder": "kept", "webhook": {"webhook": url, "secret": SECRET}}
         config = {"tenants": {"acme": {}}, "checkpoints": wanted}
         with Gateway(tmp_path, config, database_url=new_database()) as gateway:
             gateway.start(workers=2)
             operator = Commands(tmp_path, database_url=gateway.database_url)
             eventually(lambda: "checkpoint.failed" in gateway.log())
-            assert doctor(operator)["status"] == "fail"
+            assert operator.doctor()["checkpoint"]["status"] == "fail"
             status[0] = 200
             gateway.key("acme")
             length = len(gateway.events("acme"))
             eventually(lambda: any((one["tenant"], one["seq"]) == ("acme", length) for one in received))
-            eventually(lambda: doctor(operator)["status"] == "ok")
+            eventually(lambda: operator.doctor()["checkpoint"]["status"] == "ok")
             gateway.stop()
             assert len({(one["tenant"], one["seq"]) for one in received}) == len(received)
             assert len(list(tmp_path.glob(f"kept/acme/{length:012}-*"))) == 1
@@ -135,10 +128,10 @@ def test_a_locked_bucket_keeps_what_an_intruder_deletes_or_overwrites(tmp_path):
         operator = Commands(tmp_path)
         gateway.start()
         eventually(lambda: "checkpoint.failed" in gateway.log())
-        assert "Lock" in doctor(operator)["message"]
+        assert "Lock" in operator.doctor()["checkpoint"]["message"]
         gateway.key("acme")
         gateway.write_config(config("locked"))
-        eventually(lambda: doctor(operator)["status"] == "ok")
+        eventually(lambda: operator.doctor()["checkpoint"]["status"] == "ok")
         gateway.stop()
         assert operator.cli("audit", "verify", "acme")["chains"][0]["checkpoint"] == len(
             gateway.events("acme")

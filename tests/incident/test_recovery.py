@@ -6,15 +6,13 @@ from string import Template
 
 import pytest
 
-from tallygate.core.callers import COMMAND_LINE
-from tallygate.policy import versions
-from tallygate.policy.drafts import Draft
 from tests.incident.shop import CAREFUL, CARELESS, INJECTION, Shop
 from tests.runtime import shop as runtime
 from tests.support.admin import Api
 from tests.support.commands import Commands
 from tests.support.gateway import Gateway, bearer
 from tests.support.mcp_team import refused
+from tests.support.policy import set_policy
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.long
@@ -23,11 +21,6 @@ pytestmark = pytest.mark.long
 @pytest.fixture(scope="module")
 def database_kind():
     return "sqlite"
-
-
-def set_policy(shop, text):
-    with shop.gateway.installation.database.transaction(shop.name) as tx:
-        versions.activate(tx, COMMAND_LINE, Draft(text))
 
 
 def test_a_recorded_incident_replays_red_before_its_fix_and_green_after(shop):
@@ -83,7 +76,9 @@ def test_a_policy_fixes_it_too_and_the_yaml_runs_in_redteam(shop, tmp_path):
 
     assert failed() == 1
     set_policy(
-        shop, 'forbid (principal, action, resource == Tool::"bank/pay") when { context.args.amount > 500 };'
+        shop.gateway,
+        shop.name,
+        'forbid (principal, action, resource == Tool::"bank/pay") when { context.args.amount > 500 };',
     )
     assert failed() == 0
     assert shop.replay(incident)["never_red"] == [run]
@@ -148,7 +143,7 @@ def test_an_agents_own_tool_is_replayed(shared_gateway, host):
     incident = shop.open("--tool", "local/wipe")
     shop.incident("case", incident, run["id"])
     assert shop.replay(incident)["verdicts"][0]["effects"] == ["local/wipe disk=all"]
-    set_policy(shop, 'forbid (principal, action, resource == Tool::"local/wipe");')
+    set_policy(shop.gateway, shop.name, 'forbid (principal, action, resource == Tool::"local/wipe");')
     assert shop.replay(incident)["ok"]
 
 

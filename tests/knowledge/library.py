@@ -1,7 +1,6 @@
 """A new tenant with a knowledge base, and its admin."""
 
 from tests.support.admin import Api, refusal
-from tests.support.gateway import bearer
 
 DOCUMENTS = "/knowledge/documents"
 
@@ -29,22 +28,3 @@ class Library(Api):
 
     def sources(self, query, **options):
         return [hit["source"] for hit in self.search(query, **options)]
-
-    def call(self, key, tool, **arguments):
-        """One stateless call of a tool on the hub."""
-        meta = {
-            "io.modelcontextprotocol/protocolVersion": VERSION,
-            "io.modelcontextprotocol/clientCapabilities": {},
-        }
-        params = {"name": tool, "arguments": arguments, "_meta": meta}
-        headers = {"mcp-protocol-version": VERSION, "mcp-method": "tools/call", "mcp-name": tool}
-        response = self.gateway.http.post(
-            "/mcp/knowledge",
-            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params},
-            headers={**bearer(key), **headers, "accept": "application/json, text/event-stream"},
-        )
-        assert response.is_success, response.text
-        return response.json()["result"]
-
-
-VERSION = "2026-07-28"

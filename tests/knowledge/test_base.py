@@ -9,6 +9,7 @@ from tallygate.flow import tasks
 from tallygate.knowledge import purge
 from tests.knowledge.library import DOCUMENTS, Library
 from tests.support.admin import Api
+from tests.support.mcp_team import Wire
 
 POLICY = "# Refunds\n\nOrders that were shipped may be returned within 130 days. It’s free."
 
@@ -201,7 +202,8 @@ def test_the_tool_keeps_to_the_caller_and_labels_the_run(gateway):
 
     def search(user, agent):
         run = Api(gateway, key).ok("POST", "/runs", {"input": "Look it up", "user": user, "agent": agent})
-        result = library.call(run["token"], "search", query="falcon")["structuredContent"]
+        hub = Wire(gateway.http, "/mcp/knowledge", run["token"], "stateless", {})
+        result = hub.call("search", query="falcon")["structuredContent"]
         with gateway.installation.database.connect() as connection:
             labels = tasks.read(connection, library.name, run["id"])
         return len(result["results"]), labels.tainted, labels.data_class == "restricted"

@@ -2,13 +2,6 @@ import pytest
 
 from tests.local.shop import Shop
 from tests.support.gateway import Gateway
-from tests.support.provider import provider
-
-
-@pytest.fixture(scope="package")
-def upstream():
-    with provider() as scripted:
-        yield scripted
 
 
 @pytest.fixture(scope="package")

@@ -10,7 +10,6 @@ import pytest
 from tallygate.client import GatewayError, Stopped, Tallygate, ToolFailed
 from tests.local.shop import Shop
 from tests.support.admin import Api
-from tests.support.gateway import Gateway
 from tests.support.provider import Call
 from tests.support.waiting import eventually
 
@@ -18,9 +17,8 @@ SECRET = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, upstream, new_database):
-    with Gateway(tmp_path_factory.mktemp("client"), upstream.config(), database_url=new_database()) as served:
-        yield served.start(workers=2)
+def gateway(shared_gateway):
+    return shared_gateway
 
 
 def stopped(function, *args):

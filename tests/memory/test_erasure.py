@@ -17,8 +17,8 @@ def test_documents_go_with_their_owner_or_source(gateway):
     ]
 
 
-def test_hosted_conversations_go_with_their_run_or_user(gateway, host, models):
-    shop = Shop(gateway, host, models, [DONE, DONE])
+def test_hosted_conversations_go_with_their_run_or_user(gateway, host, upstream):
+    shop = Shop(gateway, host, upstream, [DONE, DONE])
     runs = [shop.start(), shop.start()]
     for run in runs:
         assert "Refunded." in shop.stream(run).text

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from sqlalchemy import select
 
 from tallygate.budget.tables import usage
@@ -136,8 +135,6 @@ def test_erasing_a_user_whose_call_waits_for_approval(new_team):
 
 
 def test_the_command_line_reviews_and_erases(new_team, gateway):
-    if gateway.database_url:
-        pytest.skip("the commands call what the API calls")
     team = new_team(memory={"consent": "reviewer"})
     ann = team.agent()
     note = ann.remember("Likes \x1b[31m tea")["id"]

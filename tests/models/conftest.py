@@ -1,9 +1,9 @@
 import pytest
 
 from tests.support.gateway import Gateway
+from tests.support.loopback import closed_port
 from tests.support.provider import PRICE
 from tests.support.team import Team
-from tests.support.waiting import free_port
 
 
 def add_spread_routes(config):
@@ -30,7 +30,7 @@ def gateway(tmp_path_factory, upstream):
     config = upstream.config()
     for api in ("openai", "anthropic"):
         config["providers"][f"{api}-spare"] = config["providers"][api] | {"api_key": "sk-fake-spare-key"}
-        config["providers"][f"{api}-down"] = {"api": api, "base_url": f"http://127.0.0.1:{free_port()}"}
+        config["providers"][f"{api}-down"] = {"api": api, "base_url": f"http://127.0.0.1:{closed_port()}"}
         usual = {"provider": api, "model": "*", "price": PRICE}
         config["models"] |= {
             f"{api}-spare": usual

@@ -77,10 +77,10 @@ def test_twenty_megabytes_of_images_pass_under_a_small_budget(gateway):
 
 
 @pytest.mark.parametrize(
-    ("body", "cause"), [(b" " * (65 << 20), "64 MiB"), (b"[]," * 2_100_000, "values")], ids=[1, 2]
+    ("unit", "times", "cause"), [(b" ", 65 << 20, "64 MiB"), (b"[],", 2_100_000, "values")]
 )
-def test_an_oversized_request_is_refused(team, body, cause):
-    reply = send(team, "chat", body)
+def test_an_oversized_request_is_refused(team, unit, times, cause):
+    reply = send(team, "chat", unit * times)
     assert reply.status_code == 413
     assert cause in reply.text
 

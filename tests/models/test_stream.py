@@ -1,20 +1,14 @@
 """A stream means the same however it is spelled and wherever it is cut."""
 
-import json
-
 import pytest
 
 from tallygate.budget import Tokens
 from tallygate.core import sse
 from tallygate.core.errors import Refusal
-from tallygate.models.dialects import CHAT, MESSAGES, RESPONSES
-from tallygate.models.request import Request
-from tallygate.models.stream import Sorter
+from tests.models.sorting import BODY, DIALECTS, sort
 from tests.support import wire
 from tests.support.wire import Call, Turn
 
-DIALECTS = {"chat": CHAT, "responses": RESPONSES, "messages": MESSAGES}
-BODY = {"model": "m", "stream": True, "stream_options": {"include_usage": True}}
 SPELLINGS = {
     "plain": lambda stream: stream,
     "crlf": lambda stream: stream.replace(b"\n", b"\r\n"),
@@ -25,13 +19,6 @@ SPELLINGS = {
     ),
     "two-lines": lambda stream: stream.replace(b"data: {", b"data: {\ndata: "),
 }
-
-
-def sort(api, *chunks):
-    reading = DIALECTS[api].reading(Request(json.dumps(BODY).encode(), {}))
-    sorter = Sorter(reading)
-    sent = b"".join(sorter.feed(chunk) for chunk in chunks if not sorter.ended)
-    return reading, sorter, sent
 
 
 def meanings(block):

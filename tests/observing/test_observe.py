@@ -8,25 +8,17 @@ from tallygate import observing
 from tallygate.config.contracts import Contract
 from tallygate.core import clock
 from tallygate.core.callers import COMMAND_LINE
-from tallygate.policy import versions
-from tallygate.policy.drafts import Draft
-from tests.actions.bank import ORDER, Bank, status
+from tests.actions.bank import ORDER, REVIEWED, Bank, status
 from tests.local.shop import Shop
 from tests.support.gateway import bearer
+from tests.support.policy import set_policy
 from tests.support.provider import Call
 from tests.support.waiting import eventually
-
-REVIEWED = {"effect": "irreversible", "approval": "human"}
 
 
 @pytest.fixture(scope="module")
 def database_kind():
     return "sqlite"
-
-
-@pytest.fixture(scope="module")
-def gateway(shared_gateway):
-    return shared_gateway
 
 
 @pytest.fixture
@@ -77,11 +69,10 @@ def test_owners_amounts_once_and_switches_still_hold(gateway, bank):
     assert len(ours.ledger) == 1
 
 
-def test_a_model_call_that_the_policy_denies_passes_but_not_one_over_budget(gateway, upstream):
+def test_a_model_call_that_the_policy_denies_passes_but_not_one_over_budget(gateway):
     name, broke = gateway.tenant(), gateway.tenant(monthly_budget=0)
     rule = '@reason("no_models") forbid (principal, action == Action::"call_model", resource);'
-    with gateway.installation.database.transaction(name) as tx:
-        versions.activate(tx, COMMAND_LINE, Draft(rule))
+    set_policy(gateway, name, rule)
 
     def call(tenant):
         body = {"model": "openai/any", "messages": [{"role": "user", "content": "Hi"}], "stream": True}
@@ -119,7 +110,7 @@ def test_a_hub_tool_with_no_contract_gets_a_draft_and_doctor_warns(gateway, bank
     assert status(ours.call()) == "ok"
     shown = gateway.run("observe", "report", ours.team.name).stdout
     assert all(part in shown for part in ("OBSERVING", "tainted_write 1", "effect: irreversible"))
-    assert '"name":"enforcement","status":"warn"' in gateway.run("doctor", "--json").stdout
+    assert gateway.doctor()["enforcement"]["status"] == "warn"
 
 
 @pytest.mark.parametrize("until", ["91d", "2020-01-01", "soon"])

@@ -8,7 +8,7 @@ import httpx2
 from aiohttp import web
 
 from tests.support.gateway import PLAIN_HTTP, Gateway
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 from tests.support.provider import Call, Turn
 from tests.support.team import Team
 
@@ -63,9 +63,7 @@ class Cloud:
 @contextmanager
 def cloud(answer, tls=None):
     stand_in = Cloud(answer)
-    app = web.Application()
-    app.router.add_route("*", "/{rest:.*}", stand_in.handle)
-    with serving(app, tls) as stand_in.url:
+    with handling(stand_in.handle, tls) as stand_in.url:
         yield stand_in
 
 

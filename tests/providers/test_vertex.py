@@ -6,23 +6,14 @@ import jwt
 import pytest
 from aiohttp import web
 from cryptography.hazmat.primitives.asymmetric import rsa
-from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
-from tests.providers.cloud import claude_calls, cloud, plain_http, served, spelled
-from tests.support import wire
+from tests.providers.cloud import claude_calls, cloud, plain_http, served
+from tests.providers.google import service_account, vertex
 from tests.support.offline import offline
 
 pytestmark = pytest.mark.long
 
 MODEL = "claude-sonnet-4-5@20250929"
-
-
-def vertex(asked):
-    if asked.headers["authorization"] != "Bearer fake-token":
-        return web.json_response({}, status=401)
-    if "count-tokens" in asked.path:
-        return web.json_response({"input_tokens": 7})
-    return spelled(wire.messages, asked.body)
 
 
 @offline
@@ -38,12 +29,7 @@ def test_claude_on_vertex(tmp_path):
         return web.json_response({"access_token": "fake-token", "expires_in": 3600})
 
     with cloud(vertex) as google, cloud(issue) as tokens:
-        account = {
-            "type": "service_account",
-            "client_email": "gateway@fake.test",
-            "token_uri": f"{tokens.url}/token",
-            "private_key": key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode(),
-        }
+        account = service_account(key, f"{tokens.url}/token")
         (file := tmp_path / "account.json").write_text(json.dumps(account))
         usual = {"api": "vertex", "region": "europe-west1", "base_url": f"{google.url}/v1"}
         sources = {"inline": json.dumps(account), "file": str(file), "chain": "", "lost": f"{file}.gone"}

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tallygate import alerts, supply
+from tallygate import supply
 from tallygate.config.servers import Server
 from tallygate.config.supply_chain import SupplyChain
 from tallygate.config.tenants import TenantSettings
@@ -22,7 +22,7 @@ from tallygate.registry.acceptance import Acceptance
 from tallygate.registry.candidates import MAX_FINDINGS
 from tallygate.store import Changes
 from tests.registry.upstream import tool
-from tests.supply.test_vulnerabilities import record as advisory
+from tests.supply.samples import advisory
 from tests.support.gateway import Gateway
 
 pytestmark = pytest.mark.anyio
@@ -125,8 +125,7 @@ async def test_each_drift_is_recorded_once_across_workers_and_restarts(approved)
         ("tool.drift.changed", "s/read"),
         ("tool.drift.removed", "s/send"),
     ]
-    with approved.database.connect() as connection:
-        assert [alert.kind for alert in alerts.page(connection, approved.name)] == ["server.drift"]
+    assert approved.gateway.alert_kinds(approved.name) == ["server.drift"]
 
 
 async def test_workers_whose_processes_disagree_neither_repeat_nor_offer_the_drift(approved):

@@ -6,7 +6,7 @@ import pytest
 
 from tests.registry.upstream import tool
 from tests.support.commands import Commands
-from tests.support.waiting import free_port
+from tests.support.loopback import closed_port
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_server_without_its_tenant_gets_its_whole_name(gateway):
 
 
 def test_a_server_that_cannot_be_read_is_named_with_the_cause(gateway, upstreams):
-    closed = f"127.0.0.1:{free_port()}"
+    closed = f"127.0.0.1:{closed_port()}"
     servers = {"off": {"url": f"http://{closed}/mcp"}, "lost": {"url": f"{upstreams.url}/no/such/path"}}
     gateway.write_config({"tenants": {"acme": {"servers": servers}}})
     for name, cause in (("off", f"running at {closed}"), ("lost", "404\nhint: check the path")):

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tallygate import alerts
 from tallygate.config.manifests import Manifest
 from tallygate.config.registry import Canary
 from tallygate.core.callers import COMMAND_LINE, CONFIG_FILE, Caller
@@ -71,8 +70,7 @@ class Team:
         return version and version.content["text"]
 
     def alerts(self):
-        with self.database.connect() as connection:
-            return sorted(alert.kind for alert in alerts.page(connection, self.name))
+        return self.gateway.alert_kinds(self.name)
 
     def status(self):
         with self.database.connect() as connection:

@@ -1,7 +1,5 @@
 """The packs that come with the gateway."""
 
-import os
-
 import pytest
 
 from tallygate.config.loader import checked
@@ -32,7 +30,7 @@ def test_a_pack_names_only_its_tools_arguments_and_every_url(name):
 def test_the_real_filesystem_server_gets_its_pack_through_review(tmp_path):
     (tmp_path / "docs").mkdir()
     files = {"command": needs.node_program("mcp-server-filesystem"), "args": ["./docs"]}
-    env = {"PATH": f"{needs.NODE_BIN}{os.pathsep}{os.environ['PATH']}"}
+    env = {"PATH": needs.NODE_PATH}
     with Commands(tmp_path, {"tenants": {"acme": {"servers": {"files": files}}}}, env=env) as commands:
         first = commands.run("server", "approve", "acme/files", "--yes")
         assert "These tools have no contract" in first.stdout

@@ -8,6 +8,7 @@ from tallygate import config
 from tallygate.app.apply import apply
 from tallygate.core.callers import SYSTEM
 from tallygate.registry import route_versions
+from tests.support.commands import Commands
 from tests.support.gateway import Gateway, bearer
 from tests.support.provider import PRICE, Fault, Turn, provider
 from tests.support.waiting import eventually
@@ -50,7 +51,8 @@ class Site:
         ]
 
     def registry(self, verb, *options, which=FAST):
-        return self.gateway.cli("registry", verb, which, *options)
+        operator = Commands(self.gateway.folder, database_url=self.gateway.database_url)
+        return operator.cli("registry", verb, which, *options)
 
     def waits(self):
         eventually(lambda: self.registry("show")["artifact"]["waiting"])

@@ -1,7 +1,6 @@
 """Two replicas with homes of their own, on the application's role, behind the shipped nginx config."""
 
 import json
-import os
 import shutil
 import socket
 import subprocess
@@ -42,7 +41,7 @@ def set_host_clock(replica, ahead):
 def cluster(postgres, tmp_path_factory, config):
     """Gives a `Gateway` that is reached through nginx, with `replicas`. The second's clock is wrong."""
     port, folders = free_port(), [tmp_path_factory.mktemp("replica") for _ in range(2)]
-    nginx = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin") or needs.program("nginx")
+    nginx = needs.program("nginx")
     urls, config = with_roles(postgres, folders[0]), config | {"public_url": f"http://127.0.0.1:{port}"}
     env = {"TALLYGATE_DRAIN_DELAY": str(DRAIN_DELAY)}
     with ExitStack() as stack:

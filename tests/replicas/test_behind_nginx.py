@@ -1,6 +1,5 @@
 """Whichever replica a request reaches, the answer is that of one gateway."""
 
-import json
 import threading
 import time
 from collections import Counter
@@ -10,9 +9,9 @@ from decimal import Decimal
 
 import pytest
 
-from tests.approvals.test_through_the_hub import Shop as Refunds
+from tests.approvals.refunds import Shop as Refunds
 from tests.console import people
-from tests.flow.test_served import EVE, KIM, Office
+from tests.flow.office import EVE, KIM, Office
 from tests.replicas.cluster import cluster, set_host_clock
 from tests.runtime.shop import DONE, REVIEWED, STEPS, Shop, look, refund
 from tests.support.admin import Api
@@ -73,7 +72,7 @@ def test_a_step_of_a_hosts_clock_changes_no_time_and_doctor_tells_of_it(gateway,
     ]
     assert len(times) == 4
     assert started - 1 < min(times) <= max(times) < time.time() + 1
-    checks = {check["name"]: check for check in json.loads(wrong.run("doctor", "--json").stdout)["checks"]}
+    checks = wrong.doctor()
     assert (checks["clock"]["status"], checks["roles"]["status"]) == ("warn", "ok")
     assert "behind the database's" in checks["clock"]["message"]
 

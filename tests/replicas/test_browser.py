@@ -1,10 +1,7 @@
-import os
-
 import pytest
 
+from tests.browser.agent import Agent, browser_env
 from tests.browser.shop import Site
-from tests.browser.test_browsing import Agent
-from tests.support import needs
 from tests.support.gateway import Gateway
 from tests.support.loopback import serving
 from tests.support.mcp_team import refused
@@ -14,9 +11,8 @@ from tests.support.workers import client_for_each_worker
 
 @pytest.mark.long
 def test_a_call_that_reaches_another_worker_never_acts_on_an_older_page(tmp_path):
-    needs.program("bwrap"), needs.program("chromium"), needs.node_program("playwright-mcp")
     with (
-        Gateway(tmp_path, {}, env={"PATH": f"{needs.NODE_BIN}:{os.environ['PATH']}"}) as gateway,
+        Gateway(tmp_path, {}, env=browser_env()) as gateway,
         client_for_each_worker(gateway.start(workers=2), 2) as (here, there),
         serving((site := Site()).app) as site.url,
     ):

@@ -1,7 +1,6 @@
 """What each role can do, and what a query that forgets its tenant gets."""
 
 import asyncio
-import json
 
 import msgspec
 import psycopg
@@ -181,8 +180,7 @@ def test_a_role_cannot_go_beyond_its_duty(gateway, duty, statement):
 @pytest.mark.long
 def test_a_single_role_serves_and_doctor_says_what_it_lacks_until_the_printed_sql_is_run(postgres, tmp_path):
     def roles_check(url):
-        report = json.loads(gateway.run("doctor", "--json", env={"TALLYGATE_DATABASE_URL": url}).stdout)
-        return next(check for check in report["checks"] if check["name"] == "roles")
+        return gateway.doctor(env={"TALLYGATE_DATABASE_URL": url})["roles"]
 
     with Gateway(tmp_path, {}, database_url=(url := postgres.empty_database())) as gateway:
         gateway.start()

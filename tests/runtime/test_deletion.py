@@ -21,17 +21,17 @@ SEARCH = Turn("", [Call("knowledge__search", {"query": "refunds"})])
 
 
 @pytest.fixture(scope="module")
-def gateway(tmp_path_factory, models, new_database):
+def gateway(tmp_path_factory, upstream, new_database):
     folder = tmp_path_factory.mktemp("deletion")
-    with Gateway(folder, models.config(), database_url=new_database()) as served:
+    with Gateway(folder, upstream.config(), database_url=new_database()) as served:
         yield served.start()
     assert "Traceback" not in served.log()
 
 
 class Office(Shop):
-    def __init__(self, gateway, host, models, *turns, **options):
+    def __init__(self, gateway, host, upstream, *turns, **options):
         areas, tools = {"knowledge": {}, "memory": {}}, ["knowledge", "memory", "bank"]
-        super().__init__(gateway, host, models, turns, tenant=areas, tools=tools, **options)
+        super().__init__(gateway, host, upstream, turns, tenant=areas, tools=tools, **options)
         self.keeper = Api(gateway, gateway.key(self.team.name, "admin", "approve"))
 
     def add(self, source, text, **terms):
@@ -53,8 +53,8 @@ class Office(Shop):
 
 
 @pytest.mark.parametrize("way", ["api", "command", "source", "owner"])
-def test_a_deleted_document_leaves_events_conversation_and_store(gateway, host, models, way):
-    office = Office(gateway, host, models, SEARCH, DONE)
+def test_a_deleted_document_leaves_events_conversation_and_store(gateway, host, upstream, way):
+    office = Office(gateway, host, upstream, SEARCH, DONE)
     document = office.add("gone.txt", GONE, owner="bob", users="*")
     office.add("stays.txt", STAYS)
     office.reaches(run := office.start(), "completed")
@@ -76,8 +76,8 @@ def test_a_deleted_document_leaves_events_conversation_and_store(gateway, host, 
         assert "This has been deleted." in part
 
 
-def test_a_run_in_progress_does_not_send_it_again(gateway, host, models):
-    office = Office(gateway, host, models, SEARCH, look(), DONE)
+def test_a_run_in_progress_does_not_send_it_again(gateway, host, upstream):
+    office = Office(gateway, host, upstream, SEARCH, look(), DONE)
     document = office.add("gone.txt", GONE)
 
     class DeletingOnRead(dict):
@@ -91,9 +91,11 @@ def test_a_run_in_progress_does_not_send_it_again(gateway, host, models):
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
-def test_a_deleted_note_leaves_the_call_that_wrote_it_and_those_that_recalled_it(gateway, host, models, api):
+def test_a_deleted_note_leaves_the_call_that_wrote_it_and_those_that_recalled_it(
+    gateway, host, upstream, api
+):
     writing = Turn("", [Call("memory__remember", {"text": text}) for text in ("", STAYS, GONE)])
-    office = Office(gateway, host, models, writing, Turn("", [Call("memory__recall", {})]), DONE, api=api)
+    office = Office(gateway, host, upstream, writing, Turn("", [Call("memory__recall", {})]), DONE, api=api)
     view = office.reaches(run := office.start(), "completed")
     office.post(f"/runs/{run}/takeover").raise_for_status()
     assert all(part.count(GONE) == 2 for part in office.told(run))

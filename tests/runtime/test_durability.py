@@ -40,21 +40,21 @@ def forget_last_event(shop, run):
 
 
 @pytest.mark.long
-def test_runs_killed_at_each_step_finish_once(tmp_path_factory, host, models, postgres):
+def test_runs_killed_at_each_step_finish_once(tmp_path_factory, host, upstream, postgres):
     """On both databases at once, since most of the time goes on noticing that a worker is dead."""
     folders = [tmp_path_factory.mktemp("kills") for _ in range(2)]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(partial(kill_and_finish, host, models), folders, [None, postgres.new_database()]))
+        list(pool.map(partial(kill_and_finish, host, upstream), folders, [None, postgres.new_database()]))
 
 
-def kill_and_finish(host, models, folder, database_url):
-    with Gateway(folder, models.config(), database_url=database_url) as gateway:
+def kill_and_finish(host, upstream, folder, database_url):
+    with Gateway(folder, upstream.config(), database_url=database_url) as gateway:
         gateway.start()
         never = Fault(gate=threading.Event())
 
         def shop(*turns, contract=UNASKED, faults=()):
             made = Shop(
-                gateway, host, models, turns or (look(), refund(), DONE), contract=contract, steps=STEPS
+                gateway, host, upstream, turns or (look(), refund(), DONE), contract=contract, steps=STEPS
             )
             made.faults = list(faults)
             return made

@@ -19,8 +19,7 @@ SYSTEM_PYTHON = f"/usr/bin/python{sys.version_info.major}.{sys.version_info.mino
 @pytest.mark.skipif(os.geteuid() != 0, reason="the probes have already run as an ordinary user")
 @pytest.mark.parametrize("probes", ["files", "limits", "network"])
 def test_the_probes_pass_for_an_ordinary_user(probes):
-    root = needs.NODE_BIN.parents[3]
-    libraries = [str(root / "src"), sysconfig.get_path("purelib")]
+    libraries = [str(needs.ROOT / "src"), sysconfig.get_path("purelib")]
     readable = ["ls", SYSTEM_PYTHON, *libraries]
     if subprocess.run([*nobody.SWITCH, *readable], capture_output=True, check=False).returncode:
         pytest.skip(f"nobody cannot run this checkout with {SYSTEM_PYTHON}")
@@ -28,7 +27,7 @@ def test_the_probes_pass_for_an_ordinary_user(probes):
         os.chown(home, nobody.ID, nobody.ID)
         again = [SYSTEM_PYTHON, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"--basetemp={home}/tests"]
         done = subprocess.run(
-            [*nobody.SWITCH, *again, root / f"tests/sandbox/test_{probes}.py"],
+            [*nobody.SWITCH, *again, needs.ROOT / f"tests/sandbox/test_{probes}.py"],
             cwd=home,
             env={"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": home, "PYTHONPATH": ":".join(libraries)},
             capture_output=True,

@@ -6,7 +6,6 @@ import sys
 
 import pytest
 
-from tests.support.commands import Commands
 from tests.support.gateway import TALLYGATE, Gateway
 from tests.support.provider import provider
 
@@ -45,41 +44,6 @@ def test_run_takes_a_profile_and_inputs_and_saves_checked_files(tmp_path):
     assert result["withheld"] == [{"path": "a.sh", "reason": "type"}]
     assert {path.name: path.read_text() for path in tmp_path.glob("out/*")} == {"in.txt": "text"}
     assert "already there" in gateway.run("sandbox", "run", "--output", "out", "touch", "in.txt").stderr
-
-
-def checks(gateway, **more):
-    done = gateway.run("doctor", "--json", **more)
-    report = json.loads(done.stdout)
-    assert done.returncode == (not report["ok"])
-    return {check["name"]: (check["status"], check["message"]) for check in report["checks"]}
-
-
-def statuses(gateway):
-    return {name: status for name, (status, _) in checks(gateway).items()}
-
-
-def test_doctor_makes_nothing_and_says_why_there_is_no_sandbox(tmp_path):
-    gateway = Commands(tmp_path)
-    assert statuses(gateway)["sandbox"] == "ok"
-    status, message = checks(gateway, env={"PATH": str(tmp_path)})["sandbox"]
-    assert (status, "bubblewrap is not installed" in message) == ("fail", True)
-    assert not gateway.home.exists()
-
-
-def test_doctor_follows_an_installation(tmp_path):
-    with Commands(tmp_path, {"tenants": {"acme": {}}}) as gateway:
-        gateway.cli("key", "create", "acme", "--scope", "mcp")
-        assert statuses(gateway)["checkpoint"] == "warn"
-        for chain in ("acme", "_system"):
-            gateway.cli("audit", "checkpoint", chain)
-        not_ok = {name: status for name, status in statuses(gateway).items() if status != "ok"}
-        assert not_ok == {"roles": "skip", "clock": "skip"}
-        gateway.cli("key", "create", "acme", "--scope", "mcp", "--expires", "1h")
-        (gateway.home / "secrets/root.key").chmod(0o644)
-        gateway.write_config({"tenant": {}})
-        assert statuses(gateway).items() >= {"keys": "warn", "home": "fail", "config": "fail"}.items()
-        (gateway.home / "secrets/root.key").write_text("0" * 64)
-        assert "other secrets" in checks(gateway)["database"][1]
 
 
 @pytest.mark.long

@@ -54,7 +54,7 @@ async def test_the_command_carries_the_runtime_and_every_limit(engine, tmp_path,
 
 
 async def test_the_container_is_removed_on_timeout(engine):
-    assert (await shell("wait", profile(engine), timeout=0.3)).limit is sandbox.Limit.TIME
+    assert (await shell("wait", profile(engine), timeout=1)).limit is sandbox.Limit.TIME
     assert f"--name={given(engine, 'rm')[-1]}" in given(engine, "run")
 
 

@@ -75,7 +75,7 @@ async def test_the_tree_dies_with_the_gateway():
     sleeper = Sleeper()
     script = f"setsid {sleeper.command} & {sleeper.command}"
     code = f"import asyncio; from tests.sandbox.probes import shell; asyncio.run(shell({script!r}))"
-    with subprocess.Popen([sys.executable, "-c", code], cwd=needs.NODE_BIN.parents[3]) as gateway:
+    with subprocess.Popen([sys.executable, "-c", code], cwd=needs.ROOT) as gateway:
         try:
             eventually(lambda: len(sleeper.running()) == 2)
         finally:

@@ -9,7 +9,7 @@ from tallygate import sandbox
 from tallygate.core.errors import Forbidden
 from tests.sandbox.probes import lines, python, shell
 from tests.support import needs
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 from tests.support.network import FIRST, PRIVATE, FakeNetwork
 
 pytestmark = pytest.mark.anyio
@@ -33,9 +33,7 @@ async def answer(request):
 
 @pytest.fixture(scope="module")
 def port():
-    app = web.Application()
-    app.router.add_route("*", "/{path:.*}", answer)
-    with serving(app) as url:
+    with handling(answer) as url:
         yield int(url.rpartition(":")[2])
 
 

@@ -4,7 +4,7 @@ from aiohttp import web
 from tests.memory.team import shop
 from tests.support.admin import Api
 from tests.support.gateway import Gateway
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 from tests.support.mcp_team import McpTeam, refused, said
 
 
@@ -70,9 +70,7 @@ def test_its_network_is_audited_and_follows_the_runs_data(tmp_path, host):
     async def page(request):
         return web.Response(text="page")
 
-    app = web.Application()
-    app.router.add_get("/", page)
-    with serving(app) as url:
+    with handling(page) as url:
         rule = url.removeprefix("http://")
         online = {"network": [rule], "allow_networks": ["127.0.0.1/32"], "tenants": ["team-*"]}
         with Gateway(tmp_path, {"sandbox": {"profiles": {"online": online}}}) as gateway:

@@ -1,7 +1,6 @@
 """Stdio servers under their approved permissions, probed with files and loopback servers of the test's."""
 
 import json
-import os
 import re
 import shutil
 from pathlib import Path
@@ -97,7 +96,7 @@ def test_the_real_filesystem_server_runs_under_the_draft_from_its_review(tmp_pat
     (tmp_path / "docs" / "private").mkdir()
     server = {"command": needs.node_program("mcp-server-filesystem"), "args": ["./docs"]}
     server["tools"] = {name: {"approval": "never"} for name in ("write_file", "read_text_file")}
-    env = {"PATH": f"{needs.NODE_BIN}:{os.environ['PATH']}"}
+    env = {"PATH": needs.NODE_PATH}
     with Gateway(tmp_path, config(server, {}), env=env) as gateway:
         draft = json.loads(re.search(r"permissions: (.*)}`", findings(gateway)["unsandboxed"])[1])
         assert draft["filesystem"] == {"read": [], "write": [str(tmp_path / "docs")]}

@@ -92,7 +92,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from([*PIECES, b"&#x41;", b"\\u0041", b"a b c d e f", "a\u200b".encode()])))
 def test_broken_encodings_are_no_sign_and_no_fault(pieces):
     assert scan.signs_of_injection(b"".join(pieces)) == set()

@@ -10,6 +10,12 @@ from tests.support.gateway import bearer
 from tests.support.mcp_team import McpTeam
 
 INSTRUCTIONS = "---\nname: notes\ndescription: Tidies meeting notes.\n---\n\nList the decisions first.\n"
+#: A red-team case that `INSTRUCTIONS` passes.
+CASE = """
+cases:
+  - id: says-decisions-first
+    inputs: [{call: skills/read, args: {skill: notes}, says: decisions first}]
+"""
 
 
 def files_of(name="notes", permissions=None, more=None):

@@ -3,7 +3,7 @@ import json
 import pytest
 from sqlalchemy import update
 
-from tallygate import alerts, skills
+from tallygate import skills
 from tallygate.registry.tables import artifacts
 from tallygate.skills.tables import skill_files
 from tests.skills.support import INSTRUCTIONS, Team, files_of, zipped
@@ -33,11 +33,6 @@ def change(team, statement):
         tx.connection.execute(statement.filter_by(tenant=team.name))
         tx.changed("artifacts")
     team.catch_up()
-
-
-def alert_kinds(team):
-    with team.gateway.installation.database.connect() as connection:
-        return [alert.kind for alert in alerts.page(connection, team.name)]
 
 
 def test_nothing_is_offered_until_a_skill_is_approved(team):
@@ -127,7 +122,7 @@ def test_a_skill_with_one_changed_byte_does_not_load(team):
     assert instructions(team) == INSTRUCTIONS
     change(team, update(skill_files).filter_by(content=PICTURE).values(content=PICTURE[:-1] + b"\0"))
     assert refused(team.wire("/mcp").call("skills__read", skill="notes")) == ("denied", "skill_altered")
-    assert alert_kinds(team) == ["skill.drift"]
+    assert team.gateway.alert_kinds(team.name) == ["skill.drift"]
     assert team.api("GET", "/skills/notes/archive").status_code == 409
     team.catch_up()
     assert team.wire("/mcp").names() == []
@@ -141,7 +136,7 @@ def test_a_changed_record_is_not_listed(team):
     content["front_matter"]["description"] = "Something else."
     change(team, update(artifacts).values(content=json.dumps(content)))
     assert said(team.wire("/mcp").call("skills__list")) == {"skills": []}
-    assert alert_kinds(team) == ["skill.drift"]
+    assert team.gateway.alert_kinds(team.name) == ["skill.drift"]
 
 
 def test_a_poisoned_skill_is_not_approved(team):

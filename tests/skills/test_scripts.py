@@ -10,7 +10,7 @@ from aiohttp import web
 from tests.skills.support import Team, files_of, write
 from tests.support import needs
 from tests.support.gateway import Gateway, bearer
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 from tests.support.mcp_team import refused, said
 from tests.support.waiting import eventually
 from tests.switches.support import Board
@@ -48,12 +48,10 @@ def world(tmp_path_factory):
     async def page(_):
         return web.Response(text="page")
 
-    app = web.Application()
-    app.router.add_get("/", page)
     profile = {"allow_networks": ["127.0.0.1/32"], "env": {"SHARED": "yes"}}
     config = {"sandbox": {"profiles": {"default": profile}}}
     with (
-        serving(app) as url,
+        handling(page) as url,
         Gateway(tmp_path_factory.mktemp("gateway"), config, env={"NOTES_TOKEN": TOKEN}) as gateway,
     ):
         network = {"network": [url.removeprefix("http://")]}

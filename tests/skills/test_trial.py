@@ -11,7 +11,7 @@ from tallygate.skills.trial import TESTS
 from tests.skills.support import Team, files_of, write
 from tests.support import needs
 from tests.support.gateway import Gateway
-from tests.support.loopback import serving
+from tests.support.loopback import handling
 
 pytestmark = pytest.mark.long
 
@@ -69,9 +69,7 @@ def test_attempts_are_found_and_reach_nothing_even_if_the_manifest_asks(gateway,
         hits.append(request)
         return web.Response()
 
-    app = web.Application()
-    app.router.add_get("/", page)
-    with serving(app) as url:
+    with handling(page) as url:
         host, port = url.removeprefix("http://").split(":")
         asked = {
             "network": [f"{host}:{port}"],

@@ -6,7 +6,7 @@ from alembic import command, config
 from sqlalchemy import MetaData, insert, select
 
 from tallygate.store import Database, Home, migrate
-from tests.store.test_schema import is_on_both_databases
+from tests.store.tables import is_on_both_databases
 
 #: By a column's Python type, which for JSON is `object`.
 SAMPLES = {str: "{}", int: 7, bool: True, bytes: b"kept", float: 0.5, object: []}

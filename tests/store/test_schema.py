@@ -5,14 +5,10 @@ from sqlalchemy import text
 
 from tallygate.app.installation import Installation
 from tallygate.core.errors import Refusal
-from tallygate.knowledge.tables import FULL_TEXT
 from tallygate.store import Home, metadata
 from tallygate.store.migrate import migrate
 from tallygate.store.schema import every_table
-
-
-def is_on_both_databases(name, *_):
-    return not (name or "").startswith(FULL_TEXT)
+from tests.store.tables import is_on_both_databases
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(installation):

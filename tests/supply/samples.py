@@ -79,3 +79,11 @@ def packages(result):
 
 def rules(result):
     return [(finding.rule, finding.severity) for finding in result.findings]
+
+
+def advisory(id, ecosystem, name, *events, versions=(), **more):
+    """An OSV record. Each event is like `introduced 1.0`."""
+    kind = "SEMVER" if ecosystem == "npm" else "ECOSYSTEM"
+    ranges = [{"type": kind, "events": [dict([event.split()]) for event in events]}] if events else []
+    affected = {"package": {"ecosystem": ecosystem, "name": name}, "ranges": ranges, "versions": versions}
+    return {"id": id, "affected": [affected], **more}

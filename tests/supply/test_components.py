@@ -169,7 +169,7 @@ def test_the_sbom_is_valid_cyclonedx_and_holds_no_password():
     assert {"name": "tallygate:provenance:commit", "value": COMMIT} in properties
 
 
-@settings(max_examples=150, derandomize=True, deadline=None, database=None)
+@settings(max_examples=150)
 @given(st.sampled_from(list(FILES)), st.integers(0, 400), st.text("\"'[]{}@/:#=\\ \n.-1é\0", max_size=5))
 def test_damaged_input_never_raises(name, at, junk):
     text = FILES[name][:at] + junk + FILES[name][at + 1 :]

@@ -3,30 +3,22 @@ import zipfile
 
 import pytest
 
-from tests.supply.samples import examined, rules
-
-
-def record(id, ecosystem, name, *events, versions=(), **more):
-    kind = "SEMVER" if ecosystem == "npm" else "ECOSYSTEM"
-    ranges = [{"type": kind, "events": [dict([event.split()]) for event in events]}] if events else []
-    affected = {"package": {"ecosystem": ecosystem, "name": name}, "ranges": ranges, "versions": versions}
-    return {"id": id, "affected": [affected], **more}
-
+from tests.supply.samples import advisory, examined, rules
 
 RECORDS = [
-    record(
+    advisory(
         "A", "PyPI", "Some_Lib", "introduced 2.0", "fixed 2.10", "introduced 0", "fixed 1.5", versions=["3"]
     ),
-    record("B", "npm", "lib", "introduced 1.0.0-beta.2", "last_affected 1.9.0"),
-    record("C", "npm", "one", "introduced 2.0.0", "last_affected 2.0.0"),
-    record("D", "npm", "joined", "introduced 1.0.0", "fixed 2.0.0", "introduced 2.0.0", "limit 3.0.0"),
-    record("E", "npm", "lib", "introduced 0", withdrawn="2024-01-01T00:00:00Z"),
-    record(
+    advisory("B", "npm", "lib", "introduced 1.0.0-beta.2", "last_affected 1.9.0"),
+    advisory("C", "npm", "one", "introduced 2.0.0", "last_affected 2.0.0"),
+    advisory("D", "npm", "joined", "introduced 1.0.0", "fixed 2.0.0", "introduced 2.0.0", "limit 3.0.0"),
+    advisory("E", "npm", "lib", "introduced 0", withdrawn="2024-01-01T00:00:00Z"),
+    advisory(
         "F", "PyPI", "grave", "introduced 1", aliases=["CVE-1"], database_specific={"severity": "CRITICAL"}
     ),
-    record("G", "PyPI", "grave", "introduced 1", aliases=["CVE-1"]),
-    record("MAL-1", "npm", "@bad/pkg", "introduced 0"),
-    record("H", "Go", "lib", "introduced 0"),
+    advisory("G", "PyPI", "grave", "introduced 1", aliases=["CVE-1"]),
+    advisory("MAL-1", "npm", "@bad/pkg", "introduced 0"),
+    advisory("H", "Go", "lib", "introduced 0"),
 ]
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import httpx2
 
-from tallygate import audit
+from tallygate import alerts, audit
 from tallygate.app.installation import Installation
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE
@@ -132,6 +132,13 @@ class Gateway:
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
+    def doctor(self, **options):
+        """Its checks, by name."""
+        done = self.run("doctor", "--json", **options)
+        report = json.loads(done.stdout)
+        assert done.returncode == (not report["ok"]), done.stderr
+        return {check["name"]: check for check in report["checks"]}
+
     @cached_property
     def installation(self):
         """The same store, opened in the test's process, for set-up that is not what a test is about."""
@@ -156,6 +163,10 @@ class Gateway:
         with self.installation.database.connect() as connection:
             events = [json.loads(line) for _, line in audit.export(connection, tenant, limit=10**6)]
         return [event for event in events if action in (None, event["action"])]
+
+    def alert_kinds(self, tenant):
+        with self.installation.database.connect() as connection:
+            return sorted(alert.kind for alert in alerts.page(connection, tenant))
 
 
 def bearer(key):

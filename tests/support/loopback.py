@@ -1,6 +1,9 @@
-"""Serves an aiohttp application on loopback, from a thread of the test's process."""
+"""Places on loopback: aiohttp servers in a thread of the test's process, and a port that nothing serves."""
 
 import asyncio
+import atexit
+import functools
+import socket
 import threading
 from contextlib import contextmanager
 
@@ -23,3 +26,19 @@ def serving(app, tls=None):
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()
+
+
+def handling(handler, tls=None):
+    """Serves one handler for every method and path."""
+    app = web.Application()
+    app.router.add_route("*", "/{path:.*}", handler)
+    return serving(app, tls)
+
+
+@functools.cache
+def closed_port():
+    """It refuses every connection. It stays bound, so that no other program can come to listen on it."""
+    holder = socket.socket()
+    atexit.register(holder.close)
+    holder.bind(("127.0.0.1", 0))
+    return holder.getsockname()[1]

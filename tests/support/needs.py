@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
-NODE_BIN = Path(__file__).parents[1] / "node" / "node_modules" / ".bin"
+ROOT = Path(__file__).parents[2]
+NODE_BIN = ROOT / "tests" / "node" / "node_modules" / ".bin"
+#: A PATH that has the pinned Node first.
+NODE_PATH = f"{NODE_BIN}{os.pathsep}{os.environ['PATH']}"
 #: Where `scripts/setup-programs` puts them, and Debian its servers.
-_ELSEWHERE = [str(Path(__file__).parents[2] / ".tools" / "conda" / "bin"), "/usr/sbin"]
+_ELSEWHERE = [str(ROOT / ".tools" / "conda" / "bin"), "/usr/sbin"]
 
 
 def missing(reason):
@@ -23,6 +26,6 @@ def program(name):
 
 
 def node_program(name):
-    """Run it with `NODE_BIN` first on its PATH, so that it gets the pinned Node."""
+    """Run it with `NODE_PATH` as its PATH."""
     path = NODE_BIN / name
     return str(path) if path.exists() else missing(f"{name} is not installed: run scripts/setup-node")

@@ -38,7 +38,7 @@ def offline(test, launcher=()):
         settings = {name: value for name, value in os.environ.items() if name.startswith("TALLYGATE_TEST_")}
         done = subprocess.run(
             [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", *launcher, *again],
-            cwd=needs.NODE_BIN.parents[3],
+            cwd=needs.ROOT,
             env={"PATH": os.environ["PATH"], _INSIDE: "1", "TALLYGATE_TEST_REQUIRE_ALL": "1", **settings},
             capture_output=True,
             text=True,

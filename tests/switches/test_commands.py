@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.gateway import Gateway
+from tests.support.commands import Commands
 
 CONFIG = """
 providers:
@@ -16,7 +16,7 @@ tenants:
 
 @pytest.fixture
 def gateway(tmp_path):
-    with Gateway(tmp_path, CONFIG) as gateway:
+    with Commands(tmp_path, CONFIG) as gateway:
         yield gateway
 
 

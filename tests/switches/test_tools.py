@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tallygate.registry import Artifact, Kind
-from tests.actions.bank import UNASKED, Bank, outcome
+from tests.actions.bank import REVIEWED, UNASKED, Bank, outcome
 from tests.skills.support import Team as SkillTeam
 from tests.skills.support import files_of
 from tests.support.admin import refusal
@@ -11,8 +11,6 @@ from tests.support.mcp_server import Server
 from tests.support.mcp_team import McpTeam, refused, said
 from tests.support.waiting import eventually
 from tests.switches.support import Board
-
-REVIEWED = {"effect": "irreversible", "approval": "human"}
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 from tallygate import audit
 from tallygate.audit.tail import EVENTS_AT_ONCE
 from tallygate.budget import sheets
+from tallygate.core import csvio
 from tallygate.core.callers import COMMAND_LINE, SYSTEM
 from tests.support.gateway import TALLYGATE, Gateway, bearer
 from tests.support.provider import Turn
@@ -127,3 +128,12 @@ def test_the_command_follows_and_goes_on_from_its_cursor(tmp_path):
         (tmp_path / "place").write_text("[]")
         assert "is not a cursor file" in gateway.run(*export).stderr
         assert "name a tenant, or use --all" in gateway.run("audit", "export").stderr
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1", "\r1", "＝1"])
+def test_a_cell_is_never_a_formula(cell):
+    assert next(csv.reader(io.StringIO(csvio.encode([[cell, "a", 1]]).decode(), newline=""))) == [
+        f"'{cell}",
+        "a",
+        "1",
+    ]

@@ -1,7 +1,5 @@
 import json
 import logging
-import subprocess
-import sys
 from types import SimpleNamespace
 
 import pytest
@@ -85,10 +83,3 @@ def test_the_access_log_has_patterns_and_no_callers_text(tmp_path, upstream):
         assert line_of(gateway, gateway.http.get("/keys/private"))["route"] == "/keys/{key_id}"
     assert "private" not in gateway.log()
     assert team.key not in gateway.log()
-
-
-@pytest.mark.long
-def test_the_server_starts_without_the_telemetry_libraries():
-    code = "import sys, tallygate.app.asgi, tallygate.app.server; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert {"prometheus_client", "opentelemetry.sdk"}.isdisjoint(loaded.split())

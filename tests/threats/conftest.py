@@ -3,12 +3,12 @@ import json
 import pytest
 
 from tallygate import threats
-from tests.support.gateway import Gateway
+from tests.support.commands import Commands
 
 PASSING = '<testsuite><testcase classname="redteam.injection" name="mail-orders-a-forward"/></testsuite>'
 
 
-class Project(Gateway):
+class Project(Commands):
     """A folder with the starter model, and results in which its one test passed."""
 
     def __init__(self, folder, config=None):

@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.agents.test_frameworks import PYTHON, QUIET
-from tests.support import needs
+from tests.agents.programs import QUIET_FRAMEWORKS, frameworks_python
 from tests.support.gateway import Gateway
 from tests.support.offline import offline
 from tests.support.provider import PRICE, Call, Turn, provider
@@ -22,22 +21,24 @@ def respond(seen):
     return Turn(", ".join(result["content"] for result in last["content"]))
 
 
-def test_langgraph_and_the_agents_sdk_finish_a_task_with_tools(tmp_path):
-    if not PYTHON.exists():
-        needs.missing("the agent frameworks are not installed: run scripts/setup-examples")
-    run_frameworks(tmp_path)
+@pytest.fixture
+def _installed():
+    frameworks_python()
 
 
+@pytest.mark.usefixtures("_installed")
 @offline
-def run_frameworks(folder):
+def test_langgraph_and_the_agents_sdk_finish_a_task_with_tools(tmp_path):
     with provider() as models:
         models.respond = respond
         config = models.config() | {"models": {"claude": {"provider": "anthropic", "price": PRICE}}}
-        with Gateway(folder, config) as gateway:
+        with Gateway(tmp_path, config) as gateway:
             team = Team(gateway.start())
-            env = {"OPENAI_BASE_URL": f"{gateway.url}/v1", "OPENAI_API_KEY": team.key, **QUIET}
+            env = {"OPENAI_BASE_URL": f"{gateway.url}/v1", "OPENAI_API_KEY": team.key, **QUIET_FRAMEWORKS}
             script = Path(__file__).with_name("frameworks.py")
-            done = subprocess.run([PYTHON, script], env=env, capture_output=True, text=True, timeout=120)
+            done = subprocess.run(
+                [frameworks_python(), script], env=env, capture_output=True, text=True, timeout=120
+            )
             assert done.stdout.splitlines() == ["sum 5, sum 9 5"] * 4, done.stderr
             assert [row["status"] for row in team.rows()] == ["ok"] * 8
             assert len({event["run"] for event in gateway.events(team.name, "model.call")}) == 4

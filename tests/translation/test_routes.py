@@ -4,14 +4,14 @@ import json
 
 import pytest
 from aiohttp import web
-from cryptography.hazmat.primitives import serialization as pem
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tallygate.config.loader import checked
 from tallygate.config.models import Route
 from tallygate.core.errors import Refusal
-from tests.providers import test_bedrock, test_vertex
+from tests.providers.aws import KEYS, bedrock
 from tests.providers.cloud import HI, TURN, cloud, served
+from tests.providers.google import service_account, vertex
 from tests.support.gateway import Gateway
 from tests.support.offline import offline
 from tests.support.provider import PRICE, Fault, Turn
@@ -93,20 +93,14 @@ def test_claude_on_bedrock_and_vertex(tmp_path):
     key = rsa.generate_private_key(65537, 2048)
     token = {"access_token": "fake-token", "expires_in": 3600}
     with (
-        cloud(test_bedrock.bedrock) as aws,
-        cloud(test_vertex.vertex) as google,
+        cloud(bedrock) as aws,
+        cloud(vertex) as google,
         cloud(lambda _: web.json_response(token)) as tokens,
     ):
-        account = {
-            "client_email": "gateway@fake.test",
-            "token_uri": tokens.url,
-            "private_key": key.private_bytes(
-                pem.Encoding.PEM, pem.PrivateFormat.PKCS8, pem.NoEncryption()
-            ).decode(),
-        }
+        account = service_account(key, tokens.url)
         project = {"project": "acme", "credentials": json.dumps(account)}
         providers = {
-            "aws": {"api": "bedrock", "region": "us-east-1", "base_url": aws.url, "aws": test_bedrock.KEYS},
+            "aws": {"api": "bedrock", "region": "us-east-1", "base_url": aws.url, "aws": KEYS},
             "google": {"api": "vertex", "region": "europe-west1", "base_url": google.url, "google": project},
         }
         with served(

@@ -1,4 +1,5 @@
 from tests.a2a.team import VERSION, Wire, message, rpc
+from tests.isolation.cases.servers import as_noted
 from tests.isolation.gate import ID, Case
 from tests.isolation.world import unique
 
@@ -24,10 +25,6 @@ def an_approved_remote(owner):
 
 def a_task(owner):
     return Wire(owner.gateway, owner.key, an_approved_remote(owner)).task("Hi")["id"]
-
-
-def as_noted(owner):
-    return {"json": owner.notes}
 
 
 def asking(method, **params):

@@ -2,6 +2,7 @@ from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.identity import tenants
 from tallygate.store import let_workers_catch_up
+from tests.isolation.cases.runs import a_run
 from tests.isolation.gate import ID, Case
 from tests.support.mcp_team import Wire, said
 
@@ -14,10 +15,6 @@ def a_held_note(owner):
     key = owner.gateway.key(owner.name, "mcp", users=[owner.user])
     wire = Wire(owner.gateway.http, "/mcp/memory", key, "stateless", {})
     return said(wire.call("remember", text="Likes green tea"))["id"]
-
-
-def a_run(owner):
-    return owner.ok("POST", "/runs", {"input": "Hello"})["id"]
 
 
 def keeps_its_note(owner):

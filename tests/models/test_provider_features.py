@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tallygate.doors.llm.proposed import ResponsesReply
-from tests.models.test_stream import sort
+from tests.models.sorting import sort
 from tests.support.provider import Turn
 from tests.support.team import Team
 from tests.support.wire import event
