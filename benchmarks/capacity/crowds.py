@@ -45,10 +45,6 @@ class Crowd:
     chunks: int = 20
     gap_ms: int = 25
 
-    @property
-    def upstream_seconds(self):
-        return self.chunks * self.gap_ms / 1000
-
     async def visit(self, site):
         folder = Path(tempfile.mkdtemp(prefix="crowd-", dir=site.folder))
         plan, calls, log = folder / "plan.json", folder / "calls.json", folder / "log"

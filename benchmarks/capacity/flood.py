@@ -34,8 +34,9 @@ async def run(site, seconds):
 
     alone = measure("Alone", await quiet.visit(site))
     for name, (crowd, rate) in floods.items():
+        key = site.admin_key if "admin" in crowd.jobs else site.agent_key
         _, calls, flooded = await site.watch(
-            quiet, replace(crowd, keys=[site.tenant(requests_per_minute=rate).key])
+            quiet, replace(crowd, keys=[key(site.tenant(requests_per_minute=rate))])
         )
         ratio = measure(name, calls) / alone
         result.figures[f"{name}: p99 against alone"] = round(ratio, 2)

@@ -51,6 +51,12 @@ class Site:
         declare(self.gateway, team.name, clerk={"instructions": "Help.", "model": MODEL})
         return team
 
+    def agent_key(self, team):
+        return self.gateway.key(team.name, "gateway", "mcp", "runs", users=["*"], agents=["clerk"])
+
+    def admin_key(self, team):
+        return self.gateway.key(team.name, "admin", "audit", "runs", "gateway")
+
     def count(self, table, *conditions):
         with self.gateway.installation.database.connect() as connection:
             return connection.scalar(select(func.count()).select_from(table).where(*conditions))

@@ -26,9 +26,8 @@ MAX_GROWTH = {"megabytes": 10, "handles": 20, "threads": 4}
 
 
 async def run(site, seconds):
-    teams, key = [site.tenant() for _ in range(TENANTS)], site.gateway.key
-    keys = [key(team.name, "gateway", "mcp", "runs", users=["*"], agents=["clerk"]) for team in teams]
-    admins = [key(team.name, "admin", "audit", "runs", "gateway") for team in teams]
+    teams = [site.tenant() for _ in range(TENANTS)]
+    keys, admins = list(map(site.agent_key, teams)), list(map(site.admin_key, teams))
     stored = site.stored_bytes()
     samples, calls, reads = await site.watch(
         Crowd(keys, USERS, JOBS, seconds, pause=0.1),

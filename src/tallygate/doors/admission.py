@@ -1,7 +1,7 @@
 """Finds out who is calling. Every route, of a door or of the API, starts here."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, quote
 
 from msgspec.structs import replace
@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tallygate.audit import Refusals
 from tallygate.core.callers import SYSTEM, Caller, Scope
 from tallygate.core.errors import Forbidden, Refusal
+from tallygate.doors.pacing import Pacer
 from tallygate.doors.seats import Seats
 from tallygate.doors.turns import Turns
 from tallygate.identity import Authenticator, Rejected, Tenants
@@ -38,13 +39,15 @@ class Admission:
     turns: Turns
     seats: Seats
     public_url: Callable[[], Awaitable[str]]
+    _pacer: Pacer = field(default_factory=Pacer)
 
     async def admit(self, headers: Headers, scope: Scope, otherwise: Scope | None = None) -> Caller:
-        """Raises a refusal, already recorded, unless the credential is good and has one of the scopes."""
+        """Raises a refusal, recorded and paced, unless the credential is good and has one of the scopes."""
         try:
             caller = await self._authenticate(_credential(headers))
         except Rejected as rejected:
             await self.refusals.record(rejected.tenant, rejected.actor, "auth", rejected.code)
+            await self._pacer.wait(rejected.tenant, rejected)
             raise
         sight.limit_to(caller.tenant)
         try:
@@ -59,6 +62,7 @@ class Admission:
                 return await self._in_run(caller, headers, scope)
         except Refusal as refusal:
             await self.refusals.record(caller.tenant, caller.actor, "auth", refusal.code, run=caller.run)
+            await self._pacer.wait(caller.tenant, refusal)
             raise
         if scope is Scope.APPROVE:
             return replace(caller, actor=replace(caller.actor, type="approver"))

@@ -46,8 +46,8 @@ class Endpoint:
                 await self._refusals.record(
                     caller.tenant, caller.actor, "model.call", refusal.code, run=caller.run
                 )
-            if refusal.status < 500 and not exchange.started:
-                await self._pacer.wait(caller.tenant if caller else None, refusal)
+            if caller and not exchange.started:
+                await self._pacer.wait(caller.tenant, refusal)
             answer = self._refusal(exchange, refusal)
         if exchange.started:
             await exchange.end(answer.body)
