@@ -6,7 +6,7 @@ import time
 
 from tallygate.core.errors import Refusal
 
-#: For one tenant at admission, or at one route, of one worker: so many are answered at once, and then so many a second.
+#: For one tenant at admission or at one route: a worker answers so many at once, and then so many a second.
 BURST = 100
 PER_SECOND = 100
 MAX_DELAY_SECONDS = 1
