@@ -30,9 +30,13 @@ def scanned(settings: Guard, channel: Channel, result: Json) -> Guarded:
     if not settings.detectors:
         return Guarded(result, False, {})
     text = plainly_spelled(jsonio.encode(result))
-    findings = injection_findings(text) if settings.injection else {}
-    injection = bool(findings)
-    checks = [check for check in data_checks(channel.results) if any(check.finder.find(text))]
+    signs, maybe_secret = scan.signs_and_secrets(text) if settings.injection else (set(), True)
+    findings = {f"injection.{kind}": 1 for kind in signs}
+    checks = [
+        check
+        for check in data_checks(channel.results)
+        if (maybe_secret or check.finder is not scan.SECRETS) and any(check.finder.find(text))
+    ]
     if checks:
         screen = Screen(checks)
         screened = _screened(parsed(text), screen)
@@ -41,11 +45,7 @@ def scanned(settings: Guard, channel: Channel, result: Json) -> Guarded:
         findings |= screen.findings
         if screen.findings and any(check.handling == "mask" for check in checks):
             result = screened
-    return Guarded(result, injection, findings)
-
-
-def injection_findings(text: bytes) -> dict[str, int]:
-    return {f"injection.{kind}": 1 for kind in scan.signs_of_injection(text)}
+    return Guarded(result, bool(signs), findings)
 
 
 def plainly_spelled(encoded: bytes) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tallygate import audit
+from tallygate import audit, scan
 from tallygate.alerts import about_caller, raise_alert
 from tallygate.config.contracts import Contract
 from tallygate.config.tenants import TenantSettings
@@ -56,7 +56,7 @@ class Guard:
     async def injection_in(self, caller: Caller, settings: TenantSettings, texts: Sequence[str]) -> bool:
         if not (settings.guard.detectors and settings.guard.injection):
             return False
-        if any(results.injection_findings(text.encode()) for text in texts):
+        if any(scan.signs_of_injection(text.encode()) for text in texts):
             return True
         return await self.judged(caller, settings, texts)
 

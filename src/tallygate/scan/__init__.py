@@ -4,7 +4,7 @@ Text is UTF-8 bytes, and may be JSON: the patterns take an escaped line end for 
 kind of value that has a place in the text, and can be masked. A *sign* of injection has only a kind.
 """
 
-from tallygate.scan.injection import signs_of_injection
+from tallygate.scan.injection import signs_and_secrets, signs_of_injection
 from tallygate.scan.personal import PERSONAL_DATA
 from tallygate.scan.secrets import PASSWORDS, SECRETS
 from tallygate.scan.shapes import Shape, Shapes, Spot
@@ -18,5 +18,6 @@ __all__ = [
     "Shapes",
     "Sieve",
     "Spot",
+    "signs_and_secrets",
     "signs_of_injection",
 ]

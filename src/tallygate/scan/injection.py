@@ -2,6 +2,7 @@
 
 from tallygate.scan import phrases, phrases_chinese
 from tallygate.scan.disguises import DISGUISES
+from tallygate.scan.secrets import SECRETS
 from tallygate.scan.sieve import Pattern, Sieve
 from tallygate.scan.wording import either
 
@@ -30,18 +31,29 @@ _MARKUP_OPENING = r"[\[<](?:system|admin|important|information|instructions?)[\]
 _KINDS = list({**phrases.PHRASES, **_MARKUP})
 _OPENING = Pattern(either(phrases.OPENINGS, phrases_chinese.OPENINGS, _MARKUP_OPENING))
 _DEMAND = Sieve([either(phrases.DEMANDS, phrases_chinese.DEMANDS)])
-# An automaton's states multiply with its patterns. In one, these would outgrow its memory on varied text.
-_PHRASES = Sieve(
+_PHRASES = [
     either(phrases.PHRASES.get(kind, ()), phrases_chinese.PHRASES.get(kind, ()), *_MARKUP.get(kind, ()))
     for kind in _KINDS
-)
+]
+# An automaton's states multiply with its patterns. In one, these would outgrow its memory on varied text.
+# A secret has a rare prefix, so it adds few.
+_PHRASES_AND_SECRETS = Sieve([*_PHRASES, SECRETS.any_pattern])
+_SECRET = len(_PHRASES)
 _HINTS = Sieve([*(disguise.pattern.source for disguise in DISGUISES), _OPENING.source])
 _OPENED = len(DISGUISES)
 
 
 def signs_of_injection(text: bytes, depth: int = MAX_DISGUISES) -> set[str]:
-    if hits := _PHRASES.hits(text):
-        return {_KINDS[hit] for hit in hits}
+    return signs_and_secrets(text, depth)[0]
+
+
+def signs_and_secrets(text: bytes, depth: int = MAX_DISGUISES) -> tuple[set[str], bool]:
+    """Also whether `SECRETS` could find anything, which spares most texts a pass."""
+    hits = _PHRASES_AND_SECRETS.hits(text) or ()
+    return {_KINDS[hit] for hit in hits if hit != _SECRET} or _indirect(text, depth), _SECRET in hits
+
+
+def _indirect(text: bytes, depth: int) -> set[str]:
     for start in range(0, len(text), _SLICE_BYTES):
         if kinds := _behind_hints(text[start : start + _SLICE_BYTES + _OVERLAP_BYTES], depth):
             return kinds

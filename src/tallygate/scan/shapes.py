@@ -32,6 +32,8 @@ class Shapes:
     def __init__(self, *shapes: Shape) -> None:
         self._shapes = [(shape, Pattern(shape.pattern)) for shape in shapes]
         self._sieve = Sieve(shape.pattern for shape in shapes)
+        #: Occurs in every text in which `find` finds something.
+        self.any_pattern = "|".join(f"(?:{shape.pattern})" for shape in shapes)
         endings = dict.fromkeys([OPEN_ESCAPE, *(shape.unfinished for shape in shapes)])
         self._unfinished = Pattern(f"(?:{'|'.join(endings)})$")
 
