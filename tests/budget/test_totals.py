@@ -1,9 +1,11 @@
+from collections import Counter
+
 import pytest
 from sqlalchemy import delete, select, update
 
 from tallygate import audit
 from tallygate.app.installation import Installation
-from tallygate.budget import Call, Outcome, reports, settlement, totals
+from tallygate.budget import Call, Outcome, names, reports, settlement, totals
 from tallygate.budget.tables import marks, usage
 from tallygate.budget.tables import totals as kept
 from tallygate.config.tenants import TenantSettings
@@ -32,7 +34,7 @@ def database(tmp_path, new_database, monkeypatch):
     installation.database.close()
 
 
-def begin(database, minutes_ago, user="ann"):
+def begin(database, minutes_ago, user="ann", run=None):
     started = clock.now() - minutes_ago * clock.MINUTE
     where = {"api": "chat", "route": "fast", "provider": "main", "model": "fast"}
     call = Call(
@@ -42,6 +44,7 @@ def begin(database, minutes_ago, user="ann"):
         actor=GATEWAY,
         payers=[],
         user=user,
+        run=run,
         **where,
     )
     with database.transaction("acme") as tx:
@@ -103,6 +106,40 @@ async def test_a_breakdown_by_months_agrees_with_the_rows(database):
             folded, scanned = (reports.shares(connection, "acme", by, start) for start in (month, month - 1))
             assert folded == scanned
         assert [(share.name, share.calls) for share in folded] == [("ann", 5), (None, 3), ("bob", 2)]
+
+
+async def test_a_breakdown_by_run_agrees_with_the_rows(database):
+    month, _ = clock.month_bounds(clock.now() // clock.DAY - 1)
+    end(database, begin(database, (clock.now() - month) // clock.MINUTE + 5, run="a"))
+    for run in ("a", "a", "a", "b", None):
+        end(database, begin(database, 5, run=run))
+    await totals.fold(database)
+    for run in ("a", None):
+        end(database, begin(database, 0, run=run))
+    with database.connect() as connection:
+        folded, scanned = (reports.shares(connection, "acme", "run", start) for start in (month, month - 1))
+    assert folded == scanned
+    assert [(share.name, share.calls) for share in folded] == [("a", 4), (None, 2), ("b", 1)]
+
+
+@pytest.mark.parametrize("calls", [1, 4, 5])
+async def test_a_name_leaves_every_row_in_batches(database, monkeypatch, calls):
+    monkeypatch.setattr(names, "BATCH", 2)
+    for user in ["ann", "bob"] * calls:
+        end(database, begin(database, 20, user))
+    slow = begin(database, 10)
+    end(database, begin(database, 5))
+    await totals.fold(database)
+    rows = names.Unnaming("acme", "ann")
+    while await database.read(rows.find_batch):
+        await database.write("acme", lambda tx: rows.drop_batch(tx, GATEWAY, "hash"))
+    end(database, slow)
+    await totals.fold(database)
+    assert await database.write("acme", rows.finish) == calls + 2
+    with database.connect() as connection:
+        assert Counter(connection.scalars(select(usage.c.user))) == {"bob": calls, None: calls + 2}
+        assert sum("usage.unname" in line for _, line in audit.lines(connection, "acme")) == calls // 2
+    assert (total(database, "user", "ann"), total(database, "spend")[0]) == ((0, 0), 2 * calls + 2)
 
 
 async def test_a_breakdown_reads_the_rows_where_an_older_release_kept_no_total(database):

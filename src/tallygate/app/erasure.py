@@ -1,4 +1,7 @@
-"""Deletes what every area keeps about a user, a source or a run, in one transaction."""
+"""Deletes what every area keeps about a user, a source or a run, in one transaction.
+
+Usage rows can be too many for that, and are left to `budget.names`.
+"""
 
 from dataclasses import dataclass
 
@@ -7,11 +10,8 @@ from sqlalchemy import bindparam, select, update
 
 from tallygate import audit, runtime
 from tallygate.app.installation import Installation
-from tallygate.budget import totals
-from tallygate.budget.tables import usage
 from tallygate.console import sessions
 from tallygate.core.callers import Actor
-from tallygate.core.errors import Refusal
 from tallygate.delegation import retention as delegations
 from tallygate.doors.llm import thoughts
 from tallygate.knowledge import purge as knowledge
@@ -22,36 +22,24 @@ from tallygate.store import Payloads, Transaction
 from tallygate.store.tables import sealed
 from tallygate.upstreams.credentials import marks, tokens
 
-MAX_NAME_CHARACTERS = 2048
-
 
 @dataclass(frozen=True)
 class Eraser:
     installation: Installation
     payloads: Payloads
 
-    def erase(
-        self, tx: Transaction, actor: Actor, *, user: str | None, source: str | None, run: str | None
-    ) -> dict[str, int]:
-        """Counts what went, by kind. The record names the subject only by its keyed hash."""
-        ways = {"user": (user, self._user), "source": (source, self._source), "run": (run, self._run)}
-        chosen = [(kind, name, way) for kind, (name, way) in ways.items() if name is not None]
-        if len(chosen) != 1:
-            raise Refusal("name exactly one of a user, a source and a run")
-        kind, name, way = chosen[0]
-        if not (0 < len(name) <= MAX_NAME_CHARACTERS and name.isprintable()):
-            raise Refusal(f"the {kind} must be 1 to {MAX_NAME_CHARACTERS:,} printable characters")
-        erased = way(tx, actor, name)
+    def erase(self, tx: Transaction, actor: Actor, kind: str, name: str, **gone: int) -> dict[str, int]:
+        """Counts what went, by kind, with what is `gone` already. The record has only a hash of `name`."""
+        way = {"user": self._user, "source": self._source, "run": self._run}[kind]
+        erased = way(tx, actor, name) | gone
         detail = {kind: self.installation.secrets.fingerprint(tx.tenant, name.encode()), "erased": erased}
-        audit.record(tx, actor, f"erase.{kind}", run=run, detail=detail)
+        audit.record(tx, actor, f"erase.{kind}", run=name if kind == "run" else None, detail=detail)
         return erased
 
     def _user(self, tx: Transaction, actor: Actor, user: str) -> dict[str, int]:
         person = self.installation.secrets.fingerprint(tx.tenant, user.encode())
         query = select(runs).where(runs.c.tenant == tx.tenant, runs.c.person == person)
         theirs = [Run.from_row(row) for row in tx.connection.execute(query)]
-        named = update(usage).where(usage.c.tenant == tx.tenant, usage.c.user == user).values(user=None)
-        totals.erase(tx, user)
         return {
             "notes": memory.erase_person(tx, person),
             "documents": knowledge.by_user(tx, actor, user),
@@ -62,7 +50,6 @@ class Eraser:
             "run_names": _unname(tx, theirs),
             "connections": self._connections(tx, person),
             "sessions": sessions.erase(tx, person),
-            "usage_names": tx.connection.execute(named).rowcount,
             # Last, since the areas above keep content there and count their own.
             "payloads": self.payloads.erase(tx, person),
         }

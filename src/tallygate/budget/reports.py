@@ -71,7 +71,7 @@ def of_run(tenant: str, run: str, *places: ColumnElement[bool]) -> ColumnElement
 def shares(connection: Connection, tenant: str, by: Dimension, since: int) -> list[Share]:
     """Calls and cost for each value of `by`, dearest first."""
     whole_months = since == clock.month_bounds(since // clock.DAY)[0]
-    if by in totals.KEPT and whole_months and (found := _monthly_shares(connection, tenant, by, since)):
+    if whole_months and (found := _monthly_shares(connection, tenant, by, since)):
         return found
     cost = func.sum(usage.c.cost)
     query = select(usage.c[by], func.count(), cost).group_by(usage.c[by]).order_by(cost.desc())
@@ -89,9 +89,9 @@ def _monthly_shares(connection: Connection, tenant: str, by: Dimension, since: i
         elif measure == by:
             named[name].add(part.calls, part.cost)
             rest.add(-part.calls, -part.cost)
-    if rest.calls and by != "user":
+    if rest.calls and by not in ("user", "run"):
         return []
-    # The spend of an erased user has no name.
+    # The spend of an erased user has no name, nor has that outside any run.
     named[""].add(rest.calls, rest.cost)
     parts = sorted(named.items(), key=lambda entry: -entry[1].cost)
     return [Share(name or None, part.calls, to_text(part.cost)) for name, part in parts if part.calls]

@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, func, literal_column, select
+from sqlalchemy import BigInteger, Connection, Select, cast, delete, func, literal, literal_column, select
 
 from tallygate import audit
 from tallygate.audit.tables import events, heads
@@ -61,7 +61,9 @@ def since(connection: Connection, tenant: str, start: int, shares: Sequence[str]
     )
     while True:
         mark = _mark(connection, tenant)
-        rows = connection.execute(kept).all()
+        rows = [*connection.execute(kept)]
+        if "run" in shares:
+            rows += connection.execute(_folded_runs(tenant, start, mark))
         # Or a fold in between would be counted twice.
         if mark == _mark(connection, tenant):
             break
@@ -79,9 +81,23 @@ async def fold(database: Database) -> None:
             pass
 
 
+def last_folded(connection: Connection, tenant: str) -> str:
+    """A usage row's id. No row that sorts before it is still to come."""
+    return _mark(connection, tenant).call
+
+
 def erase(tx: Transaction, user: str) -> None:
     """Their spend stays in every other total. A fold that read their name before this is given up."""
     tx.connection.execute(delete(totals).filter_by(tenant=tx.tenant, measure="user", name=user))
+
+
+def _folded_runs(tenant: str, start: int, mark: _Mark) -> Select[str, int, str, int, int]:
+    """Runs are too many to keep totals for, but have an index. Their period is `start`."""
+    sums = func.count(), cast(func.sum(usage.c.cost), BigInteger)
+    # Given a range of the id itself, SQLite reads all of the tenant's rows and leaves the index unused.
+    folded = usage.c.id.concat("").between(first_id("call", start), mark.call)
+    query = select(literal("run"), literal(start), usage.c.run, *sums).group_by(usage.c.run)
+    return query.where(usage.c.tenant == tenant, usage.c.run.is_not(None), folded)
 
 
 def _fold_some(database: Database, tenant: str) -> bool:

@@ -68,11 +68,11 @@ def purge(
         raise Conflict("no evidence bundle holds the data as it is now", code="evidence_first", hint=hint)
     erased: Counter[str] = Counter()
     if source:
-        erased.update(erase(tx, actor, user=None, source=source, run=None))
+        erased.update(erase(tx, actor, "source", source))
     for run in impact.runs if runs else ():
         # The audit record outlasts a run's own.
         with suppress(NotFound):
-            erased.update(erase(tx, actor, user=None, source=None, run=run))
+            erased.update(erase(tx, actor, "run", run))
     counts = ", ".join(f"{count} {kind.replace('_', ' ')}" for kind, count in erased.items() if count)
     records.log(tx, actor, incident, "purge", f"Purged {counts or 'nothing'}.", erased=dict(erased))
     return dict(erased)
