@@ -8,7 +8,7 @@ from sqlalchemy import update
 from tallygate import audit
 from tallygate.audit.tables import events
 from tallygate.core.callers import COMMAND_LINE, GATEWAY
-from tallygate.incident import Containment, containment
+from tallygate.incident import Containment, containment, impact, records
 from tests.incident.shop import Shop
 from tests.support.admin import Api
 from tests.support.commands import Commands
@@ -53,6 +53,25 @@ def test_only_the_operator_finds_other_tenants(shop, host):
     assert idle.name not in found
     assert shop.admin.refused("GET", f"/incidents/{incident}/tenants") == (403, "wrong_key_holder")
     assert other.name not in shop.admin.send("GET", f"/incidents/{incident}/affected").text
+
+
+def test_a_search_of_all_tenants_misses_none_however_many_events_fit(shop, host, monkeypatch):
+    database, other = shop.gateway.installation.database, Shop(shop.gateway, host)
+    few = Shop(shop.gateway, host)
+    for one, count in ((shop, 20), (other, 20), (few, 3)):
+        with database.transaction(one.name) as tx:
+            for route in ["wide-open", "wide-open-too"] * count:
+                audit.record(tx, GATEWAY, "model.call", resource=route)
+    incident = shop.open("--artifact", "route/wide-open")
+    monkeypatch.setattr(impact, "MAX_EVENTS", 10)
+    monkeypatch.setattr(impact, "SAMPLE_EVENTS", 3)
+    with database.connect() as connection:
+        found = impact.by_tenant(connection, records.get(connection, None, incident), own=True)
+    assert {name: (one.events, one.truncated) for name, one in found.items()} == {
+        shop.name: (10, True),
+        other.name: (3, True),
+        few.name: (3, False),
+    }
 
 
 def test_an_alert_gives_the_subject_and_the_time_of_detection(shop):

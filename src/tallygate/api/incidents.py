@@ -78,13 +78,7 @@ async def find_affected(call: Call, incident_id: str) -> Affected:
 @routes("GET", "/{incident_id}/tenants", OPERATOR)
 async def find_affected_tenants(call: Call, incident_id: str, own: bool = False) -> dict[str, Affected]:
     """The other tenants in which its subject fits. With `own`, the incident's comes first."""
-
-    def read(connection: Connection) -> dict[str, Affected]:
-        incident = records.get(connection, None, incident_id)
-        first = {incident.tenant: assess(connection, incident).summary()} if own else {}
-        return first | impact.other_tenants(connection, incident)
-
-    return await call.scan(read)
+    return await call.scan(lambda c: impact.by_tenant(c, records.get(c, None, incident_id), own=own))
 
 
 @routes("GET", "/{incident_id}/postmortem")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, bindparam, select
 
 from tallygate import audit
 from tallygate.audit.tables import events
@@ -19,15 +19,23 @@ Condition = ColumnElement[bool]
 
 #: Replicas' clocks differ, so events are only nearly in the order of their times.
 _SLACK_EVENTS = 1000
-_PAGE = 1000
+#: Small, since a search of all tenants wants few events of each.
+_PAGE = 200
 _ALWAYS_THERE = {"action", "actor", "seq", "time"}
+
+_LATER = (events.c.tenant == bindparam("tenant")) & (events.c.seq > bindparam("after"))
+_NEXT = select(events.c.body).where(_LATER).order_by(events.c.seq).limit(1)
+_NEXT_PAGE = (
+    select(events.c.seq, events.c.body, events.c.hash).where(_LATER).order_by(events.c.seq).limit(_PAGE)
+)
 
 IN_A_RUN = events.c.run.is_not(None)
 
 
-def mentions(text: str) -> Condition:
-    """The database passes over an event many times faster than it can be decoded."""
-    return events.c.body.contains(jsonio.encode(text).decode()[1:-1], autoescape=True)
+def mentions(text: str, *, at_end: bool = False) -> Condition:
+    """The database passes over an event many times faster than it can be decoded. `at_end` is of a string."""
+    spelled = jsonio.encode(text).decode()
+    return events.c.body.contains(spelled[1:] if at_end else spelled[1:-1], autoescape=True)
 
 
 def of_run(connection: Connection, tenant: str, run: str) -> Iterator[Json]:
@@ -40,16 +48,15 @@ def between(
     """The times are spelled by `clock.iso`, and so compare as text."""
 
     def time_after(unknown: str, seq: int) -> str:
-        found = audit.export(connection, tenant, after=seq, limit=1)
-        return str(event["time"]) if found and (event := _decoded(found[0][1])) else unknown
+        body = connection.scalar(_NEXT, {"tenant": tenant, "after": seq})
+        return str(event["time"]) if body and (event := _decoded(body)) else unknown
 
     # A time that cannot be read counts as inside the window, which can only widen the search.
-    places = range(audit.length(connection, tenant))
-    after = bisect_left(places, since, key=partial(time_after, since)) - _SLACK_EVENTS
-    last = bisect_right(places, until, key=partial(time_after, until)) if until else len(places)
-    query = select(events.c.seq, events.c.body, events.c.hash).order_by(events.c.seq).limit(_PAGE)
-    query = query.where(events.c.tenant == tenant, events.c.seq <= last + _SLACK_EVENTS, *conditions)
-    while rows := connection.execute(query.where(events.c.seq > after)).all():
+    places = range(0, audit.length(connection, tenant), _PAGE)
+    after = (bisect_left(places, since, key=partial(time_after, since)) - 1) * _PAGE - _SLACK_EVENTS
+    last = (bisect_right(places, until, key=partial(time_after, until)) if until else len(places)) * _PAGE
+    query = _NEXT_PAGE.where(events.c.seq <= last + _SLACK_EVENTS, *conditions)
+    while rows := connection.execute(query, {"tenant": tenant, "after": after}).all():
         for _, body, digest in rows:
             if (event := _decoded(body)) and since <= event["time"] <= (until or event["time"]):
                 yield event | {"hash": digest.hex()}

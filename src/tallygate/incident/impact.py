@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain
 
@@ -24,6 +24,8 @@ from tallygate.skills.definitions import LIST
 from tallygate.skills.definitions import SERVER as SKILLS
 
 MAX_EVENTS = 200_000
+#: How many are read for each further tenant, once a search of all tenants has read `MAX_EVENTS`.
+SAMPLE_EVENTS = 100
 
 _CALLS = ("tool.", "model.call", "resource.", "prompt.", "lookup.", "run.start")
 
@@ -43,6 +45,8 @@ class Affected:
     #: By `agents`, `models`, `policies` and `tools`: each version, and how many events name it.
     versions: dict[str, dict[str, int]]
     events: int
+    #: More events fit than were read, and the rest describes only those that were.
+    truncated: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,17 +66,36 @@ class Impact:
 def assess(connection: Connection, incident: Incident) -> Impact:
     """It reads the whole window, so hold no transaction meanwhile."""
     version = _version(connection, incident)
-    return Impact(incident, _events(connection, incident.tenant, incident.subject, version))
+    events = _events(connection, incident.tenant, incident.subject, version, MAX_EVENTS)
+    if len(events) > MAX_EVENTS:
+        hint = "narrow it with `tallygate incident scope`"
+        raise TooLarge(f"the incident covers more than {MAX_EVENTS:,} events", hint=hint)
+    return Impact(incident, events)
 
 
-def other_tenants(connection: Connection, incident: Incident) -> dict[str, Affected]:
-    """For the operator alone. A run or a key is one tenant's, and a version is known by its content."""
-    subject, version, found = incident.subject, _version(connection, incident), {}
+def by_tenant(connection: Connection, incident: Incident, *, own: bool) -> dict[str, Affected]:
+    """For the operator alone. It misses no tenant, however much fits. With `own`, the incident's leads."""
+    version = _version(connection, incident)
+    first = [(incident.tenant, version)] if own else []
+    found, left = {}, MAX_EVENTS
+    for tenant, theirs in chain(first, _other_tenants(connection, incident, version)):
+        most = max(left, SAMPLE_EVENTS)
+        events = _events(connection, tenant, incident.subject, theirs, most)
+        left -= len(events)
+        if events or tenant == incident.tenant:
+            found[tenant] = replace(_summary(events[:most]), truncated=len(events) > most)
+    return found
+
+
+def _other_tenants(
+    connection: Connection, incident: Incident, version: Version | None
+) -> Iterator[tuple[str, Version | None]]:
+    """A run or a key is one tenant's, and a version is known by its content."""
+    subject = incident.subject
     for tenant in () if subject.run or subject.key else tenants.every(connection):
         theirs = _same_version(connection, tenant.name, subject, version) if version else None
         if tenant.name != incident.tenant and (theirs or not version):
-            found[tenant.name] = _summary(_events(connection, tenant.name, subject, theirs))
-    return {name: affected for name, affected in found.items() if affected.events}
+            yield tenant.name, theirs
 
 
 def _version(connection: Connection, incident: Incident) -> Version | None:
@@ -92,7 +115,10 @@ def _same_version(connection: Connection, tenant: str, subject: Subject, version
     return next(same, None)
 
 
-def _events(connection: Connection, tenant: str, subject: Subject, version: Version | None) -> list[Json]:
+def _events(
+    connection: Connection, tenant: str, subject: Subject, version: Version | None, most: int
+) -> list[Json]:
+    """It stops once it has more than `most`."""
     tests = list(_tests(connection, tenant, subject, version))
     found: dict[int, Json] = {}
     seen: set[str] = set()
@@ -105,9 +131,8 @@ def _events(connection: Connection, tenant: str, subject: Subject, version: Vers
             seen.add(member)
             found |= {its["seq"]: its for its in history.of_run(connection, tenant, member)}
         found[event["seq"]] = event
-        if len(found) > MAX_EVENTS:
-            hint = "narrow it with `tallygate incident scope`"
-            raise TooLarge(f"the incident covers more than {MAX_EVENTS:,} events", hint=hint)
+        if len(found) > most:
+            break
     return [found[seq] for seq in sorted(found)]
 
 
@@ -125,10 +150,11 @@ def _sieves(subject: Subject) -> Iterator[history.Condition]:
     if subject.key:
         yield history.mentions(subject.key)
     if subject.tool:
-        yield history.mentions(subject.tool.partition("@")[0])
+        yield history.mentions(subject.tool.partition("@")[0], at_end=True)
     if subject.artifact:
         kind, name, _ = subjects.parts(subject.artifact)
-        yield history.mentions(f"{SKILLS}/" if kind == "skill" else name.partition("*")[0])
+        text = f"{SKILLS}/" if kind == "skill" else name.partition("*")[0]
+        yield history.mentions(text, at_end=kind == subjects.ROUTE and text == name)
     if subject.source:
         texts = (subject.source.partition("*")[0], "knowledge/", "memory.")
         yield or_(history.IN_A_RUN, *map(history.mentions, texts))
@@ -225,7 +251,8 @@ def _summary(events: list[Json]) -> Affected:
             "tools": _tool_version(event) and f"{event['resource']}@{_tool_version(event)}",
         }
         for kind, name in named.items():
-            versions[kind].update([name] if name else [])
+            if name:
+                versions[kind][name] += 1
     return Affected(
         first=events[0]["time"] if events else None,
         last=events[-1]["time"] if events else None,

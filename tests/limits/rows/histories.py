@@ -104,7 +104,8 @@ def decided_first(party, n):
 def affected(party, n):
     events = [{"seq": seq, "time": "1", "action": TOOL_CALL, "run": "a"} for seq in range(n)]
     with transaction(party) as tx, patch.object(history, "of_run", return_value=events):
-        return len(impact._events(tx.connection, party.name, Subject(run="a"), None)) == n
+        incident = Stub(tenant=party.name, subject=Subject(run="a"))
+        return len(impact.assess(tx.connection, incident).events) == n
 
 
 def saving_a_case(party, n):

@@ -126,6 +126,7 @@ def affected(
 def _rows(tenant: str, found: Affected) -> list[tuple[str, str, str]]:
     lists = {"runs": found.runs, "keys": found.keys, **found.versions}
     extent = f"{found.events:,} from {found.first} to {found.last}, for {found.users:,} users"
+    extent += "; more fit than were read" if found.truncated else ""
     named = [(tenant, kind, name) for kind, names in lists.items() for name in names]
     return [(tenant, "events", extent), *named] if found.events else []
 
