@@ -43,15 +43,15 @@ def _addresses(settings: Replies, addresses: links.Addresses) -> Iterator[Check]
 def _grounds(settings: Replies, given: Given) -> Iterator[Check]:
     grounds = grounding.Grounds(given)
     if settings.citations != "allow":
-        yield Check(Where(grounding.CITATIONS, grounds.lacks), settings.citations)
+        yield Check(Where(grounding.CITATIONS, grounds.lacks), settings.citations, own_words=True)
     if settings.claims != "allow":
-        yield Check(Where(grounding.FIGURES, grounds.lacks_figure), settings.claims)
-        yield Check(Where(grounding.QUOTATIONS, grounds.lacks_quotation), settings.claims)
+        yield Check(Where(grounding.FIGURES, grounds.lacks_figure), settings.claims, own_words=True)
+        yield Check(Where(grounding.QUOTATIONS, grounds.lacks_quotation), settings.claims, own_words=True)
     if settings.resource_prefixes and settings.resources != "allow":
         ids = grounding.resource_ids(tuple(settings.resource_prefixes))
         yield Check(Where(ids, grounds.lacks), settings.resources)
     if settings.json_schema != "allow" and (schema := given.schema) is not None:
-        yield Check(Misfit(schema), settings.json_schema)
+        yield Check(Misfit(schema), settings.json_schema, own_words=True)
 
 
 def _internals(settings: Replies, given: Given) -> Iterator[Check]:

@@ -20,6 +20,8 @@ class Finder(Protocol):
 class Check(NamedTuple):
     finder: Finder
     handling: Handling
+    #: It judges what the model says, and so not a source that the provider quotes.
+    own_words: bool = False
 
 
 class Edit(NamedTuple):
@@ -41,17 +43,18 @@ class Screen:
     def findings(self) -> dict[str, int]:
         return dict(Counter(kind for kind, _ in self._found)) if self._found else {}
 
-    def whole(self, text: str) -> str:
+    def whole(self, text: str, *, cited: bool = False) -> str:
         data = text.encode()
-        _, edits = self.settle(data, 0, final=True)
+        _, edits = self.settle(data, 0, final=True, cited=cited)
         return edited(data, 0, len(data), edits).decode() if edits else text
 
-    def settle(self, text: bytes, start: int, *, final: bool) -> tuple[int, list[Edit]]:
+    def settle(self, text: bytes, start: int, *, final: bool, cited: bool = False) -> tuple[int, list[Edit]]:
         """How far `text` is decided whatever follows, and the edits up to there, in order."""
         cut = len(text) if final else min(check.finder.unfinished(text, start) for check in self._checks)
         if cut == start:
             return cut, []
-        found = [(each, handling) for finder, handling in self._checks for each in finder.find(text, start)]
+        checks = [check for check in self._checks if not check.own_words] if cited else self._checks
+        found = [(each, handling) for finder, handling, _ in checks for each in finder.find(text, start)]
         for finding, _ in sorted(found, key=lambda pair: -pair[0].end):
             if finding.lead < cut < finding.end:
                 cut = finding.lead

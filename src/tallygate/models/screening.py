@@ -39,7 +39,7 @@ def screened(body: bytes, screen: Screen, wording: Wording) -> bytes:
 
 
 def _screen_whole(spot: Spot, screen: Screen) -> bool:
-    text = screen.whole(spot.text)
+    text = screen.whole(spot.text, cited=spot.cited)
     if changed := text != spot.text:
         spot.rewrite(text)
     return changed

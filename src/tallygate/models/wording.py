@@ -12,6 +12,7 @@ from tallygate.models.request import member, objects
 Lane = tuple[str, str]
 
 _SEQUENCE_NUMBER = re.compile(rb'("sequence_number": ?)(\d{1,12})')
+_IN_CITATION = ("cited_text", "content", "title", "document_title", "filename", "source", "url")
 
 
 class Spot(NamedTuple):
@@ -21,6 +22,8 @@ class Spot(NamedTuple):
     owner: Json
     #: None for a text that is complete.
     lane: Lane | None = None
+    #: It is from a source that the reply cites.
+    cited: bool = False
 
     @property
     def text(self) -> str:
@@ -58,6 +61,13 @@ def _spots(holder: Json, keys: tuple[str, ...], owner: Json, number: Any = None)
             yield Spot(holder, key, owner, None if number is None else (str(number), key))
 
 
+def _cited(*citations: Json) -> Iterator[Spot]:
+    """A stream sends each one whole."""
+    for citation in citations:
+        for holder in (citation, member(citation, "url_citation")):
+            yield from (spot._replace(cited=True) for spot in _spots(holder, _IN_CITATION, holder))
+
+
 class _Chat(Wording):
     def in_reply(self, reply: Json) -> Iterator[Spot]:
         for choice in objects(reply, "choices"):
@@ -82,17 +92,24 @@ class _Chat(Wording):
             for part in objects(message, "content"):
                 for spot in _spots(part, ("text",), choice, number):
                     yield spot._replace(lane=spot.lane and (spot.lane[0], "content"))
+        if message.get("annotations"):
+            yield from _cited(*objects(message, "annotations"))
 
 
 class _Messages(Wording):
     def in_reply(self, reply: Json) -> Iterator[Spot]:
         for block in objects(reply, "content"):
             yield from _spots(block, ("text",), block)
+            if block.get("citations"):
+                yield from _cited(*objects(block, "citations"))
 
     def in_event(self, event: Json) -> Iterator[Spot]:
         yield from self.in_reply(member(event, "message"))
         for name in ("content_block", "delta"):
-            yield from _spots(member(event, name), ("text",), event, event.get("index") or 0)
+            part = member(event, name)
+            yield from _spots(part, ("text",), event, event.get("index") or 0)
+            if "citation" in part or "citations" in part:
+                yield from _cited(member(part, "citation"), *objects(part, "citations"))
 
     def ends(self, event: Json, lane: Lane) -> bool:
         if event.get("type") == "content_block_stop":
@@ -117,6 +134,8 @@ class _Responses(Wording):
             yield from (spot._replace(lane=lane) for spot in _spots(event, ("delta",), event))
         elif kind in ("response.output_text.done", "response.refusal.done"):
             yield from _spots(event, ("text", "refusal"), event)
+        elif kind == "response.output_text.annotation.added":
+            yield from _cited(member(event, "annotation"))
         else:
             yield from self._in_part(member(event, "part"))
             yield from self._in_item(member(event, "item"))
@@ -142,6 +161,8 @@ class _Responses(Wording):
     def _in_part(self, part: Json) -> Iterator[Spot]:
         if part.get("type") in ("output_text", "refusal"):
             yield from _spots(part, ("text", "refusal"), part)
+            if part.get("annotations"):
+                yield from _cited(*objects(part, "annotations"))
 
 
 #: By the dialect's name.
