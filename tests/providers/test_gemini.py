@@ -57,6 +57,8 @@ def test_gemini(tmp_path):
             counts = [(row["cost"], row["reasoning_tokens"], row["estimated"]) for row in team.rows()]
             assert counts == [("0.0013", 300, False), ("0.0013", 300, False), ("0.0013", 400, False)]
             check_tool_calls(team, google)
+            check_unsigned_calls(team, google)
+            check_standard_tier(team, google)
             check_errors(team, google)
 
 
@@ -71,9 +73,46 @@ def check_tool_calls(team, google):
         for name in ("one", "two")
     ]
     google.answer = lambda _: stream(*({"tool_calls": [call]} for call in whole))
-    chunks = team.openai().chat.completions.create(model=MODEL, messages=HI, stream=True)
+    chunks = list(team.openai().chat.completions.create(model=MODEL, messages=HI, stream=True))
+    assert [chunk.choices[0].finish_reason for chunk in chunks] == [None, None, "tool_calls"]
     got = [call.to_dict() for chunk in chunks for call in chunk.choices[0].delta.tool_calls or ()]
     assert got == [call | {"index": index} for index, call in enumerate(whole)]
+
+
+def refusing(code, message, **more):
+    return web.json_response([{"error": {"code": code, "message": message, **more}}], status=code)
+
+
+def check_unsigned_calls(team, google):
+    def step(**first):
+        call = {"id": "c", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+        said = {"role": "assistant", "tool_calls": [call | first, call]}
+        return [said, {"role": "tool", "tool_call_id": "c", "content": "Done"}]
+
+    def ask(messages):
+        before = len(google.asked)
+        status = team.post("chat", MODEL, messages=messages).status_code
+        return status, [asked.body["messages"] for asked in google.asked[before:]]
+
+    def unsigned(_):
+        return refusing(400, "Function call is missing a thought_signature in functionCall parts.")
+
+    excuse = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+    start = [*HI, *step(), *HI, *step(extra_content=SIGNED)]
+    both = [start + step(), start + step(extra_content=excuse)]
+    google.answer = lambda asked: (gemini if b"skip_thought" in asked.raw else unsigned)(asked)
+    assert ask(start + step()) == (200, both)
+    assert ask(start) == (400, [start])
+    google.answer = unsigned
+    assert ask(start + step()) == (400, both)
+
+
+def check_standard_tier(team, google):
+    served = reply("message", {"content": "Hello"}) | {"service_tier": "standard"}
+    google.answer = lambda _: web.json_response(served)
+    for tier in (None, "standard", "priority"):
+        team.post("chat", "gemini-4-neon", service_tier=tier).raise_for_status()
+    assert len({row["cost"] for row in team.rows() if row["model"] == "gemini-4-neon"}) == 1
 
 
 def check_errors(team, google):
@@ -82,7 +121,9 @@ def check_errors(team, google):
         ("Unknown name", (400, "INVALID_ARGUMENT")),
         ("API key not valid.", (502, "provider_misconfigured")),
     ):
-        error = [{"error": {"code": 400, "message": message, "status": "INVALID_ARGUMENT"}}]
-        google.answer = lambda _, error=error: web.json_response(error, status=400)
+        google.answer = lambda _, message=message: refusing(400, message, status="INVALID_ARGUMENT")
         answer = team.post("chat", MODEL)
         assert (answer.status_code, answer.json()["error"]["code"]) == expected
+    google.answer = lambda _: refusing(429, "Over the quota", details=[{}, {"retryDelay": "6.5s"}])
+    answer = team.post("chat", MODEL)
+    assert (answer.status_code, answer.headers["retry-after"]) == (429, "7")

@@ -223,3 +223,10 @@ def test_a_value_of_any_type_anywhere_is_carried_or_refused():
         except Refusal as refusal:
             outcomes.add(refusal.status)
     assert outcomes == {True, 400}
+
+
+def test_a_conversation_that_gemini_signed_can_go_on_with_claude():
+    signed = {"extra_content": {"google": {"thought_signature": "c2VhbGVk"}}}
+    turn = calling("{}", **signed)
+    turn["tool_calls"][0] |= signed
+    assert carried(HI, turn) == carried(HI, calling("{}"))

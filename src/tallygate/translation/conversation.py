@@ -9,10 +9,10 @@ from tallygate.translation import parts
 from tallygate.translation.fields import Untranslatable, chosen, each, inner, only, optional, required
 
 _FIELDS = frozenset({"role", "content", "name", "cache_control"})
-#: The last two are what a client makes of a reply, and say nothing more when it sends that reply back.
-_ASSISTANT_FIELDS = _FIELDS | {"tool_calls", "refusal", "reasoning_content", "parsed"}
+#: The last three say nothing more when a reply is sent back. `extra_content` holds Gemini's signatures.
+_ASSISTANT_FIELDS = _FIELDS | {"tool_calls", "refusal", "reasoning_content", "parsed", "extra_content"}
 _TOOL_FIELDS = _FIELDS | {"tool_call_id"}
-_CALL_FIELDS = frozenset({"id", "type", "function", "index"})
+_CALL_FIELDS = frozenset({"id", "type", "function", "index", "extra_content"})
 _FUNCTION_FIELDS = frozenset({"name", "arguments", "parsed_arguments"})
 
 

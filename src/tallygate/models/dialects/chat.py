@@ -20,6 +20,7 @@ _CHECKED = frozenset(
 )
 _STREAM_OPTIONS = frozenset({"include_usage"})
 _TOOL = frozenset({"type", "function", "custom"})
+_GEMINI_DEFAULT_TIER = "standard"
 _OPENAI_MODEL = re.compile(r"gpt-(?!oss)|chatgpt|codex|o\d|ft:")
 
 
@@ -78,7 +79,8 @@ class _Reading(Reading):
         usage = reply.get("usage") and shaped(reply["usage"], _Usage)
         if not usage or (usage.completion_tokens is None and usage.total_tokens is None):
             return False
-        self.note_served("service_tier", reply.get("service_tier"), "default")
+        tier = reply.get("service_tier")
+        self.note_served("service_tier", "default" if tier == _GEMINI_DEFAULT_TIER else tier, "default")
         written = usage.completion_tokens or 0
         # Gemini and others leave reasoning out of the completion, but not out of the total.
         unseen = max((usage.total_tokens or 0) - usage.prompt_tokens - written, 0)
@@ -106,7 +108,7 @@ class Chat(Dialect):
         request.output_limit = max(limits, default=None)
         request.outputs = count(body, "n") or 1
         request.flag(*_UNGUARDED)
-        request.price_by("service_tier", "auto", "default")
+        request.price_by("service_tier", "auto", "default", _GEMINI_DEFAULT_TIER)
         if body.get("modalities") not in (None, ["text"]):
             request.unguarded.append("modalities")
         if body.get("web_search_options") is not None:

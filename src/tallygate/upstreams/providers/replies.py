@@ -45,9 +45,10 @@ class Response(Protocol):
 class Rewritten:
     """A reply that has been read, with another JSON body."""
 
-    def __init__(self, reply: Reply, body: Json) -> None:
+    def __init__(self, reply: Reply, body: Json, headers: Mapping[str, str] | None = None) -> None:
+        """`headers` are added where the reply has none of that name."""
         self.status = reply.status
-        self.headers = retyped(reply, "application/json")
+        self.headers: Mapping[str, str] = {**(headers or {}), **retyped(reply, "application/json")}
         self._unread = jsonio.encode(body)
 
     async def chunk(self) -> bytes:
