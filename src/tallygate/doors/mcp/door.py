@@ -18,11 +18,11 @@ from tallygate.doors.mcp.conversation import (
     answer_address,
     cancel_address,
 )
-from tallygate.doors.mcp.envelope import Envelope
+from tallygate.doors.mcp.envelope import Envelope, IsBatch
 from tallygate.doors.mcp.eras import SESSION_HEADER, Eras
 from tallygate.doors.mcp.mail import Mail, checked_answer
 from tallygate.doors.mcp.methods import Method, Methods
-from tallygate.doors.mcp.outlets import Response
+from tallygate.doors.mcp.outlets import BatchResponse, Response
 from tallygate.doors.mcp.resources import Resources
 from tallygate.doors.mcp.sessions import Session, Sessions
 from tallygate.doors.mcp.stateless import StatelessConversation, state_tokens
@@ -79,17 +79,22 @@ class Door:
         except Refusal as refusal:
             if caller:
                 await self._journal.refuse(caller, REQUEST, refusal)
-            if refusal.status < 500 and not exchange.started:
-                await self._pacer.wait(caller.tenant if caller else None, refusal)
+            if caller and not exchange.started:
+                await self._pacer.wait(caller.tenant, refusal)
             await self._turn_away(exchange, refusal)
 
     async def _post(self, caller: Caller, server: str | None, exchange: Exchange) -> None:
-        envelope = envelopes.read(await exchange.body(), exchange.headers.get(b"mcp-protocol-version"))
-        is_request = envelope.id is not None and envelope.method is not None
+        body, version = await exchange.body(), exchange.headers.get(b"mcp-protocol-version")
+        try:
+            envelope = envelopes.read(body, version)
+        except IsBatch:
+            if not (await self._sessions.find(caller, server, exchange.headers.get(SESSION_HEADER))).batches:
+                raise
+            return await self._batch(caller, server, envelopes.read_batch(body, version), exchange)
         try:
             if not envelope.stateless:
-                await self._in_session(caller, server, envelope, exchange, is_request)
-            elif is_request:
+                await self._in_session(caller, server, envelope, Response(exchange))
+            elif envelope.is_request:
                 envelopes.check_stateless(envelope, exchange)
                 await self._without_session(caller, server, envelope, exchange)
             else:
@@ -97,6 +102,25 @@ class Door:
         except RpcError as error:
             await self._pacer.wait(caller.tenant)
             await exchange.respond(400, protocol.response(envelope.id, error))
+
+    async def _batch(
+        self, caller: Caller, server: str | None, waiting: list[Envelope], exchange: Exchange
+    ) -> None:
+        """One message at a time, so a batch takes no more than its one seat, and each is admitted anew."""
+        response = BatchResponse(exchange)
+        try:
+            while waiting:
+                caller = await self._admission.admit(exchange.headers, callers.Scope.MCP)
+                await self._in_session(caller, server, waiting[0], response)
+                del waiting[0]
+        except Refusal as refusal:
+            if not exchange.started:
+                raise
+            await self._journal.refuse(caller, REQUEST, refusal)
+            for envelope in waiting:
+                if envelope.is_request:
+                    await response.finish(200, protocol.response(envelope.id, rpc_error(refusal)))
+        await response.close()
 
     async def _without_session(
         self, caller: Caller, server: str | None, envelope: Envelope, exchange: Exchange
@@ -113,8 +137,9 @@ class Door:
             await talk.hold(self._answer(self._stateless, talk))
 
     async def _in_session(
-        self, caller: Caller, server: str | None, envelope: Envelope, exchange: Exchange, is_request: bool
+        self, caller: Caller, server: str | None, envelope: Envelope, response: Response
     ) -> None:
+        exchange, is_request = response.exchange, envelope.is_request
         if is_request and envelope.method == "initialize":
             result, id = await self.eras.initialize(caller, server, envelope)
             body = protocol.response(envelope.id, result)
@@ -122,9 +147,9 @@ class Door:
         session = await self._sessions.find(caller, server, exchange.headers.get(SESSION_HEADER))
         if not is_request:
             await self._pass_to_request(caller, session, envelope)
-            return await exchange.respond(202, b"", ())
+            return await response.finish(202, b"")
         caller = in_session(caller, session.id)
-        talk = SessionConversation(caller, server, envelope, Response(exchange), self.mail, session)
+        talk = SessionConversation(caller, server, envelope, response, self.mail, session)
         return await talk.hold(self._answer(self._session_based, talk))
 
     async def _pass_to_request(self, caller: Caller, session: Session, envelope: Envelope) -> None:

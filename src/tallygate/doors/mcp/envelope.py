@@ -1,10 +1,10 @@
-"""Reads one JSON-RPC message, and checks that it agrees with its headers."""
+"""Reads a JSON-RPC message or a batch of them, and checks that a message agrees with its headers."""
 
 import msgspec
 from msgspec import Raw, Struct
 
 from tallygate.core import jsonio
-from tallygate.core.errors import Refusal, quoted
+from tallygate.core.errors import Refusal, TooLarge, quoted
 from tallygate.core.jsonio import Json
 from tallygate.doors.exchange import Exchange
 from tallygate.upstreams.mcp import RpcError, headers, protocol
@@ -23,6 +23,12 @@ class _RawParams(Struct):
 
 
 _raw_params = msgspec.json.Decoder(_RawParams).decode
+_elements = msgspec.json.Decoder(list[Raw]).decode
+
+
+class IsBatch(Refusal):
+    def __init__(self) -> None:
+        super().__init__(f"batches are accepted only in a session of revision {protocol.BATCHING}, unnested")
 
 
 class Envelope(Struct):
@@ -34,6 +40,10 @@ class Envelope(Struct):
     params: Json
     meta: Json
     stateless: bool
+
+    @property
+    def is_request(self) -> bool:
+        return self.id is not None and self.method is not None
 
     @property
     def request_id(self) -> Id:
@@ -66,7 +76,7 @@ class Envelope(Struct):
 def read(body: bytes, version: bytes | None) -> Envelope:
     message = jsonio.parse(body)
     if not isinstance(message, dict):
-        raise Refusal("the body must be one JSON-RPC message: batches are not accepted")
+        raise IsBatch if isinstance(message, list) else Refusal("a JSON-RPC message must be an object")
     jsonio.refuse_lookalike_keys(message, _MEMBERS)
     id, method, params = message.get("id"), message.get("method"), message.get("params")
     if message.get("jsonrpc") != "2.0":
@@ -83,6 +93,17 @@ def read(body: bytes, version: bytes | None) -> Envelope:
         version = None
     stateless = protocol.VERSION in meta or not (version is None or version in _SESSION_BASED)
     return Envelope(body, id, method, params, meta, stateless)
+
+
+def read_batch(body: bytes, version: bytes | None) -> list[Envelope]:
+    """For a body that `read` took for a batch. One bad message refuses all, before any has had an effect."""
+    elements = _elements(body)
+    if len(elements) > protocol.MAX_BATCH:
+        raise TooLarge(f"a batch may have {protocol.MAX_BATCH} messages")
+    batch = [read(bytes(element), version) for element in elements]
+    if not batch or any(envelope.stateless or envelope.method == "initialize" for envelope in batch):
+        raise Refusal("a batch must not be empty, nor hold 'initialize' or a message of a later revision")
+    return batch
 
 
 def check_stateless(envelope: Envelope, exchange: Exchange) -> None:

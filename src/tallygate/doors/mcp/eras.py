@@ -63,8 +63,8 @@ class Eras:
     async def initialize(self, caller: Caller, server: str | None, envelope: Envelope) -> tuple[Result, str]:
         """The result, and the new session's id."""
         asked = envelope.params.get("protocolVersion")
-        session = self._sessions.begin(caller, server, envelope.object("capabilities"))
         version = asked if asked in SESSION_BASED else SESSION_BASED[0]
+        session = self._sessions.begin(caller, server, envelope.object("capabilities"), version)
         return {
             "protocolVersion": version,
             "serverInfo": IDENTITY,

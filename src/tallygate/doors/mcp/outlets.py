@@ -8,7 +8,7 @@ import msgspec
 
 from tallygate.core import sse
 from tallygate.core.errors import Refusal
-from tallygate.doors.exchange import EVENT_STREAM, Exchange
+from tallygate.doors.exchange import EVENT_STREAM, JSON, Exchange
 from tallygate.doors.mcp.mail import Address, Mail
 
 #: Beyond this, messages for a client that does not read are dropped. The answer never is.
@@ -84,6 +84,34 @@ class Response(Outlet):
             await self.exchange.respond(status, answer)
         else:
             await self.exchange.respond(202, b"", ())
+
+
+class BatchResponse(Response):
+    """Each answer leaves when it is ready, as an event or else in a JSON list, so that none pile up."""
+
+    __slots__ = ()
+
+    @property
+    def can_stream(self) -> bool:
+        return b"text/event-stream" in self.exchange.headers.get(b"accept", b"")
+
+    async def close(self) -> None:
+        self._ended = True
+        if self.exchange.started:
+            await self.exchange.end(b"" if self.can_stream else b"]")
+        else:
+            await self.exchange.respond(202, b"", ())
+
+    async def _end(self, status: int, answer: bytes) -> None:
+        if not answer:
+            return
+        if self.can_stream:
+            await self._write([answer])
+        elif self.exchange.started:
+            await self.exchange.write(b"," + answer)
+        else:
+            await self.exchange.start(200, (JSON,))
+            await self.exchange.write(b"[" + answer)
 
 
 class Parcel(msgspec.Struct, array_like=True):

@@ -15,7 +15,7 @@ from tallygate.core.jsonio import Json
 from tallygate.doors.mcp.tokens import Tokens
 from tallygate.store import Cached, Changes, Transaction
 from tallygate.upstreams.mcp.notes import Notes, Sealer
-from tallygate.upstreams.mcp.protocol import INPUTS
+from tallygate.upstreams.mcp.protocol import BATCHING, INPUTS
 
 LIFETIME = 7 * clock.DAY
 MAX_SUBSCRIPTIONS = 1000
@@ -29,6 +29,7 @@ _FEATURES = ("form", "url", "tools", "context")
 class _SessionId(Struct, array_like=True):
     id: str
     capabilities: dict[str, list[str]]
+    batches: bool = False
 
 
 class State(Struct, frozen=True):
@@ -44,6 +45,7 @@ class Session(Struct, frozen=True):
     id: str = ""
     capabilities: Json = {}
     state: State = State()
+    batches: bool = False
 
 
 NO_SESSION = Session()
@@ -56,13 +58,14 @@ class Sessions:
         self._notes = Notes(sealer, "client")
         self._states = Cached(changes, self._load, TOPIC)
 
-    def begin(self, caller: Caller, server: str | None, declared: Json) -> str:
+    def begin(self, caller: Caller, server: str | None, declared: Json, version: str) -> str:
         capabilities = {
             name: [feature for feature in _FEATURES if feature in declared[name]]
             for name in INPUTS.values()
             if isinstance(declared.get(name), dict)
         }
-        return self._tokens.seal(_SessionId(secrets.token_hex(12), capabilities), caller, server)
+        sealed = _SessionId(secrets.token_hex(12), capabilities, version == BATCHING)
+        return self._tokens.seal(sealed, caller, server)
 
     async def find(self, caller: Caller, server: str | None, header: bytes | None) -> Session:
         if header is None:
@@ -71,7 +74,7 @@ class Sessions:
         if sealed is None or (state := await self._states.get((caller.tenant, sealed.id))).ended:
             raise NotFound("there is no such session", code="unknown_session", hint="initialize a new one")
         capabilities: Json = {name: {f: {} for f in found} for name, found in sealed.capabilities.items()}
-        return Session(sealed.id, capabilities, state)
+        return Session(sealed.id, capabilities, state, sealed.batches)
 
     async def end(self, caller: Caller, session: Session) -> None:
         await self._change(caller, session, lambda _: State(ended=True))

@@ -79,8 +79,6 @@ class Skills:
             tool=tool,
             arguments=arguments,
             encoded=Raw(jsonio.encode(arguments)),
-            meta={},
-            inputs={},
             client=talk,
         )
         result = parsed(await self._pipeline.run(action))

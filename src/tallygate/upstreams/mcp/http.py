@@ -146,14 +146,17 @@ async def _read_stream(
     reply: Reply, id: Id | None, lease: Lease, hear: Hear, place: _Bookmark
 ) -> Message | None:
     """The response to `id`, unless the stream ends first."""
-    framer = sse.Framer()
+    framer, found = sse.Framer(), None
     while chunk := await reply.chunk():
         block = framer.feed(chunk)
         for event in sse.events(block):
-            if message := protocol.read(lease.redact(event.data)):
+            single = protocol.read(data := lease.redact(event.data))
+            for message in (single,) if single else protocol.read_batch(data):
                 if message.method:
                     hear(message)
                 elif id is not None and message.id == id:
-                    return message
+                    found = message
+            if found:
+                return found
         place.advance(block)
     return None

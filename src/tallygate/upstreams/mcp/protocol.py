@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Raw
@@ -14,6 +14,8 @@ from tallygate.core.errors import Refusal, UpstreamFailed
 STATELESS = "2026-07-28"
 #: Newest first.
 SESSION_BASED = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+#: The one revision in which a peer may send several messages as a list.
+BATCHING = "2025-03-26"
 IDENTITY = {"name": "tallygate", "version": version("tallygate")}
 
 META = "io.modelcontextprotocol/"
@@ -41,6 +43,7 @@ SUBJECTS = {"tools/call": "name", "prompts/get": "name", "resources/read": "uri"
 INPUTS = {"elicitation/create": "elicitation", "sampling/createMessage": "sampling", "roots/list": "roots"}
 
 MAX_MESSAGE_BYTES = 64 * 2**20
+MAX_BATCH = 100
 
 Id = int | str
 #: A result's members. Those from an upstream are `Raw`: they keep their bytes and are never parsed.
@@ -89,6 +92,7 @@ class Message(msgspec.Struct):
 
 
 _decode = msgspec.json.Decoder(Message).decode
+_decode_batch = msgspec.json.Decoder(Annotated[list[Message], msgspec.Meta(max_length=MAX_BATCH)]).decode
 #: An escaped backslash, a surrogate pair, or else half of a pair, which is captured.
 _ESCAPES = re.compile(rb"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f]\w\w)", re.IGNORECASE)
 
@@ -101,6 +105,13 @@ def read(data: bytes) -> Message | None:
     with suppress(ValueError, RecursionError):
         return _decode(_ESCAPES.sub(lambda escape: rb"\ufffd" if escape[1] else escape[0], data))
     return None
+
+
+def read_batch(data: bytes) -> list[Message]:
+    """Empty for anything that is not a list of messages."""
+    with suppress(ValueError, RecursionError):
+        return list(_decode_batch(data))
+    return []
 
 
 def member(result: Result, name: str) -> Any:

@@ -66,14 +66,20 @@ class Stdio:
             await self._process.release()
 
     def _receive(self, line: bytes) -> None:
-        message = protocol.read(self._redact(line))
-        if message is None and line.startswith(b"{") and b'"result"' in line:
+        if message := protocol.read(data := self._redact(line)):
+            self._take(message)
+        elif batch := protocol.read_batch(data):
+            for message in batch:
+                self._take(message)
+        elif line.startswith(b"{") and b'"result"' in line:
             self._fail(
                 (id for id in self._waiting if str(id).encode() in line), "the server's reply is malformed"
             )
-        elif message is None:
+        else:
             self._log(line)
-        elif message.method:
+
+    def _take(self, message: Message) -> None:
+        if message.method:
             self._hear(message)
         elif message.id is not None and (waiting := self._waiting.get(message.id)) and not waiting.done():
             waiting.set_result(message)
