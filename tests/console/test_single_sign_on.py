@@ -57,4 +57,5 @@ def test_a_sign_in_is_finished_only_where_it_began(visitor):
     way_back(other, "bob")
     assert other.get(url).status_code == 401
     assert alice.get(url.copy_set_param("iss", "https://another.example")).status_code == 401
+    assert alice.get(url.copy_remove_param("iss")).status_code == 401
     assert alice.get(url).status_code == 200

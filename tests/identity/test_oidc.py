@@ -4,11 +4,12 @@ import time
 import uuid
 from collections import defaultdict
 
+import httpx2
 import jwt
 import pytest
 from aiohttp import web
-from cryptography.hazmat.primitives.asymmetric import ec
-from jwt.algorithms import ECAlgorithm
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from jwt.algorithms import ECAlgorithm, RSAAlgorithm
 
 from tallygate.config.loader import checked
 from tallygate.config.oidc import Oidc
@@ -17,8 +18,8 @@ from tallygate.core.errors import Refusal
 from tallygate.identity import jwks, tenants
 from tallygate.store import let_workers_catch_up
 from tests.runs.holder import Holder, refusal
-from tests.support.gateway import Gateway
-from tests.support.loopback import serving
+from tests.support.gateway import PLAIN_HTTP, Gateway
+from tests.support.loopback import handling
 from tests.support.waiting import eventually
 
 METADATA = "/.well-known/oauth-protected-resource"
@@ -38,12 +39,12 @@ def site():
 
     async def answer(request):
         fetches[str(request.url)] += 1
+        if request.method == "POST":
+            return web.json_response(published[str(request.url)](await request.post()))
         document = published.get(str(request.url))
         return web.json_response(document, status=200 if document else 503)
 
-    app = web.Application()
-    app.router.add_get("/{rest:.*}", answer)
-    with serving(app) as url:
+    with handling(answer) as url:
         yield url, published, fetches
 
 
@@ -68,13 +69,12 @@ class Issuer:
         let_workers_catch_up()
         return name
 
-    def sign_in(self, *, key=None, algorithm="ES256", key_id=None, **changes):
+    def sign_in(self, *, key=None, algorithm="ES256", key_id=None, typ="JWT", **changes):
         claims = {"iss": self.url, "aud": "api", "sub": "alice", "azp": "app", "exp": time.time() + 600}
         claims = {name: value for name, value in (claims | changes).items() if value is not None}
         key = None if algorithm == "none" else key or self.key
-        return Holder(
-            self.gateway, None, jwt.encode(claims, key, algorithm, {"kid": key_id or self.key_id}), None
-        )
+        header = {"kid": key_id or self.key_id, "typ": typ}
+        return Holder(self.gateway, None, jwt.encode(claims, key, algorithm, header), None)
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_a_signed_in_user_starts_runs_as_themselves(gateway, issuer):
 
 def test_bad_tokens_are_refused(issuer):
     issuer.tenant()
-    assert issuer.sign_in().works()
+    assert all(issuer.sign_in(typ=typ).works() for typ in (None, "JWT", "at+jwt", "application/at+JWT"))
     assert refusal(issuer.sign_in(exp=time.time() - 1).get("/usage")) == (401, "token_expired")
     for wrong in (
         {"aud": "another-api"},
@@ -116,8 +116,19 @@ def test_bad_tokens_are_refused(issuer):
         {"sub": None},
         {"sub": "a\0"},
         {"cnf": {"jkt": "thumbprint"}},
+        {"typ": "logout+jwt"},
     ):
         assert refusal(issuer.sign_in(**wrong).get("/usage")) == (401, "invalid_token"), wrong
+
+
+@pytest.mark.filterwarnings("ignore::jwt.warnings.InsecureKeyLengthWarning")
+@pytest.mark.parametrize(("bits", "accepted"), [(1024, False), (2048, True)])
+def test_a_short_rsa_key_signs_nobody_in(issuer, bits, accepted):
+    issuer.tenant()
+    key = rsa.generate_private_key(65537, bits)
+    public = RSAAlgorithm.to_jwk(key.public_key(), as_dict=True) | {"kid": issuer.key_id}
+    issuer.published[issuer.jwks_url] = {"keys": [public]}
+    assert issuer.sign_in(key=key, algorithm="RS256").works() is accepted
 
 
 def test_malformed_tokens_are_refused(gateway, issuer):
@@ -191,8 +202,49 @@ def test_staff_rights_need_their_own_audience_client_and_role(issuer):
         ({"realm": {"roles": ["others"]}}, 403),
         ({"azp": "an-mcp-client"}, 401),
         ({"sub": "console"}, 401),
+        ({"sub": "console@clients"}, 401),
     ):
         assert issuer.sign_in(**lead | change).get("/keys").status_code == status, change
+
+
+def with_console(issuer, **console):
+    """A tenant whose provider does not name itself, and the forms that its token endpoint gets."""
+    forms = []
+
+    def redeem(form):
+        forms.append(form)
+        token = issuer.sign_in(aud="review", azp="console", realm={"roles": ["leads"]}).credential
+        return {"access_token": token, "token_type": "Bearer"}
+
+    issuer.discovery |= {f"{name}_endpoint": f"{issuer.url}/{name}" for name in ("authorization", "token")}
+    issuer.published[f"{issuer.url}/token"] = redeem
+    return issuer.tenant(staff=STAFF | {"console": {"client_id": "console", **console}}), forms
+
+
+def come_back(gateway, team, to=None):
+    """Begins a sign-in at `team`, and returns with a code. Gives the status and the redirect URI."""
+    with httpx2.Client(base_url=gateway.url, **PLAIN_HTTP) as browser:
+        asked = browser.get("/console/oidc/start", params={"team": team}).next_request.url.params
+        answer = browser.get(to or asked["redirect_uri"], params={"state": asked["state"], "code": "c"})
+        return answer.status_code, asked["redirect_uri"]
+
+
+def test_a_code_for_a_tenants_own_callback_goes_to_no_other_provider(gateway, site, issuer):
+    (red, reds), (blue, blues) = with_console(issuer, own_callback=True), with_console(Issuer(gateway, site))
+    own = f"{gateway.url}/console/oidc/callback/{red}"
+    assert come_back(gateway, blue, own)[0] == come_back(gateway, red, "/console/oidc/callback")[0] == 401
+    assert reds == blues == []
+    assert come_back(gateway, red) == (303, own)
+    assert reds[0]["redirect_uri"] == own
+    assert come_back(gateway, blue) == (303, f"{gateway.url}/console/oidc/callback")
+
+
+def test_the_consoles_secret_goes_in_the_form_only_where_the_provider_wants_it_there(gateway, issuer):
+    team, forms = with_console(issuer, client_secret="fake")
+    assert come_back(gateway, team)[0] == 303
+    issuer.discovery["token_endpoint_auth_methods_supported"] = ["client_secret_post"]
+    assert come_back(gateway, team)[0] == 303
+    assert [form.get("client_secret") for form in forms] == [None, "fake"]
 
 
 def test_a_token_for_one_server_is_limited_to_it(gateway, issuer):

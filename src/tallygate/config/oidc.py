@@ -33,6 +33,8 @@ class ConsoleClient(Section):
     """The scopes to ask for."""
     resource: str | None = None
     """The RFC 8707 resource to ask for. Default: the staff's `audience`. An empty value sends none."""
+    own_callback: bool = False
+    """Ends the redirect URI with `/TENANT`, so that its codes cannot be sent to another tenant's provider."""
 
 
 class Staff(Section):

@@ -13,7 +13,6 @@ from tallygate.config.credentials import Credential
 from tallygate.console import PATH, tickets
 from tallygate.console.visit import Stranger
 from tallygate.core.errors import Forbidden, NotFound, UpstreamFailed, UpstreamTimeout
-from tallygate.egress import Reach
 from tallygate.identity import jwks, tenants
 from tallygate.identity.oidc import Provider
 from tallygate.identity.sealed import unseal
@@ -22,6 +21,7 @@ from tallygate.upstreams.credentials.signer import digest
 
 START_PATH = f"{PATH}/oidc/start"
 CALLBACK_PATH = f"{PATH}/oidc/callback"
+OWN_CALLBACK_PATH = f"{CALLBACK_PATH}/{{team}}"
 COOKIE = "attempt"
 MAX_NEXT = 1000
 
@@ -52,12 +52,13 @@ async def start(visit: Stranger) -> Response:
     provider = await _provider(visit, visit.query.text("team"))
     following = visit.query.text("next")[:MAX_NEXT]
     attempt = _Attempt(provider.tenant, randomness.token_urlsafe(32), randomness.token_urlsafe(48), following)
-    url, _ = await _endpoint(visit, provider, "authorization_endpoint")
-    client, endpoint = await _client(visit, provider)
+    discovery = await _discover(visit, provider)
+    url, _ = discovery.endpoint("authorization_endpoint")
+    client, endpoint = await _client(visit, provider, discovery)
     asked = {
         "response_type": "code",
         "client_id": client.client_id or "",
-        "redirect_uri": visit.public_url + CALLBACK_PATH,
+        "redirect_uri": visit.public_url + _callback(provider),
         "state": attempt.state,
         "code_challenge": digest(attempt.verifier.encode()),
         "code_challenge_method": "S256",
@@ -67,22 +68,30 @@ async def start(visit: Stranger) -> Response:
     return response
 
 
-async def finish(visit: Stranger) -> tuple[str, str]:
-    """The token, and where its holder was going."""
+async def finish(visit: Stranger, team: str) -> tuple[str, str]:
+    """The token, and where its holder was going. `team` ends the path, if that is a tenant's own.
+
+    One tenant's provider could send a browser on to another's, to be handed the code that comes back. So
+    the path, and the issuer where a provider names it (RFC 9207), must be those of the one that was asked.
+    """
     attempt = tickets.redeem(visit.services.secrets, visit.cookie(COOKIE), _Attempt)
     provider, query = await _provider(visit, attempt.tenant), visit.query
     same_state = hmac.compare_digest(query.text("state").encode(), attempt.state.encode())
-    if not same_state or query.text("iss") not in ("", provider.oidc.issuer):
+    if not same_state or team != _team_in_path(provider):
+        raise tickets.out_of_date()
+    discovery = await _discover(visit, provider)
+    names_itself = discovery.document.get("authorization_response_iss_parameter_supported") is True
+    if (names_itself or query.text("iss")) and query.text("iss") != provider.oidc.issuer:
         raise tickets.out_of_date()
     if not query.text("code"):
         raise Forbidden("the identity provider did not sign you in", code="sign_in_refused")
-    _, endpoint = await _client(visit, provider)
+    _, endpoint = await _client(visit, provider, discovery)
     grant = {
         "grant_type": "authorization_code",
         "code": query.text("code"),
         "code_verifier": attempt.verifier,
     }
-    answer = await endpoint.token(grant | {"redirect_uri": visit.public_url + CALLBACK_PATH})
+    answer = await endpoint.token(grant | {"redirect_uri": visit.public_url + _callback(provider)})
     return answer.access_token, attempt.following
 
 
@@ -106,27 +115,40 @@ def _no_provider() -> NotFound:
     return NotFound("no team of that name has single sign-on", code="no_provider")
 
 
-async def _endpoint(visit: Stranger, provider: Provider, name: str) -> tuple[str, Reach]:
+def _team_in_path(provider: Provider) -> str:
+    staff = provider.oidc.staff
+    return provider.tenant if staff and staff.console and staff.console.own_callback else ""
+
+
+def _callback(provider: Provider) -> str:
+    return OWN_CALLBACK_PATH.format(team=team) if (team := _team_in_path(provider)) else CALLBACK_PATH
+
+
+async def _discover(visit: Stranger, provider: Provider) -> jwks.Discovery:
     try:
         async with asyncio.timeout(jwks.FETCH_SECONDS):
-            return await jwks.discover(visit.services.egress, provider.source, name)
+            return await jwks.discover(visit.services.egress, provider.source)
     except TimeoutError:
         raise UpstreamTimeout("the identity provider did not answer in time") from None
     except UpstreamFailed as failure:
         raise UpstreamFailed(f"the identity provider failed: {failure.message}") from None
 
 
-async def _client(visit: Stranger, provider: Provider) -> tuple[Credential, oauth.Provider]:
+async def _client(
+    visit: Stranger, provider: Provider, discovery: jwks.Discovery
+) -> tuple[Credential, oauth.Provider]:
     name, vault = provider.tenant, visit.services.vault
     oidc = await visit.read(lambda db: unseal(db, vault, name, tenants.get(db, name).settings).oidc)
     if not (oidc and oidc.staff and (console := oidc.staff.console)):
         raise _no_provider()
-    token_url, reach = await _endpoint(visit, provider, "token_endpoint")
+    token_url, reach = discovery.endpoint("token_endpoint")
+    ways = discovery.document.get("token_endpoint_auth_methods_supported")
     client = Credential.model_construct(
         type="oauth",
         token_url=token_url,
         client_id=console.client_id,
         client_secret=console.client_secret,
+        client_auth="post" if isinstance(ways, list) and "client_secret_basic" not in ways else "basic",
         scopes=console.scopes,
         audience=oidc.staff.audience,
         resource=console.resource,

@@ -73,7 +73,7 @@ def _staff(staff: Staff, claims: Json) -> Standing | None:
 def _is_service(claims: Json) -> bool:
     """The signs of the client credentials grant: RFC 9068's, Auth0's and Entra's."""
     return (
-        claims.get("sub") == client_of(claims)
+        claims.get("sub") in (client_of(claims), f"{client_of(claims)}@clients")
         or claims.get("gty") == "client-credentials"
         or claims.get("idtyp") == "app"
     )

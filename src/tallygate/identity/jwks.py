@@ -34,6 +34,22 @@ class Source(NamedTuple):
     reach: Reach
 
 
+class Discovery(NamedTuple):
+    source: Source
+    document: Json
+
+    def endpoint(self, name: str) -> tuple[str, Reach]:
+        """An address, and how far a request to it may reach."""
+        url = self.document.get(name)
+        if not isinstance(url, str):
+            raise UpstreamFailed(f"the identity provider's discovery document has no {name}")
+        if urlsplit(url)[:2] == urlsplit(self.source.issuer)[:2]:
+            return url, ANYWHERE
+        if urlsplit(url).scheme != "https":
+            raise UpstreamFailed(f"the identity provider's {name} is on another host, without HTTPS")
+        return url, self.source.reach
+
+
 class KeySet:
     def __init__(self, egress: Egress, source: Source) -> None:
         self._egress = egress
@@ -85,27 +101,22 @@ class KeySet:
 
     async def _fetch(self) -> list[Json]:
         egress, source = self._egress, self._source
-        url, reach = (
-            (source.jwks_url, ANYWHERE) if source.jwks_url else await discover(egress, source, "jwks_uri")
-        )
+        if source.jwks_url:
+            url, reach = source.jwks_url, ANYWHERE
+        else:
+            url, reach = (await discover(egress, source)).endpoint("jwks_uri")
         keys = (await _document(egress, url, reach)).get("keys")
         if not isinstance(keys, list):
             raise UpstreamFailed("its key set has no list of keys")
         return [key for key in keys if isinstance(key, dict)]
 
 
-async def discover(egress: Egress, source: Source, endpoint: str) -> tuple[str, Reach]:
-    """An address from the provider's discovery document, and how far a request to it may reach."""
+async def discover(egress: Egress, source: Source) -> Discovery:
     issuer = source.issuer
     found = await _document(egress, f"{issuer.rstrip('/')}/.well-known/openid-configuration", ANYWHERE)
-    url = found.get(endpoint)
-    if found.get("issuer") != issuer or not isinstance(url, str):
-        raise UpstreamFailed(f"its discovery document names another issuer, or no {endpoint}")
-    if urlsplit(url)[:2] == urlsplit(issuer)[:2]:
-        return url, ANYWHERE
-    if urlsplit(url).scheme != "https":
-        raise UpstreamFailed(f"its {endpoint} is on another host, without HTTPS")
-    return url, source.reach
+    if found.get("issuer") != issuer:
+        raise UpstreamFailed("its discovery document names another issuer")
+    return Discovery(source, found)
 
 
 async def _document(egress: Egress, url: str, reach: Reach) -> Json:

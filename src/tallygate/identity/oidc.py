@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 import jwt
+from jwt.types import Options
 from sqlalchemy import Connection
 
 from tallygate.config.oidc import Oidc
@@ -22,6 +23,13 @@ MAX_TOKEN_BYTES = 32_768
 MAX_REMEMBERED = 20_000
 #: How far the provider's clock may be ahead. A token is never accepted past its expiry.
 CLOCK_SKEW_SECONDS = 60
+
+_CHECKS: Options = {
+    "require": ["exp", "sub"],
+    "verify_aud": False,
+    "verify_exp": False,
+    "enforce_minimum_key_length": True,
+}
 
 
 class Provider(NamedTuple):
@@ -77,8 +85,7 @@ class SignIns:
         if key is None:
             raise _invalid("the token's signing key is not one of its issuer's")
         try:
-            checks = {"require": ["exp", "sub"], "verify_aud": False, "verify_exp": False}
-            jwt.decode(token, key, [algorithm], checks, leeway=CLOCK_SKEW_SECONDS)  # type: ignore[arg-type]
+            jwt.decode(token, key, [algorithm], _CHECKS, leeway=CLOCK_SKEW_SECONDS)
             expires_at = int(float(claims["exp"]) * clock.SECOND)
         except (jwt.PyJWTError, TypeError, ValueError, OverflowError) as error:
             raise _invalid(f"the token is not valid ({type(error).__name__})") from None
@@ -130,6 +137,10 @@ def _unverified(token: bytes) -> tuple[Json, Json]:
         parts = jwt.decode_complete(token, options={"verify_signature": False})
     except (jwt.PyJWTError, RecursionError):
         raise _invalid("the token is not a well-formed JWT") from None
+    # Many providers' access tokens have no type of their own, so only another declared one can be refused.
+    kind = str(parts["header"].get("typ")).lower()
+    if kind.endswith("+jwt") and not kind.endswith("at+jwt"):
+        raise _invalid("the token's type is not that of an access token")
     return parts["header"], parts["payload"]
 
 

@@ -44,6 +44,7 @@ CASES = [
     ),
     Case("GET /console/oidc/start", None, status=404),
     Case("GET /console/oidc/callback", None, status=401),
+    Case("GET /console/oidc/callback/{team}", None, lambda owner: owner.name, status=401),
     page("POST /sign-out", "admin", **_STAFF),
     page("GET /approvals", "approve", a_request, **_STAFF),
     page("GET /approvals/{approval_id}", "approve", a_request, **_STAFF),
