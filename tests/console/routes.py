@@ -12,7 +12,6 @@ NOT_PAGES = {
     *assets.PATHS,
     oidc.START_PATH,
     oidc.CALLBACK_PATH,
-    oidc.OWN_CALLBACK_PATH,
     f"{PATH}/audit/export",
     f"{PATH}/overview/usage.csv",
     f"{PATH}/approvals/screenshots/{{screenshot_id}}",

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.long
 @pytest.fixture(scope="module")
 def gateway(tmp_path_factory):
     with served_issuer() as issuer, Gateway(tmp_path_factory.mktemp("sso")) as served:
-        callback = f"{served.start().url}/console/oidc/callback"
+        served.team = "acme"
+        callback = f"{served.start().url}/console/oidc/callback/{served.team}"
         client = httpx2.post(f"{issuer}/reg", json={"redirect_uris": [callback]}, **PLAIN_HTTP).json()
         staff = {
             "audience": "urn:tallygate:staff",
@@ -22,7 +23,7 @@ def gateway(tmp_path_factory):
             "console": {name: client[name] for name in ("client_id", "client_secret")}
             | {"scopes": ["openid", "approve"]},
         }
-        served.team = served.tenant(oidc={"issuer": issuer, "staff": staff})
+        served.tenant(served.team, oidc={"issuer": issuer, "staff": staff})
         let_workers_catch_up()
         yield served
 
@@ -32,7 +33,7 @@ def way_back(person, user):
     url = person.get("oidc/start", follow_redirects=False).next_request.url
     assert url.params["code_challenge_method"] == "S256"
     url = url.copy_add_param("login_hint", user)
-    while url.path != "/console/oidc/callback":
+    while not url.path.startswith("/console/oidc/callback/"):
         url = person.get(url, follow_redirects=False).next_request.url
     return url
 

@@ -230,13 +230,12 @@ def come_back(gateway, team, to=None):
 
 
 def test_a_code_for_a_tenants_own_callback_goes_to_no_other_provider(gateway, site, issuer):
-    (red, reds), (blue, blues) = with_console(issuer, own_callback=True), with_console(Issuer(gateway, site))
+    (red, reds), (blue, blues) = with_console(issuer), with_console(Issuer(gateway, site))
     own = f"{gateway.url}/console/oidc/callback/{red}"
-    assert come_back(gateway, blue, own)[0] == come_back(gateway, red, "/console/oidc/callback")[0] == 401
+    assert come_back(gateway, blue, own)[0] == 401
     assert reds == blues == []
     assert come_back(gateway, red) == (303, own)
     assert reds[0]["redirect_uri"] == own
-    assert come_back(gateway, blue) == (303, f"{gateway.url}/console/oidc/callback")
 
 
 def test_the_consoles_secret_goes_in_the_form_only_where_the_provider_wants_it_there(gateway, issuer):

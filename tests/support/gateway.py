@@ -144,8 +144,8 @@ class Gateway:
         """The same store, opened in the test's process, for set-up that is not what a test is about."""
         return Installation(Home(self.home), self.database_url or f"sqlite:///{self.home / 'tallygate.db'}")
 
-    def tenant(self, **settings):
-        name = f"team-{uuid.uuid4().hex[:8]}"
+    def tenant(self, name=None, /, **settings):
+        name = name or f"team-{uuid.uuid4().hex[:8]}"
         with self.installation.database.transaction(name) as tx:
             tenants.save(tx, self.installation.vault, COMMAND_LINE, TenantSettings(**settings))
         return name

@@ -23,7 +23,7 @@ Algorithm = Literal["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256
 
 
 class ConsoleClient(Section):
-    """The console's OAuth client. Its redirect URI is `/console/oidc/callback` at the gateway's address."""
+    """The console's OAuth client. Its redirect URI is the gateway's `/console/oidc/callback/TENANT`."""
 
     client_id: Text
     """It must be one of the staff's `clients`."""
@@ -33,8 +33,6 @@ class ConsoleClient(Section):
     """The scopes to ask for."""
     resource: str | None = None
     """The RFC 8707 resource to ask for. Default: the staff's `audience`. An empty value sends none."""
-    own_callback: bool = False
-    """Ends the redirect URI with `/TENANT`, so that its codes cannot be sent to another tenant's provider."""
 
 
 class Staff(Section):

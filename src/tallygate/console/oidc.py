@@ -20,8 +20,7 @@ from tallygate.upstreams.credentials import provider as oauth
 from tallygate.upstreams.credentials.signer import digest
 
 START_PATH = f"{PATH}/oidc/start"
-CALLBACK_PATH = f"{PATH}/oidc/callback"
-OWN_CALLBACK_PATH = f"{CALLBACK_PATH}/{{team}}"
+CALLBACK_PATH = f"{PATH}/oidc/callback/{{team}}"
 COOKIE = "attempt"
 MAX_NEXT = 1000
 
@@ -58,7 +57,7 @@ async def start(visit: Stranger) -> Response:
     asked = {
         "response_type": "code",
         "client_id": client.client_id or "",
-        "redirect_uri": visit.public_url + _callback(provider),
+        "redirect_uri": visit.public_url + CALLBACK_PATH.format(team=provider.tenant),
         "state": attempt.state,
         "code_challenge": digest(attempt.verifier.encode()),
         "code_challenge_method": "S256",
@@ -69,7 +68,7 @@ async def start(visit: Stranger) -> Response:
 
 
 async def finish(visit: Stranger, team: str) -> tuple[str, str]:
-    """The token, and where its holder was going. `team` ends the path, if that is a tenant's own.
+    """The token, and where its holder was going. `team` ends the path.
 
     One tenant's provider could send a browser on to another's, to be handed the code that comes back. So
     the path, and the issuer where a provider names it (RFC 9207), must be those of the one that was asked.
@@ -77,7 +76,7 @@ async def finish(visit: Stranger, team: str) -> tuple[str, str]:
     attempt = tickets.redeem(visit.services.secrets, visit.cookie(COOKIE), _Attempt)
     provider, query = await _provider(visit, attempt.tenant), visit.query
     same_state = hmac.compare_digest(query.text("state").encode(), attempt.state.encode())
-    if not same_state or team != _team_in_path(provider):
+    if not same_state or team != provider.tenant:
         raise tickets.out_of_date()
     discovery = await _discover(visit, provider)
     names_itself = discovery.document.get("authorization_response_iss_parameter_supported") is True
@@ -91,7 +90,9 @@ async def finish(visit: Stranger, team: str) -> tuple[str, str]:
         "code": query.text("code"),
         "code_verifier": attempt.verifier,
     }
-    answer = await endpoint.token(grant | {"redirect_uri": visit.public_url + _callback(provider)})
+    answer = await endpoint.token(
+        grant | {"redirect_uri": visit.public_url + CALLBACK_PATH.format(team=provider.tenant)}
+    )
     return answer.access_token, attempt.following
 
 
@@ -113,15 +114,6 @@ async def _provider(visit: Stranger, team: str) -> Provider:
 
 def _no_provider() -> NotFound:
     return NotFound("no team of that name has single sign-on", code="no_provider")
-
-
-def _team_in_path(provider: Provider) -> str:
-    staff = provider.oidc.staff
-    return provider.tenant if staff and staff.console and staff.console.own_callback else ""
-
-
-def _callback(provider: Provider) -> str:
-    return OWN_CALLBACK_PATH.format(team=team) if (team := _team_in_path(provider)) else CALLBACK_PATH
 
 
 async def _discover(visit: Stranger, provider: Provider) -> jwks.Discovery:

@@ -48,7 +48,7 @@ async def with_link(visit: Stranger, token: str) -> Response:
     return await _begin(visit, link.proof, PATH, link)
 
 
-async def from_provider(visit: Stranger, team: str = "") -> Response:
+async def from_provider(visit: Stranger, team: str) -> Response:
     token, following = await oidc.finish(visit, team)
     response = await _begin(visit, Presented(token), following)
     visit.set_cookie(response, oidc.COOKIE, "", 0)
@@ -103,6 +103,5 @@ OPEN_PAGES = [
     Page("POST", f"{PATH}/link/{{token}}", with_link, None, form),
     Page("GET", oidc.START_PATH, oidc.start, None, form),
     Page("GET", oidc.CALLBACK_PATH, from_provider, None, form),
-    Page("GET", oidc.OWN_CALLBACK_PATH, from_provider, None, form),
 ]
 PAGES = [Page("GET", PATH, home, None), Page("POST", f"{PATH}/sign-out", sign_out, None)]

@@ -43,7 +43,6 @@ CASES = [
         for verb in ("GET", "POST")
     ),
     Case("GET /console/oidc/start", None, status=404),
-    Case("GET /console/oidc/callback", None, status=401),
     Case("GET /console/oidc/callback/{team}", None, lambda owner: owner.name, status=401),
     page("POST /sign-out", "admin", **_STAFF),
     page("GET /approvals", "approve", a_request, **_STAFF),
