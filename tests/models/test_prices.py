@@ -45,3 +45,8 @@ def test_a_hold_is_at_the_dearest_rate_that_the_prompt_can_reach():
 def test_a_price_per_token_is_flagged():
     [(_, message, _)] = problems(deployment(route={"price": {"input": "0.00000025", "output": "0.000002"}}))
     assert "per token" in message
+
+
+def test_a_model_that_makes_images_is_not_priced_as_if_they_were_text():
+    routes = Routes(deployment("gemini"))
+    assert routes.find("gemini-2.5-flash").prices() and not routes.find("gemini-2.5-flash-image").prices()

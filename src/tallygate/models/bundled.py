@@ -38,6 +38,8 @@ _FIELDS = {
     "cache_write_long": "cache_write_1h_mtok",
     "web_search": "web_searches_kcount",
 }
+#: A model may run these up unasked, and the usage that it reports does not set them apart.
+_NOT_COUNTED = ("requests_kcount", "output_image_mtok", "output_video_mtok")
 
 
 def output_limit(model: str) -> int:
@@ -72,13 +74,13 @@ def bills_output(model: "ModelInfo") -> bool:
 
 
 def prices(model: "ModelInfo", variant: dict[str, str], usd_rate: Decimal) -> dict[int, Price]:
-    """Today's prices, by the prompt length above which each applies. Empty unless tokens are all it bills."""
+    """Today's prices, by the prompt length above which each applies. Empty if it bills what is not counted."""
     priced = {setting for known in model.price_variants or () for setting in known.when.items()}
     listed = vars(model.get_prices(clock.to_datetime(clock.now()), variant))
     if (
         not priced.issuperset(variant.items())
         or listed.get("input_mtok") is None
-        or listed.get("requests_kcount")
+        or any(map(listed.get, _NOT_COUNTED))
     ):
         return {}
     amounts = {ours: listed[theirs] for ours, theirs in _FIELDS.items() if listed.get(theirs) is not None}
