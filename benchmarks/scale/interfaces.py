@@ -30,7 +30,9 @@ ROUTES = (
     *("/audit/export?limit=1000", "/audit/export?run={run}", "/audit/runs/{run}", "/policy/suggestions"),
     *("/keys", "/servers", "/registry", "/approvals", "/operations", "/alerts", "/switches", "/observe"),
 )
-OPERATORS_ROUTES = ("/tenants", "/metrics")
+OPERATORS_ROUTES = ("/tenants", "/metrics", "/incidents/{incident}/tenants?own=true")
+#: Every tenant has used this route. The window covers a home that was seeded long ago.
+INCIDENT = {"title": "A bad model", "subject": {"artifact": "route/gpt-5", "since": "2020-01-01T00:00:00Z"}}
 COMMANDS = (
     *("tenant list", "key list {tenant}", "usage {tenant}", "usage {tenant} --calls"),
     *("usage {tenant} --by route", "run list --tenant {tenant}", "audit explain {run}"),
@@ -60,6 +62,9 @@ def _history(world: World, seeded: Seeded, meter: Meter) -> None:
     heading("Reads of the long history, and of all tenants")
     gateway, now = world.gateway, clock.now()
     values = {"run": seeded.run, "hour": clock.iso(now - clock.HOUR), "week": clock.iso(now - 7 * clock.DAY)}
+    values["incident"] = Api(gateway, gateway.key(TENANT, Scope.ADMIN)).ok("POST", "/incidents", INCIDENT)[
+        "id"
+    ]
     for tenant, scopes, routes in ((TENANT, Scope, ROUTES), (SYSTEM, [Scope.ADMIN], OPERATORS_ROUTES)):
         api = Api(gateway, gateway.key(tenant, *scopes))
         # The first request builds the API.
