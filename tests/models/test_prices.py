@@ -11,7 +11,7 @@ from tallygate.models import Routes, problems
 
 def deployment(api="openai", route=None, **settings):
     models = {"*": {"provider": "main", **(route or {})}}
-    return Deployment(providers={"main": {"api": api}}, models=models, **settings)
+    return Deployment(providers={"main": {"api": api, "api_key": "fake"}}, models=models, **settings)
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])

@@ -74,7 +74,7 @@ def bills_output(model: "ModelInfo") -> bool:
 
 
 def prices(model: "ModelInfo", variant: dict[str, str], usd_rate: Decimal) -> dict[int, Price]:
-    """Today's prices, by the prompt length above which each applies. Empty if it bills what is not counted."""
+    """Today's prices, by the prompt length above which each applies. Empty if some cost is uncounted."""
     priced = {setting for known in model.price_variants or () for setting in known.when.items()}
     listed = vars(model.get_prices(clock.to_datetime(clock.now()), variant))
     if (
