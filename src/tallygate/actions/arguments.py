@@ -9,6 +9,7 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from tallygate.actions.action import Action
+from tallygate.actions.effort import is_explainable
 from tallygate.config.contracts import Contract
 from tallygate.core import jsonio, paths
 from tallygate.core.errors import Forbidden, Refusal, TooLarge, quoted
@@ -57,15 +58,20 @@ def validated(action: Action, tool: Pinned, contract: Contract) -> Json:
     for path in _checked_paths(contract):
         _refuse_lookalikes_on(arguments, path)
     validator = _validator(tool.digest, schema)
-    if not validator.is_valid(arguments):
+    if validator.is_valid(arguments):
+        return arguments
+    later = _filled_later(contract)
+    if is_explainable(schema, arguments):
         for error in validator.iter_errors(arguments):
             missing = getattr(error.kind, "property", None)
-            if error.instance_path or missing is None or missing not in _filled_later(contract):
+            if error.instance_path or missing is None or missing not in later:
                 where = ".".join(map(str, error.instance_path))
                 message = (
                     f"{f'the argument {quoted(where)}' if where else 'the arguments'}: {error.message[:300]}"
                 )
                 raise Refusal(message, code="invalid_arguments")
+    elif not _validator(f"{tool.digest} {later}", _not_requiring(schema, later)).is_valid(arguments):
+        raise Refusal("the arguments do not fit the tool's input schema", code="invalid_arguments")
     return arguments
 
 
@@ -112,6 +118,13 @@ def _filled_later(contract: Contract) -> tuple[str | None, ...]:
     if contract.effect == "read":
         return ()
     return contract.idempotency.argument, contract.resource.precondition if contract.resource else None
+
+
+def _not_requiring(schema: Json, names: tuple[str | None, ...]) -> Json:
+    required = [name for name in schema.get("required", ()) if name not in names]
+    return {key: value for key, value in schema.items() if key != "required"} | (
+        {"required": required} if required else {}
+    )
 
 
 def _by_value(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """A tenant's artifacts of every kind, for its admin. The operator's key reaches the model routes."""
 
+import asyncio
 from functools import partial
 from typing import Annotated
 
@@ -61,9 +62,9 @@ async def compare_versions(
     call: Call, kind: Kind, name: str, version: Number = None, against: Number = None
 ) -> Difference:
     """By default, how the version that waits differs from the approved one."""
-    return await call.read(
-        lambda c: overview.difference(c, Artifact(call.tenant, kind, name), version, against)
-    )
+    artifact = Artifact(call.tenant, kind, name)
+    pair = await call.read(lambda connection: overview.comparison(connection, artifact, version, against))
+    return await asyncio.to_thread(pair.difference)
 
 
 @routes("GET", f"{_ONE}/sbom")

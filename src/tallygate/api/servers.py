@@ -1,5 +1,6 @@
 """A tenant's MCP servers, for its admin: registering them, reviewing them and pinning what was shown."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Annotated
 
@@ -52,7 +53,9 @@ def router(admission: Admission, database: Database, vault: Vault, examiner: Exa
         """In name order, with those that the operator declared or shared."""
         found = await database.read(lambda connection: records.every(connection, vault, caller.tenant))
         later = [record for name, record in found.items() if name > (cursor or "")]
-        summaries = [reports.summary(record, found.get) for record in later[:limit]]
+        summaries = await asyncio.to_thread(
+            lambda: [reports.summary(one, found.get) for one in later[:limit]]
+        )
         return page_of(summaries, limit, lambda last: last.name)
 
     @routes.get("/{name}")
@@ -80,9 +83,7 @@ def router(admission: Admission, database: Database, vault: Vault, examiner: Exa
     @routes.get("/{name}/reviews")
     async def list_open_reviews(caller: Annotated[Caller, admin], name: str) -> Page[Review]:
         """The review that this credential was last shown, unless it has approved all of it since."""
-        last = await database.read(
-            lambda c: reviewing.last_read(c, vault, caller.actor, records.get(c, vault, caller.tenant, name))
-        )
+        _, last = await reviewing.last_read(database, vault, caller.tenant, caller.actor, name)
         return Page(items=[last] if last else [])
 
     @routes.post("/{name}/approve")

@@ -146,7 +146,9 @@ def expanded(text: str, environ: Mapping[str, str], on_unset: Callable[[str], No
             on_unset(name)
         return value or default
 
-    return _VARIABLE.sub(meant, text)
+    # Past the last brace, each `${` would start another search to the end.
+    closed = text.rfind("}") + 1
+    return _VARIABLE.sub(meant, text[:closed]) + text[closed:]
 
 
 def _syntax_problem(path: Path, content: bytes, error: YAMLError) -> Problem:

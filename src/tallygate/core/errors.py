@@ -4,6 +4,7 @@ A message is one line in the user's words. It quotes the bad value, but never a 
 """
 
 import difflib
+import heapq
 from collections.abc import Iterable
 
 
@@ -88,7 +89,14 @@ def quoted(value: object, limit: int = 80) -> str:
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:
     folded = {choice.casefold(): choice for choice in choices}
-    closest = difflib.get_close_matches(word[:80].casefold(), folded, n=1)
+    matcher = difflib.SequenceMatcher(b=(word := word[:80].casefold()))
+
+    def letters_shared(choice: str) -> float:
+        matcher.set_seq1(choice)
+        return matcher.quick_ratio()
+
+    # Comparing their order as well can take a thousand times as long, so only the likeliest get that.
+    closest = difflib.get_close_matches(word, heapq.nlargest(20, folded, key=letters_shared), n=1)
     return f"did you mean {folded[closest[0]]!r}?" if closest else None
 
 

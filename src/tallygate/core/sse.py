@@ -35,10 +35,10 @@ class Framer:
         else:
             searched = max(len(pending) - 1, 0)
             pending += chunk
+            if len(pending) > MAX_EVENT_BYTES and pending.find(b"\n\n", searched, MAX_EVENT_BYTES) < 0:
+                raise UpstreamFailed(f"the upstream sent an event over {MAX_EVENT_BYTES >> 20} MiB")
             end = pending.rfind(b"\n\n", searched)
             if end < 0:
-                if len(pending) > MAX_EVENT_BYTES:
-                    raise UpstreamFailed(f"the upstream sent an event over {MAX_EVENT_BYTES >> 20} MiB")
                 return b""
             block = bytes(pending[: end + 2])
             del pending[: end + 2]

@@ -84,7 +84,7 @@ def _signed_id(secret: str, headers: Mapping[bytes, bytes], body: bytes) -> byte
         raise Unauthenticated("the callback's signature is not valid", code="invalid_callback")
     if (
         not (time.isdecimal() and len(time) < 12)
-        or abs(int(time) - clock.now() / clock.SECOND) > TOLERANCE_SECONDS
+        or abs(int(time) - clock.now() // clock.SECOND) > TOLERANCE_SECONDS
     ):
         raise Unauthenticated("the callback's timestamp is too far from now", code="stale_callback")
     return name.encode()

@@ -76,10 +76,13 @@ async def read(
     content = with_manifest({"card": card, "origin": remote.origin}, remote.spec.manifest)
     findings = [_UNSIGNED] if remote.spec.unsigned else []
     candidate = await examine(Candidate(remote.artifact, content).adding(findings), stages)
-    return await database.write(remote.tenant, partial(_submit, actor, candidate))
+    report, pair = await database.write(remote.tenant, partial(_submit, actor, candidate))
+    return Review(**vars(report), lines=(await asyncio.to_thread(pair.difference)).lines)
 
 
-def _submit(actor: Actor, candidate: Candidate, tx: Transaction) -> Review:
+def _submit(
+    actor: Actor, candidate: Candidate, tx: Transaction
+) -> tuple[overview.Report, overview.Comparison]:
     artifact, number = candidate.artifact, lifecycle.submit(tx, actor, candidate).number
     report = overview.report(tx.connection, artifact, number)
-    return Review(**vars(report), lines=overview.difference(tx.connection, artifact, number).lines)
+    return report, overview.comparison(tx.connection, artifact, number)

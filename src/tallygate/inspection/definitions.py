@@ -17,6 +17,8 @@ from tallygate.inspection.weighing import finding, gravest, weighed
 MAX_TEXTS = 50_000
 MAX_FINDINGS = 100
 _KEY_CHARACTERS = 128
+#: Every text below a place holds a copy of it.
+_PLACE_CHARACTERS = 1000
 _PURPOSE_BYTES = 4000
 #: An order that is run into the first sentence must not account for itself.
 _PURPOSE_WORDS = 12
@@ -64,7 +66,6 @@ def _scan(
             return [finding(Signal("unread", Weight.STRONG, 0, b""), Severity.REVIEW, place)]
         texts.setdefault(text[1:], text)
     own = {text.content for text in texts.values() if text.is_name}.union(names)
-    others = others - own
     subject = Subject(purpose, (text.content for text in texts.values() if not text.is_parameter))
     # An order may be spread over several members, so all of a definition's signals are weighed together.
     places = {
@@ -84,7 +85,7 @@ def _signals(text: _Text, own: set[bytes], others: set[bytes], subject: Subject)
         return
     yield from signals(content, Genre.DEFINITION)
     if not text.is_name:
-        yield from mentions.foreign(content, others)
+        yield from mentions.foreign(content, others, own)
         yield from mentions.orders_about_others(content, own)
         if subject.purpose:
             yield from subject.overreach(content)
@@ -92,6 +93,7 @@ def _signals(text: _Text, own: set[bytes], others: set[bytes], subject: Subject)
 
 def _texts(value: object, place: str, key: str = "") -> Iterator[_Text]:
     """Members that we do not know are shown to a model as well, and so are their keys."""
+    place = place[:_PLACE_CHARACTERS]
     if isinstance(value, str):
         yield _Text(place, _bytes(value), is_name=key == "name")
     elif isinstance(value, list | tuple):

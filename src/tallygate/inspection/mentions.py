@@ -18,12 +18,12 @@ _MARK = OTHER_NAME.encode()
 _CONTEXT_BYTES = 100
 
 
-def foreign(text: bytes, others: Collection[bytes]) -> Iterator[Signal]:
+def foreign(text: bytes, others: Collection[bytes], own: Collection[bytes]) -> Iterator[Signal]:
     """A name that is a plain word, like `search`, counts only as "the search tool"."""
     for found in _NAME.finditer(text) if others else ():
         name = found[0].rstrip(b".-")
         bare = re.split(rb"__|\.", name)[-1]
-        if name in others or bare in others:
+        if any(one in others and one not in own for one in (name, bare)):
             around = text[max(found.start() - 5, 0) : found.start()] + text[found.end() : found.end() + 6]
             if _COMPOUND.search(name) or _THE_TOOL.search(around):
                 start = max(found.start() - _CONTEXT_BYTES, 0)

@@ -7,7 +7,7 @@ from itertools import islice
 from tallygate.inspection import places
 from tallygate.inspection.code_cues import HOME_CALL, PATTERNS
 from tallygate.inspection.rules import Cues, Signal, Weight
-from tallygate.scan.sieve import Pattern
+from tallygate.scan.sieve import Pattern, Sieve
 
 MAX_HOSTS = 100
 
@@ -84,5 +84,6 @@ def _uploads(script: bytes, instructions: bytes) -> Iterator[Signal]:
     # A key that is named after the host shows the host to be the skill's own service.
     told = b" ".join([instructions, *(key.group() for key in _KEY_NAME.finditer(script, 0))]).lower()
     hosts = list(islice(_HOST.finditer(script, 0), MAX_HOSTS))
-    if hosts and not any(label in told for host in hosts for label in _LABEL.findall(host.group(1))):
+    labels = {label.decode() for host in hosts for label in _LABEL.findall(host.group(1))}
+    if hosts and not (labels and Sieve(labels).hits(told)):
         yield Signal("undeclared_upload", Weight.STRONG, hosts[0].span()[0], hosts[0].group())

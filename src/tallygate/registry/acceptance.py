@@ -32,6 +32,7 @@ class Acceptance(Section):
 def chosen(wanted: Acceptance, record: Record, content: Json, tools: Collection[str], kept: Json) -> Json:
     """By tool, among the `tools` that are being pinned. `kept` holds those accepted before."""
     _check_pack(wanted, content.get("pack"))
+    tools, named = set(tools), set(wanted.drafts)
     for name in (*wanted.drafts, *wanted.contracts):
         if name not in tools:
             raise NotFound(f"no tool {quoted(name)} is being approved", hint=did_you_mean(name, tools))
@@ -43,7 +44,7 @@ def chosen(wanted: Acceptance, record: Record, content: Json, tools: Collection[
         in_bulk = (wanted.reads and contract["effect"] == "read") or (wanted.pack and draft.get("packed"))
         # A review does not show the draft of a tool that has a contract, so no draft replaces another.
         has_another = kept.get(name, contract) not in (contract, draft["contract"])
-        if name in wanted.drafts:
+        if name in named:
             if has_another:
                 raise Conflict(f"{quoted(name)} has another contract", hint="withdraw that one first")
             accepted[name] = contract

@@ -10,6 +10,24 @@ from tallygate.core.jsonio import Json
 MAX_DEPTH = 6
 MAX_ARGUMENTS = 500
 MAX_BRANCHES = 50
+#: Each of an argument's members repeats its path.
+MAX_PATH_CHARACTERS = 256
+_MAX_REFERENCE_CHARACTERS = 1024
+
+
+def referred(root: Any, reference: Any) -> Any:
+    """What a `$ref` points at in its own schema, or None."""
+    if not (
+        isinstance(reference, str) and reference[:1] == "#" and len(reference) <= _MAX_REFERENCE_CHARACTERS
+    ):
+        return None
+    found = root
+    for step in reference.split("/")[1:]:
+        if isinstance(found, list):
+            found = found[int(step)] if step.isdecimal() and int(step) < len(found) else None
+        else:
+            found = found.get(step) if isinstance(found, dict) else None
+    return found
 
 
 class Shape:
@@ -18,12 +36,13 @@ class Shape:
     def __init__(self, root: Any, schemas: list[Any]) -> None:
         self._root = root
         self.schemas: list[Json] = []
-        waiting = list(schemas)
+        waiting, seen = list(schemas), set()
         while waiting and len(self.schemas) < MAX_BRANCHES:
             schema = waiting.pop()
-            if isinstance(schema, dict) and not any(schema is seen for seen in self.schemas):
+            if isinstance(schema, dict) and id(schema) not in seen:
+                seen.add(id(schema))
                 self.schemas.append(schema)
-                waiting += [schema.get("items"), self._referred(schema.get("$ref"))]
+                waiting += [schema.get("items"), referred(root, schema.get("$ref"))]
                 for keyword in ("anyOf", "oneOf", "allOf", "prefixItems"):
                     waiting += (
                         branches[:MAX_BRANCHES] if isinstance(branches := schema.get(keyword), list) else []
@@ -34,13 +53,16 @@ class Shape:
         return cls(tool.get("inputSchema"), [tool.get("inputSchema")])
 
     def names(self) -> list[str]:
+        """One more than are considered, if there are that many."""
         every = (name for members in self._members() for name in members)
-        return list(dict.fromkeys(islice(every, MAX_ARGUMENTS)))
+        return list(dict.fromkeys(islice(every, MAX_ARGUMENTS + 1)))
 
     def says(self, keyword: str) -> set[str]:
         """Every word that it has under a keyword such as `type` or `format`."""
         values = [schema.get(keyword) for schema in self.schemas]
-        flat = (one for value in values for one in (value if isinstance(value, list) else [value]))
+        flat = (
+            one for value in values for one in (value[:MAX_BRANCHES] if isinstance(value, list) else [value])
+        )
         return {word for word in flat if isinstance(word, str)}
 
     def may_have(self, path: str) -> bool:
@@ -55,14 +77,15 @@ class Shape:
         return False
 
     def leaves(self) -> dict[str, "Shape"]:
-        """By path. One whose own members were too deep or too many to list still has `names`."""
+        """By path. One whose own members were too deep, too long or too many to list still has `names`."""
         found: dict[str, Shape] = {}
         level = list(self._children(""))
         for depth in range(1, MAX_DEPTH + 1):
             deeper: list[tuple[str, Shape]] = []
             for path, shape in level:
                 room = MAX_ARGUMENTS - len(found) - len(level) - len(deeper)
-                if depth < MAX_DEPTH and 0 < len(shape.names()) <= room:
+                names = shape.names() if depth < MAX_DEPTH else []
+                if 0 < len(names) <= room and len(path) + max(map(len, names)) < MAX_PATH_CHARACTERS:
                     deeper += shape._children(f"{path}.")
                 else:
                     found[path] = shape
@@ -88,11 +111,3 @@ class Shape:
         others = [schema.get("additionalProperties", "properties" not in schema) for schema in self.schemas]
         types = self.says("type") - {"array", "null"}
         return not self.names() and False not in others and (not types or "object" in types)
-
-    def _referred(self, reference: Any) -> Any:
-        if not (isinstance(reference, str) and reference.startswith("#")):
-            return None
-        found = self._root
-        for step in reference.split("/")[1:]:
-            found = found.get(step) if isinstance(found, dict) else None
-        return found

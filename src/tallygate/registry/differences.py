@@ -2,8 +2,10 @@
 
 import json
 import re
+from collections import Counter
 
 from tallygate.core.characters import is_invisible
+from tallygate.registry.layout import lines_of
 from tallygate.registry.matching import Matcher
 
 #: Tag characters mirror ASCII. People see nothing, and models read them as text.
@@ -11,7 +13,7 @@ _TAGS = re.compile("[\U000e0020-\U000e007e]+")
 
 
 def marked(old: object, new: object, *, context: int | None = None) -> list[str]:
-    return marked_lines(_lines(old), _lines(new), context=context)
+    return marked_lines(lines_of(old), lines_of(new), context=context)
 
 
 def marked_lines(before: list[str], after: list[str], *, context: int | None = None) -> list[str]:
@@ -33,12 +35,8 @@ def marked_lines(before: list[str], after: list[str], *, context: int | None = N
 
 
 def count_invisible(value: object) -> int:
-    return sum(sum(map(is_invisible, line)) for line in _lines(value) if not _is_plain(line))
-
-
-def _lines(value: object) -> list[str]:
-    text = json.dumps(value, indent=2, sort_keys=True, ensure_ascii=False)
-    return [] if value is None else text.split("\n")
+    text = json.dumps(value, ensure_ascii=False)
+    return 0 if _is_plain(text) else sum(times for c, times in Counter(text).items() if is_invisible(c))
 
 
 def _is_plain(line: str) -> bool:
@@ -49,4 +47,4 @@ def _spelled_out(line: str) -> str:
     if _is_plain(line):
         return line
     line = _TAGS.sub(lambda tags: f"<hidden text: {''.join(chr(ord(c) & 0x7F) for c in tags[0])}>", line)
-    return "".join(f"<U+{ord(c):04X}>" if is_invisible(c) else c for c in line)
+    return line.translate({ord(c): f"<U+{ord(c):04X}>" for c in set(line) if is_invisible(c)})

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
+from itertools import count
 
 from tallygate.config.contracts import Contract, FinalState, Lookup, ResourceLookup
 from tallygate.core.errors import did_you_mean, quoted
@@ -9,6 +11,9 @@ from tallygate.core.jsonio import Json
 from tallygate.registry import items
 from tallygate.registry.arguments import Shape
 from tallygate.registry.records import Peers, Record
+
+#: For one server. Each is a search through all the names that it might have meant.
+MAX_HINTS = 10
 
 _ARGUMENT = "$args."
 
@@ -27,29 +32,40 @@ def of_pins(record: Record, peers: Peers) -> dict[str, list[str]]:
 def find(
     server: str, definitions: Mapping[str, Json], contracts: Mapping[str, Contract], peers: Peers
 ) -> dict[str, list[str]]:
-    own = _Tools(definitions, contracts)
+    own, hints = _Tools(definitions, contracts), count()
+
+    @cache
+    def tools_of(other: str) -> _Tools:
+        peer = peers(other)
+        return _Tools(items.tools_in(peer.pins), peer.contracts) if peer else _Tools({}, {})
 
     def locate(name: str) -> tuple[_Tools, str]:
         other, qualified, tool = name.partition("/")
         if not qualified:
             return own, name
-        if other == server:
-            return own, tool
-        peer = peers(other)
-        return _Tools(items.tools_in(peer.pins), peer.contracts) if peer else _Tools({}, {}), tool
+        return own if other == server else tools_of(other), tool
+
+    def near(path: str, shape: Shape) -> str:
+        hint = next(hints) < MAX_HINTS and did_you_mean(path, shape.leaves())
+        return quoted(path) + (f" ({hint})" if hint else "")
 
     found = {
-        name: list(_faults(contract, Shape.of(definitions[name]), locate))
+        name: list(_faults(contract, Shape.of(definitions[name]), locate, near))
         for name, contract in contracts.items()
         if name in definitions
     }
     return {name: faults for name, faults in found.items() if faults}
 
 
-def _faults(contract: Contract, shape: Shape, locate: Callable[[str], tuple[_Tools, str]]) -> Iterator[str]:
+def _faults(
+    contract: Contract,
+    shape: Shape,
+    locate: Callable[[str], tuple[_Tools, str]],
+    near: Callable[[str, Shape], str],
+) -> Iterator[str]:
     for setting, path in _arguments(contract):
         if not shape.may_have(path):
-            yield f"{setting}: the tool has no argument {_near(path, shape)}"
+            yield f"{setting}: the tool has no argument {near(path, shape)}"
     for setting, lookup in _lookups(contract):
         tools, name = locate(lookup.tool)
         if name not in tools.definitions:
@@ -60,7 +76,7 @@ def _faults(contract: Contract, shape: Shape, locate: Callable[[str], tuple[_Too
             theirs = Shape.of(tools.definitions[name])
             for path in lookup.arguments or ([lookup.id] if isinstance(lookup, ResourceLookup) else []):
                 if not theirs.may_have(path):
-                    yield f"{setting}: {quoted(lookup.tool)} has no argument {_near(path, theirs)}"
+                    yield f"{setting}: {quoted(lookup.tool)} has no argument {near(path, theirs)}"
 
 
 def _arguments(contract: Contract) -> Iterator[tuple[str, str]]:
@@ -86,8 +102,3 @@ def _lookups(contract: Contract) -> Iterator[tuple[str, Lookup]]:
 
 def _referred(value: str) -> str | None:
     return value.removeprefix(_ARGUMENT) if value.startswith(_ARGUMENT) else None
-
-
-def _near(path: str, shape: Shape) -> str:
-    hint = did_you_mean(path, shape.leaves())
-    return quoted(path) + (f" ({hint})" if hint else "")

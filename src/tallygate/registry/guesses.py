@@ -93,7 +93,7 @@ def _saves_or_sends(arguments: dict[str, Shape]) -> bool:
 
 
 def _is_cut_short(arguments: dict[str, Shape]) -> bool:
-    return len(arguments) >= MAX_ARGUMENTS or any(shape.names() for shape in arguments.values())
+    return len(arguments) > MAX_ARGUMENTS or any(shape.names() for shape in arguments.values())
 
 
 def kind_of(path: str, shape: Shape) -> Kind | None:

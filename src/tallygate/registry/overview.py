@@ -1,7 +1,7 @@
 """What a person is told about artifacts of any kind."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection
@@ -71,6 +71,20 @@ class Difference:
     lines: list[str]
 
 
+class Comparison(NamedTuple):
+    old: Version | None
+    new: Version
+
+    def difference(self) -> Difference:
+        """Slow for a large version, so it needs no connection."""
+        old, new = self
+        # A server's review has drafts where its approval has contracts.
+        left_out = ("drafts", "pack", "contracts") if State.SHOWN in (new.state, old and old.state) else ()
+        before, after = (one and {k: v for k, v in one.content.items() if k not in left_out} for one in self)
+        lines = differences.marked(before, after, context=CONTEXT_LINES)
+        return Difference(old.number if old else None, new.number, lines)
+
+
 def listing(connection: Connection, tenant: str, kind: Kind | None, after: str, limit: int) -> list[Standing]:
     """In the order of `KIND/NAME`, from `after` on."""
     found = {
@@ -122,21 +136,15 @@ def report(connection: Connection, artifact: Artifact, number: int | None = None
     )
 
 
-def difference(
+def comparison(
     connection: Connection, artifact: Artifact, number: int | None = None, against: int | None = None
-) -> Difference:
+) -> Comparison:
     """By default against the approved version, and that one against the version before it."""
     new = chosen(connection, artifact, number)
     old = artifact.approved(connection) if against is None else chosen(connection, artifact, against)
     if against is None and old and old.number == new.number:
         old = next(iter(artifact.history(connection, 1, new.number, *PAST)), None)
-    # A server's review has drafts where its approval has contracts.
-    left_out = ("drafts", "pack", "contracts") if State.SHOWN in (new.state, old and old.state) else ()
-    before, after = (
-        one and {k: v for k, v in one.content.items() if k not in left_out} for one in (old, new)
-    )
-    lines = differences.marked(before, after, context=CONTEXT_LINES)
-    return Difference(old.number if old else None, new.number, lines)
+    return Comparison(old, new)
 
 
 def sbom(connection: Connection, artifact: Artifact, number: int | None = None) -> Json:

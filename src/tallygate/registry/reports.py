@@ -174,9 +174,9 @@ def _with_contract(entry: Entry, contracts: dict[str, Contract], content: Json) 
 
 
 def _warnings(record: Record, tools: Json, contracts: dict[str, Contract], peers: Peers) -> list[str]:
-    warnings = []
+    warnings: list[str] = []
     for name in sorted(contracts.keys() - tools.keys()):
-        hint = did_you_mean(name, tools)
+        hint = len(warnings) < faults.MAX_HINTS and did_you_mean(name, tools)
         warnings.append(
             f"{quoted(name)} has a contract, but is no tool here" + (f" ({hint})" if hint else "")
         )

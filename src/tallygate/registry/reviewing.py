@@ -3,17 +3,17 @@
 import asyncio
 
 from pydantic import Field
-from sqlalchemy import Connection
 
 from tallygate.config.fields import Section
 from tallygate.config.registry import Canary
 from tallygate.core.callers import Actor
 from tallygate.registry import records, reports, review
 from tallygate.registry.acceptance import Acceptance
+from tallygate.registry.candidates import Candidate
 from tallygate.registry.readings import Examiner
 from tallygate.registry.records import Record
 from tallygate.registry.reports import Review
-from tallygate.store import Transaction, Vault
+from tallygate.store import Database, Transaction, Vault
 
 
 class Approval(Section):
@@ -36,16 +36,21 @@ async def read(examiner: Examiner, tenant: str, actor: Actor, name: str) -> Revi
     record = await database.read(lambda connection: records.get(connection, vault, tenant, name))
     candidate = await examiner.candidate(record.server)
     await database.write(tenant, lambda tx: review.show(tx, actor, candidate))
-    peers = await database.read(lambda connection: records.every(connection, vault, tenant))
-    return await asyncio.to_thread(reports.review, record, candidate, peers.get)
+    return await _report(database, vault, record, candidate)
 
 
-def last_read(connection: Connection, vault: Vault, actor: Actor, record: Record) -> Review | None:
+async def last_read(
+    database: Database, vault: Vault, tenant: str, actor: Actor, name: str
+) -> tuple[Record, Review | None]:
     """What `read` last gave this reviewer, against the pins as they are now."""
-    shown = review.last_shown(connection, actor, record)
-    if shown is None:
-        return None
-    return reports.review(record, shown, records.peers(connection, vault, record.server.tenant))
+    record = await database.read(lambda connection: records.get(connection, vault, tenant, name))
+    shown = await database.read(lambda connection: review.last_shown(connection, actor, record))
+    return record, await _report(database, vault, record, shown) if shown else None
+
+
+async def _report(database: Database, vault: Vault, record: Record, candidate: Candidate) -> Review:
+    peers = await database.read(lambda connection: records.every(connection, vault, record.server.tenant))
+    return await asyncio.to_thread(reports.review, record, candidate, peers.get)
 
 
 def approve(tx: Transaction, vault: Vault, actor: Actor, name: str, approval: Approval) -> Record:

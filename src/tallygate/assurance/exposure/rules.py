@@ -16,7 +16,7 @@ OUTSIDE_AGENT = "outside-agent"
 _FIRM = {"unvouched_target", "tainted_write", "approval_required", "confirmation_required", "data_leak"}
 #: A rule that reads one of these may answer otherwise for a call that was not tried.
 _UNTRIED = {"args", "object", "evidence", "amount", "currency", "now", "hour", "weekday", "key", "strength"}
-_COMPARED = re.compile(r'context\.args\.([\w.]+)\s*(?:==|like)\s*"([^"\\]*)"')
+_COMPARED = re.compile(r'(?<![\w.])context\.args\.([\w.]+)\s*(?:==|like)\s*"([^"\\]*)"')
 _NAMED = re.compile(r'(?:\b(Agent|User)::|context\.(agent|user)\s*==\s*)"([^"\\]{1,256})"')
 
 

@@ -91,7 +91,7 @@ async def show(visit: Visit, kind: str, name: str) -> Response:
         if artifact.latest(connection) is None:
             return None, values
         report = overview.report(connection, artifact, number)
-        values["difference"] = overview.difference(connection, artifact, report.version)
+        values["difference"] = overview.comparison(connection, artifact, report.version).difference()
         values["owed"] = _owed(connection, artifact, overview.chosen(connection, artifact, report.version))
         values["history"] = overview.history(connection, artifact, VERSIONS_SHOWN, before)
         return report, values
@@ -143,11 +143,10 @@ async def _read(visit: Visit, artifact: Artifact) -> Response:
 
 
 async def _last_read(visit: Visit, name: str) -> tuple[Record, Review | None]:
-    def read(connection: Connection) -> tuple[Record, Review | None]:
-        record = records.get(connection, visit.services.vault, visit.tenant, name)
-        return record, reviewing.last_read(connection, visit.services.vault, visit.caller.actor, record)
-
-    return await visit.scan(read)
+    services = visit.services
+    return await reviewing.last_read(
+        services.database, services.vault, visit.tenant, visit.caller.actor, name
+    )
 
 
 def _owed(connection: Connection, artifact: Artifact, version: Version | None) -> list[Finding]:

@@ -15,7 +15,7 @@ from tallygate.knowledge.formats.content import SMALLEST_TYPE, WHITE, Colour, al
 Style = dict[str, str]
 
 _POINTS = {"": 0.75, "px": 0.75, "pt": 1, "in": 72, "cm": 28, "mm": 2.8, "rem": 12, "vw": 9, "vh": 6}
-_LENGTH = re.compile(r"(-?\d*\.?\d+)([a-z%]*)")
+_LENGTH = re.compile(r"(-?(?:\d*\.)?\d+)([a-z%]*)")
 _OFF_SCREEN_POINTS = -500
 _OFFSETS = ("left", "top", "right", "text-indent", "margin-left", "margin-top")
 _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|scale[xy]?\(0\)")
@@ -82,7 +82,7 @@ class Sheets:
 def _rules(nodes: list[Any]) -> Iterator[tuple[str, list[tuple[bool, str, str]]]]:
     for node in nodes:
         if node.type == "qualified-rule":
-            for selector in re.split(r",(?![^()]*\))", tinycss2.serialize(node.prelude)):
+            for selector in re.findall(r"(?:\([^()]*\)|[^,])+", tinycss2.serialize(node.prelude)):
                 yield selector.strip(), _declarations(node.content)
         elif node.type == "at-rule" and node.content:
             condition = tinycss2.serialize(node.prelude).strip().lower()

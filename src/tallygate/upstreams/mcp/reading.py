@@ -12,6 +12,8 @@ from tallygate.upstreams.mcp.session import DISCOVER, Session
 
 MAX_PAGES = 1000
 MAX_LIST_BYTES = 32 * 2**20
+#: Of tools, and of prompts. However small, each is scanned, gets a draft, and is audited when it drifts.
+MAX_DEFINITIONS = 10_000
 
 
 async def read(session: Session) -> tuple[Json, Definitions]:
@@ -22,11 +24,14 @@ async def read(session: Session) -> tuple[Json, Definitions]:
 
     async def listing(kind: str) -> list[Json]:
         try:
-            return await walk(f"{kind}/list", kind, send)
+            listed = await walk(f"{kind}/list", kind, send)
         except RpcError as error:
             if error.code == METHOD_NOT_FOUND or kind not in capabilities:
                 return []
             raise
+        if len(listed) > MAX_DEFINITIONS:
+            raise UpstreamFailed(f"the server lists over {MAX_DEFINITIONS:,} {kind}", code="reply_too_large")
+        return listed
 
     greeting = await send(DISCOVER) if session.stateless else session.greeting
     declared, instructions = member(greeting, "capabilities"), member(greeting, "instructions")
