@@ -51,7 +51,7 @@ def hurried(probe):
     return run
 
 
-def timed(probe, margin=0.01):
+def timed(probe, margin=0.002):
     """At the figure itself a timer and its rival are due together."""
     return Near(hurried(probe), margin)
 

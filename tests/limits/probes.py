@@ -37,8 +37,19 @@ class Near(NamedTuple):
     margin: float
 
 
+class Past(NamedTuple):
+    """Tried at the figure itself, and less than a whole unit past it."""
+
+    probe: Callable
+    step: float
+
+
 def names(n):
     return [f"n{number}" for number in range(n)]
+
+
+def requiring(**properties):
+    return {"type": "object", "properties": properties, "required": [*properties]}
 
 
 def nested(n):
@@ -117,8 +128,8 @@ def run(order):
     return sending("POST /runs", order)
 
 
-def a_hosted_run(party, model):
-    declare(party.gateway, party.name, clerk={"instructions": "Help.", "model": model})
+def a_hosted_run(party, model, **settings):
+    declare(party.gateway, party.name, clerk={"instructions": "Help.", "model": model, **settings})
     party.key = party.gateway.key(party.name, *Scope, users=[party.user], agents=["clerk"])
     return party.ok("POST", "/runs", {"agent": "clerk", "input": "Hi"})["id"]
 

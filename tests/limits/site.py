@@ -17,7 +17,7 @@ from tests.support.gateway import bearer
 class Site:
     def __init__(self):
         self.url = None
-        self.app = web.Application()
+        self.app = web.Application(client_max_size=2**23)
         self.app.router.add_route("*", "/{place}{rest:.*}", self._answer)
         self._handlers = {}
 
@@ -58,8 +58,9 @@ def an_agent(party, answer):
     return name
 
 
-def reviewing_a_server(party, url, **settings):
-    party.ok("POST", "/servers", {"name": (name := unique("server")), "url": url, **settings})
+def reviewing_a_server(party, url, name=None, **settings):
+    name = name or unique("server")
+    party.ok("POST", "/servers", {"name": name, "url": url, **settings})
     return party.send("POST", f"/servers/{name}/review")
 
 
@@ -68,8 +69,8 @@ def reviewing_with_tokens(party, url):
     return reviewing_a_server(party, party.world.upstreams.new().url, auth=auth)
 
 
-def mcp_server(party, *, pages=1, size=0, before_listing=None):
-    """`size` is that of its greeting."""
+def mcp_server(party, *, pages=1, size=0, before_listing=None, tools=(), result=None):
+    """`size` is that of its greeting. `result` gives that of each call."""
 
     async def handle(request):
         asked = await request.json() if request.method == "POST" else {}
@@ -83,7 +84,9 @@ def mcp_server(party, *, pages=1, size=0, before_listing=None):
             if before_listing:
                 await before_listing()
             page = int(asked.get("params", {}).get("cursor", 1))
-            answer = {"result": {"tools": []} | ({"nextCursor": str(page + 1)} if page < pages else {})}
+            answer = {"result": {"tools": tools} | ({"nextCursor": str(page + 1)} if page < pages else {})}
+        elif asked["method"] == "tools/call":
+            answer = {"result": result()}
         text = json.dumps({"jsonrpc": "2.0", "id": asked["id"], **answer})
         return as_json(text.ljust(size if asked["method"] == "initialize" else 0))
 

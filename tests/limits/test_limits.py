@@ -9,9 +9,10 @@ import pytest
 
 from tallygate.core.errors import Refusal
 from tests.limits import manual
-from tests.limits.probes import Near
+from tests.limits.probes import Near, Past
 from tests.limits.rows import (
     browsers,
+    calls,
     control,
     counts,
     crowds,
@@ -22,6 +23,7 @@ from tests.limits.rows import (
     framed,
     histories,
     notes,
+    reviews,
     samples,
     skills,
     times,
@@ -34,6 +36,7 @@ from tests.support.offline import offline
 FIGURES = dict(manual.figures())
 GROUPS = {
     "sizes": doors.PROBES | control.PROBES | upstreams.PROBES,
+    "checks": calls.PROBES | reviews.PROBES,
     "counts": counts.PROBES,
     "local": files.PROBES | direct.PROBES | flow.PROBES,
     "objects": ChainMap(
@@ -75,9 +78,10 @@ def outcome(probe, party, n):
 
 def mistakes(probe, party, figure):
     """A refusal must give the figure, which also shows that it has no other cause. An expiry need not."""
-    probe, margin = probe if isinstance(probe, Near) else (probe, 0)
+    at = figure - probe.margin if isinstance(probe, Near) else figure
+    probe, margin = probe if isinstance(probe, Near | Past) else (probe, 0)
     spellings = f"{figure}|{figure:,}|{figure / 2**10:g} KiB|{figure / 2**20:,g} MiB|{figure / 86_400:g} days"
-    for n, expected in ((figure - margin, "served"), (figure + (margin or 1), "refused")):
+    for n, expected in ((at, "served"), (figure + (margin or 1), "refused")):
         verdict, words = outcome(probe, party, n)
         if (
             verdict == "refused"

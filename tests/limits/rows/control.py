@@ -4,7 +4,8 @@ import json
 
 from tallygate.api.servers import NewServer
 from tallygate.core.callers import COMMAND_LINE
-from tallygate.registry import lifecycle
+from tallygate.core.findings import Finding, Severity
+from tallygate.registry import Artifact, Candidate, Kind, lifecycle
 from tallygate.skills import MANIFEST
 from tallygate.skills.trial import TESTS
 from tests.console.people import Person
@@ -23,7 +24,6 @@ from tests.limits.probes import (
     tool_call,
     uploading,
 )
-from tests.limits.rows.direct import candidate
 from tests.skills.support import files_of, zipped
 from tests.support.gateway import bearer
 
@@ -107,10 +107,11 @@ def canary(kind):
 
 
 def overriding(party, n):
-    blocked = candidate(party, ["a"])
+    artifact = Artifact(party.name, Kind.REMOTE_AGENT, unique("remote"))
+    blocked = Candidate(artifact, {}).adding([Finding("made_up", Severity.BLOCK, "a", "made up")])
     with party.gateway.installation.database.transaction(party.name) as tx:
         decision = {"digest": lifecycle.submit(tx, COMMAND_LINE, blocked).digest, "override": "a" * n}
-    return party.send("POST", f"/registry/remote_agent/{blocked.artifact.name}/approve", decision)
+    return party.send("POST", f"/registry/remote_agent/{artifact.name}/approve", decision)
 
 
 def skill_tests(text):
@@ -186,6 +187,9 @@ PROBES = {
         "a.txt", lambda n: b"refunding " * (n // 10 - 1) + b"a" * (10 + n % 10)
     ),
     "knowledge: Pages of a PDF": document("a.pdf", lambda n: pdf(line("Hi", 700), *[""] * (n - 1))),
+    "knowledge: A passage": lambda party, n: (
+        document("a.txt", lambda _: b"a" * n)(party, n).json()["passages"] == 1
+    ),
     "knowledge: Users, or agents, who may read a document": sending(
         "PATCH /knowledge/documents/{}", lambda n: {"users": names(n)}, knowledge.a_document
     ),

@@ -28,6 +28,13 @@ def chat_values(party, n):
     return party.send("POST", "/v1/chat/completions", CHAT | {"filler": [0] * (n - marks + 1)})
 
 
+def batch_of_pings(party, n):
+    greeting = hub.rpc("initialize", protocolVersion="2025-03-26")["json"]
+    session = party.send("POST", "/mcp", greeting, headers=hub.ACCEPT).headers["mcp-session-id"]
+    pings = [hub.rpc("ping")["json"] | {"id": number} for number in range(n)]
+    return party.send("POST", "/mcp", pings, headers={"mcp-session-id": session})
+
+
 def a2a_call(method, params):
     """`params` is a function of `n` and a task's id."""
 
@@ -142,6 +149,7 @@ PROBES = {
     "tools: A request's `id`": lambda party, n: party.send(
         "POST", "/mcp", hub.rpc("ping")["json"] | {"id": "a" * n}, headers=hub.ACCEPT
     ),
+    "tools: Messages in a client's batch": batch_of_pings,
     "tools: Resource subscriptions of a client": listening(
         lambda n: [f"file:///{name}" for name in names(n)]
     ),

@@ -1,5 +1,6 @@
 """What commands take: the config file, other files that people write, and arguments."""
 
+import json
 import re
 
 from tallygate.threats.loading import BUILT_IN
@@ -61,6 +62,22 @@ def requirements(text):
     return lambda party, n: sbom(party, saved(party, "requirements.txt", text(n)))
 
 
+def listed_findings(party, n):
+    done = command(party, "supply", "check", saved(party, "requirements.txt", "a b\n" * n), "--json")
+    return [one["rule"] for one in json.loads(done.stdout)["findings"]].count("unreadable_dependencies") == n
+
+
+def dataset(text):
+    """The file is read first, and the command then ends at a model that there is not."""
+
+    def probe(party, n):
+        path = saved(party, "a.csv", text(n))
+        done = command(party, "eval", "run", path, "--model", "none", "--budget", "1", "--tenant", party.name)
+        return "'none'" in done.stderr or done
+
+    return probe
+
+
 def threat_model(party, n):
     text = re.sub(r"(?m)^(\s+title:) .*", rf"\1 {'a' * n}", BUILT_IN.read_text(), count=1)
     return command(party, "threats", "diagram", saved(party, "threats.yaml", text))
@@ -80,6 +97,12 @@ PROBES = {
     ),
     "configuration: The file": config(lambda n: "tenants: {}\n#".ljust(n)),
     "configuration: Values in the file, with anchors expanded": config(anchored),
+    "evals: Labels that are listed for the model, or scored one by one": dataset(
+        lambda n: "input,label\n" + "".join(f"{name},{name}\n" for name in names(n))
+    ),
+    "evals: The row that holds a table's header": dataset(
+        lambda n: "title\n" * (n - 1) + "input,label\na,b\n"
+    ),
     "guard: Entries in `hosts`, `resource_prefixes` or `canary_words`": tenant(
         lambda n: {"guard": {"replies": {"canary_words": names(n)}}}
     ),
@@ -106,6 +129,7 @@ PROBES = {
     "supply-chain: Parts of a dotted TOML key": lambda party, n: sbom(
         party, saved(party, "pyproject.toml", ".".join("a" * n) + " = 1")
     ),
+    "supply-chain: Findings listed": listed_findings,
     "switches: A target": tenant(
         lambda n: {"alerts": {"trips": [{"alert": "denials", "stop": "tool", "target": "a/".ljust(n, "a")}]}}
     ),

@@ -16,19 +16,12 @@ from tallygate.core.decisions import Verdict
 from tallygate.demo import web
 from tallygate.demo.tickets import Tickets
 from tallygate.doors.mcp.bulletin import Bulletin
-from tallygate.knowledge.splitting import split
-from tallygate.models.screening import Screener
-from tallygate.policy import recording
 from tallygate.runtime.events import Message
 from tallygate.runtime.player import Player
 from tallygate.upstreams.mcp.notes import Sealer
-from tallygate.upstreams.mcp.reading import walk
 from tests.approvals.asking import Agent
-from tests.guard.test_streams import WORDINGS, screen_for
 from tests.limits.hurry import after, hurried
 from tests.limits.probes import Near, configure, names, transaction
-from tests.models.test_stream import sort
-from tests.policy import queries
 from tests.support.gateway import bearer
 
 _RESERVING = """
@@ -75,24 +68,6 @@ def page_goes_on(party, n):
         return len(agent.approvals.desk.page(tx.connection, operator(party.name), None, None, 2)[0]) == 2
 
 
-def _events(delta, n):
-    """One event of a chat stream, and then comments, `n` bytes in all."""
-    yield (first := b"data: %b\n\n" % jsonio.encode({"choices": [{"index": 0, "delta": delta}]}))
-    whole, rest = divmod(n - len(first), 2**20)
-    yield from (b":".ljust(size - 2) + b"\n\n" for size in [2**20] * whole + [rest])
-
-
-def undecided(_, n):
-    screener = Screener(screen_for({"secrets": "mask"}), WORDINGS["chat"])
-    sent = sum(len(screener.feed(event, b"")) for event in _events({"content": "AKIA"}, n))
-    return (sent, len(screener.finish())) == (0, n)
-
-
-def held_back(_, n):
-    _, sorter, _ = sort("chat", *_events({"tool_calls": [{"index": 0, "function": {"name": "pay"}}]}, n))
-    return len(sorter.finish()) == n
-
-
 async def notices(party, n):
     installation = party.gateway.installation
     here, there = (
@@ -116,29 +91,17 @@ async def ticket(*, held=0, size=0):
         return await client.post("/tickets", content=b'{"text": "Hi"}'.ljust(size), headers=headers)
 
 
-def recorded(_, n):
-    query = queries.call({"a": "a" * (n - len('["a",""]'))})
-    return not recording.decode(recording.encode(query)).omitted
-
-
 PROBES = {
     "agents: A run's request to its model": hurried(model_request),
     "approvals: A question in a client's dialog": hurried(dialog),
     "approvals: A page of the list": page_goes_on,
     "demo: Tickets, which are kept in memory": hurried(lambda _, n: ticket(held=n - 1)),
     "demo: A request to the shop": hurried(lambda _, n: ticket(size=n)),
-    "guard: Events that wait for a decision": undecided,
     "knowledge: Memory for reading a file": Near(
         lambda _, n: run(
             [sys.executable, "-c", _RESERVING, str(n)], capture_output=True, text=True, check=False
         ),
         100 * 2**20,
     ),
-    "models: Tool calls that are held back from a stream": held_back,
     "tools: Notices of a tenant that pass between workers in a tenth of a second": hurried(notices),
-    "tools: One list of a server": hurried(
-        lambda _, n: walk("tools/list", "tools", after(0, {"tools": [{"a": "a" * (n - len('[{"a":""}]'))}]}))
-    ),
-    "knowledge: A passage": lambda _, n: len(list(split("a" * n))) == 1,
-    "policy: Arguments kept for explain and replay": recorded,
 }

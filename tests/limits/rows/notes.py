@@ -17,7 +17,7 @@ from tallygate.upstreams.mcp.notes import Sealer
 from tests.isolation.cases.runs import a_run
 from tests.isolation.world import unique
 from tests.limits.hurry import hurried, timed
-from tests.limits.probes import names, transaction
+from tests.limits.probes import Past, names, transaction
 
 
 def _store(party):
@@ -100,5 +100,5 @@ PROBES = {
     "providers: Turns of one conversation that get theirs back": hurried(
         lambda party, n: thought(party, count=n)
     ),
-    "runs: A run's record is kept, after it expires, for": timed(expired_run),
+    "runs: A run's record is kept, after it expires, for": Past(hurried(expired_run), 0.002),
 }

@@ -9,11 +9,9 @@ from tallygate.assurance import wire
 from tallygate.assurance.agent import Agent
 from tallygate.assurance.exposure import surveys, ways
 from tallygate.config.contracts import Contract
-from tallygate.config.supply_chain import SupplyChain
 from tallygate.config.tenants import TenantSettings
 from tallygate.knowledge import ranking
 from tallygate.observing.drafts import MIN_RUNS, Seen
-from tallygate.supply.examination import Subject, examine
 from tests.limits.hurry import after, hurried
 from tests.limits.probes import names, transaction
 from tests.policy import queries
@@ -100,13 +98,4 @@ PROBES = {
     ),
     "redteam: An outside agent's turns for a request": hurried(lambda _, n: conversing(turns=n)),
     "redteam: An outside agent's reply": hurried(lambda _, n: conversing(tokens=n)),
-    "supply-chain: Findings listed": lambda _, n: (
-        [
-            f.rule
-            for f in examine(
-                Subject("a", "0" * 64, files={"requirements.txt": b"a b\n" * n}), SupplyChain()
-            ).findings
-        ].count("unreadable_dependencies")
-        == n
-    ),
 }

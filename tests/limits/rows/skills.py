@@ -9,16 +9,14 @@ from unittest.mock import patch
 from sqlalchemy import func, literal
 
 from tallygate import sandbox
-from tallygate.config.manifests import Permissions
 from tallygate.config.sandbox import Profile
 from tallygate.core.callers import COMMAND_LINE
 from tallygate.registry import Artifact, Candidate, Kind
 from tallygate.sandbox import process, usage
-from tallygate.skills import attempts, records, trial
-from tallygate.skills.loading import Bundle, unpack
-from tallygate.skills.review import changes
+from tallygate.skills import records, trial
+from tallygate.skills.loading import unpack
 from tests.limits.hurry import after, timed
-from tests.limits.probes import Near, names, skill, transaction
+from tests.limits.probes import Near, skill, transaction
 
 
 async def faults(script):
@@ -69,12 +67,5 @@ PROBES = {
     "skills: One such test": running("test_failed", ""),
     "skills: A trial start of a script": running("script_stopped", "--help"),
     "skills: Tests and starts begin within": timed(starting_after),
-    "skills: Output of each": lambda _, n: not asyncio.run(faults(f"head -c {n} /dev/zero")),
-    "skills: Attempts to connect or write that are noted for each": lambda _, n: (
-        len(list(attempts.findings("a.sh", "", dict.fromkeys(names(n)), Permissions()))) == n
-    ),
     "sandbox: Files in the throw-away folders": files_made,
-    "skills: Text in a review": lambda _, n: (
-        "too long" not in changes(Bundle({}), Bundle({"a.md": b"a" * (n - 1) + b"\n"}))[-1]
-    ),
 }

@@ -15,6 +15,7 @@ from tests.limits.probes import (
     Near,
     call_back,
     configure,
+    once,
 )
 from tests.limits.rows.upstreams import answering
 from tests.limits.site import (
@@ -123,6 +124,18 @@ def slow(ask, answer):
     return probe
 
 
+def to_the_second(probe):
+    """For a time that is sent in whole seconds. It is tried again if a new second began meanwhile."""
+
+    def within_one(party, n):
+        while True:
+            second, answer = clock.now() // clock.SECOND, probe(party, n)
+            if second == clock.now() // clock.SECOND:
+                return answer
+
+    return within_one
+
+
 def slow_server(party, n):
     delays = [n]
 
@@ -135,7 +148,9 @@ def slow_server(party, n):
 
 PROBES = {
     "a2a: Reading a card": Near(slow(reviewing_an_agent, cards_of), 8),
-    "a2a: A signed callback's clock may differ by": Near(lambda party, n: call_back(party, age=n), 20),
+    "a2a: A signed callback's clock may differ by": to_the_second(
+        lambda party, n: call_back(party, age=n).is_success
+    ),
     "approvals: From signing in on the page to answering": Near(lasting(review_page), 20),
     "console: A link": Near(lasting(console_link), 20),
     "console: A session": Near(lasting(console_session), 20),
@@ -149,8 +164,8 @@ PROBES = {
     "tenants: The last keys are trusted while the provider is down for": Near(
         lasting(after_the_provider(Issuer.go_down)), 20
     ),
-    "tenants: The provider's clock may be ahead by": Near(
-        lambda party, n: signs_in(party, Issuer(party).token(nbf=clock.now() // 1000 + n)), 10
+    "tenants: The provider's clock may be ahead by": to_the_second(
+        lambda party, n: signs_in(party, once(Issuer, party).token(nbf=clock.now() // 1000 + n))
     ),
     "local-tools: A function's running time": Near(running_function, 20),
     "runs: A tool call's id leads back to its run for": Near(lasting(answered_call), 20),

@@ -9,6 +9,7 @@ from tests.a2a.team import Wire, message
 from tests.limits.probes import (
     CHAT,
     a_hosted_run,
+    configure,
     names,
 )
 from tests.limits.site import (
@@ -25,6 +26,9 @@ from tests.limits.site import (
 from tests.support import wire
 from tests.support.gateway import bearer
 from tests.support.provider import Call, Turn
+
+_FINISH = b'data: {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}\n\n'
+_ENDING = _FINISH + b"data: [DONE]\n\n"
 
 
 def card(answer):
@@ -96,6 +100,28 @@ def models_reply(party, n):
     return party.send("POST", "/v1/chat/completions", CHAT | {"model": answering(party, Turn(), size=n)})
 
 
+def _events(delta, n):
+    """One event of a chat stream, and then comments, `n` bytes in all."""
+    yield (first := b"data: %b\n\n" % json.dumps({"choices": [{"index": 0, "delta": delta}]}).encode())
+    whole, rest = divmod(n - len(first), 2**20)
+    yield from (b":".ljust(size - 2) + b"\n\n" for size in [2**20] * whole + [rest])
+
+
+def streaming(events, **settings):
+    """Whether all of a model's stream arrives."""
+
+    def probe(party, n):
+        async def handle(_):
+            return web.Response(body=b"".join([*events(n), _ENDING]), content_type="text/event-stream")
+
+        configure(party, **settings)
+        party.site.serve(handle, "v1")
+        answer = party.send("POST", "/v1/chat/completions", CHAT | {"model": "site", "stream": True})
+        return b"[DONE]" in answer.content[-100:] and len(answer.content) >= n - 2**20
+
+    return probe
+
+
 def _calling(n):
     return Turn(calls=[Call("look", {"at": name}) for name in names(n)])
 
@@ -129,6 +155,15 @@ PROBES = {
         lambda n: json.dumps({"access_token": "fake-token", "refresh_token": "r" * n})
     ),
     "egress: Redirects for one request": redirects,
+    "egress: One event of a stream": streaming(lambda n: [b":".ljust(n - 2), b"\n\n"]),
+    "guard: Events that wait for a decision": streaming(
+        lambda n: _events({"content": "AKIA"}, n - len(_FINISH)), guard={"replies": {"secrets": "mask"}}
+    ),
+    "models: Tool calls that are held back from a stream": streaming(
+        lambda n: _events(
+            {"tool_calls": [{"index": 0, "id": "c", "function": {"name": "pay"}}]}, n - len(_ENDING)
+        )
+    ),
     "tenants: A provider's document": lambda party, n: signs_in(party, Issuer(party, size=n).token()),
     "tenants: A token": long_token,
     "local-tools: Tool calls in one reply": calls_in_a_reply,

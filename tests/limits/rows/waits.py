@@ -35,7 +35,7 @@ from tallygate.upstreams.mcp.pool import Pool
 from tallygate.upstreams.mcp.protocol import RpcError
 from tallygate.upstreams.mcp.session import Session
 from tests.limits.hurry import after, hurried, timed
-from tests.limits.probes import Near
+from tests.limits.probes import Near, Past
 from tests.limits.site import as_json
 from tests.support.network import FakeNetwork
 
@@ -200,7 +200,7 @@ async def idle_session(party, n):
 
 
 PROBES = {
-    "a2a: Waiting for a hosted agent's reply": timed(hosted_reply),
+    "a2a: Waiting for a hosted agent's reply": Past(hurried(hosted_reply), 0.002),
     "approvals: One attempt at a webhook": timed(
         lambda _, n: webhook.post(slow_egress(n, b"ok"), "https://a.test", PUBLIC, b"", {})
     ),
@@ -210,16 +210,16 @@ PROBES = {
     "knowledge: Reading a file": timed(reading(None)),
     "knowledge: Reading a file with OCR": timed(reading("eng")),
     "knowledge: The malware scan": timed(scanning),
-    "redteam: Waiting for what is expected": timed(expecting, margin=0.5),
+    "redteam: Waiting for what is expected": Past(hurried(expecting), 0.5),
     "redteam: One case": timed(playing),
     "scanning: One such question": timed(judging),
     "side-effects: Waiting for a duplicate or for a free slot": timed(behind_another_call, margin=0.5),
     "telemetry: Waiting for the collector when stopping": Near(flushing, 1),
-    "tools: Waiting for that answer": timed(answering),
+    "tools: Waiting for that answer": Past(hurried(answering), 0.002),
     "tools: The same for a process": timed(greeting),
     "capacity: Waiting in a line that has overflowed or lasted": timed(partial(in_line, overflowed=True)),
     "models: A provider's `Retry-After`": hurried(barred),
-    "policy: CPU for one tenant's rules and evidence on tool calls, in each worker": Near(deciding, 0.01),
+    "policy: CPU for one tenant's rules and evidence on tool calls, in each worker": Past(deciding, 0.002),
     "registry: Playing a version's cases": timed(playing_cases),
     "tools: Waiting for one server in a list at `/mcp`": timed(listing),
     "tools: An idle process or server session": hurried(idle_session),
