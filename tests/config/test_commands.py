@@ -41,3 +41,8 @@ def test_init_sends_a_key_where_serve_sent_it(tmp_path):
     env = {"OPENAI_API_KEY": "sk-fake", "OPENAI_BASE_URL": "http://127.0.0.1:9/v1"}
     Gateway(tmp_path, env=env).cli("init")
     assert load(tmp_path / "tallygate.yaml", env).providers["openai"].base_url == env["OPENAI_BASE_URL"]
+
+
+def test_init_says_which_address_it_could_not_know(tmp_path):
+    said = Gateway(tmp_path, env={"OPENAI_API_KEY": "sk-fake"}).run("init").stdout
+    assert "ANTHROPIC_BASE_URL" in said and "OPENAI_BASE_URL" not in said

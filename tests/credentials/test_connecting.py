@@ -59,6 +59,13 @@ async def test_a_state_works_once_and_only_for_its_server(team, provider, crm, b
     assert len(provider.requests) == 1
 
 
+async def test_a_providers_refusal_is_named_only_in_standard_words(team, crm, browser):
+    for error, is_shown in (("invalid_scope", True), ("call_this_number", False)):
+        back = httpx2.URL(consent(browser, team.key("alice")))
+        page = browser.get(back.copy_remove_param("code").copy_add_param("error", error))
+        assert (page.status_code, error in page.text) == (403, is_shown)
+
+
 async def test_a_sign_in_that_is_passed_on_attaches_nothing(team, gateway, provider, crm, browser):
     back = consent(browser, team.key("mallory"))
     browser.cookies.clear()

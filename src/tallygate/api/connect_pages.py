@@ -52,7 +52,12 @@ def router(admission: Admission, targets: Targets, connections: Connections, ref
 
     @routes.get("/{tenant}/{server}/callback")
     async def come_back(
-        request: Request, tenant: _Name, server: _Name, state: str = "", code: str | None = None
+        request: Request,
+        tenant: _Name,
+        server: _Name,
+        state: str = "",
+        code: str | None = None,
+        error: str = "",
     ) -> Response:
         try:
             target = await targets.get(tenant, server)
@@ -63,7 +68,7 @@ def router(admission: Admission, targets: Targets, connections: Connections, ref
             return browser.refusal_page(stale())
         secret = request.cookies.get(_cookie(server, await connections.over_https()), "")
         try:
-            confirmation = await connections.come_back(target, state, code, secret)
+            confirmation = await connections.come_back(target, state, code, secret, error)
         except Refusal as refusal:
             await refusals.record(tenant, ANONYMOUS, "connection.create", refusal.code, resource=server)
             return browser.refusal_page(refusal)

@@ -59,7 +59,7 @@ CASES = [
         "GET /connect/{tenant}/{server}/callback",
         None,
         a_callback,
-        {"params": {"state": "guessed", "code": "guessed"}},
+        {"params": {"state": "guessed", "code": "guessed", "error": "access_denied"}},
         f"/connect/{ID}/callback",
         status=400,
     ),

@@ -20,6 +20,7 @@ from tallygate.core.errors import Forbidden, NotFound, Refusal, quoted
 from tallygate.store import Database, Transaction, Vault
 from tallygate.upstreams.credentials import marks
 from tallygate.upstreams.credentials.broker import Broker, user_of
+from tallygate.upstreams.credentials.provider import STANDARD_ERRORS
 from tallygate.upstreams.credentials.signer import digest
 from tallygate.upstreams.credentials.token import Token
 from tallygate.upstreams.credentials.tokens import TOPIC, Place
@@ -66,7 +67,9 @@ class Connections:
         }
         return page._replace(query=urlencode(query)).geturl()
 
-    async def come_back(self, target: Target, state: str, code: str | None, browser: str) -> str | None:
+    async def come_back(
+        self, target: Target, state: str, code: str | None, browser: str, error: str
+    ) -> str | None:
         """Returns the confirmation code, or None if the account is connected without one."""
         auth = _oauth(target)
         place = self._broker.profile(target).place(state.partition(".")[0])
@@ -80,7 +83,12 @@ class Connections:
                 hint="begin again in this one",
             )
         if not code:
-            raise Forbidden("the provider did not grant access", code="consent_refused")
+            cause = f": {error}" if error in STANDARD_ERRORS else ""
+            raise Forbidden(
+                f"the provider did not grant access{cause}",
+                code="consent_refused",
+                hint="if you did not decline, have the server's auth settings checked, such as its scopes",
+            )
         answer = await self._broker.provider(target, auth).token(
             {
                 "grant_type": "authorization_code",

@@ -18,7 +18,7 @@ PROVIDER_SECONDS = 15
 MAX_ANSWER_BYTES = 256 * 2**10
 MAX_TOKEN_LENGTH = 16 * 2**10
 
-_STANDARD_ERRORS = frozenset(
+STANDARD_ERRORS = frozenset(
     {"invalid_request", "invalid_client", "invalid_grant", "invalid_scope", "invalid_target"}
     | {"unauthorized_client", "unsupported_grant_type", "access_denied", "temporarily_unavailable"}
 )
@@ -116,4 +116,4 @@ def _error_code(body: bytes) -> str | None:
         code = msgspec.json.decode(body, type=_Error).error
     except (ValueError, RecursionError):
         return None
-    return code if code in _STANDARD_ERRORS else None
+    return code if code in STANDARD_ERRORS else None
