@@ -9,6 +9,7 @@ import typer
 
 from tallygate.cli.findings import print_findings, print_marked
 from tallygate.cli.output import note, visible
+from tallygate.core import jsonio
 from tallygate.core.findings import Finding
 from tallygate.registry.reports import Review, Summary
 
@@ -27,7 +28,7 @@ def print_review(review: Review, *, everything: bool = False, to_stderr: bool = 
         typer.secho("\n" * in_full + heading, bold=in_full, err=to_stderr)
         print_marked(entry.lines if in_full else (), to_stderr=to_stderr)
         if in_full and entry.contract:
-            typer.echo(f"  contract: {visible(str(entry.contract))}", err=to_stderr)
+            typer.echo(f"  contract: {visible(jsonio.encode(entry.contract).decode())}", err=to_stderr)
     if review.manifest:
         typer.secho("\nmanifest", bold=True, err=to_stderr)
         print_marked(review.manifest, to_stderr=to_stderr)

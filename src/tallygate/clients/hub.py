@@ -127,10 +127,11 @@ class Hub:
         if message and message.id is not None:
             yield body
         elif body or reply.status >= 300:
-            raise Refusal(f"the gateway answered {reply.status}: {_cause(body)}", code="gateway_refused")
+            cause = _cause(reply.status, body)
+            raise Refusal(f"the gateway answered {reply.status}: {cause}", code="gateway_refused")
 
 
-def _cause(body: bytes) -> str:
+def _cause(status: int, body: bytes) -> str:
     with suppress(Refusal, KeyError, TypeError):
         return str(jsonio.parse(body)["error"]["message"])
-    return "this is not an MCP endpoint"
+    return "it failed, or its proxy did" if status >= 500 else "this is not an MCP endpoint"
