@@ -49,5 +49,7 @@ def undisguised(text: bytes) -> Iterator[tuple[int, bytes, bool]]:
     for hit in _HINTS.hits(text) or ():
         disguise = DISGUISES[hit]
         if found := disguise.pattern.search(text):
-            plain = disguise.revealed(text).decode(errors="ignore")
+            # No terminal is shown an encoded run, and certificates hold its control codes.
+            harmless = b"\x08\x1b" if disguise.run else b""
+            plain = disguise.revealed(text).translate(None, harmless).decode(errors="ignore")
             yield found.span()[0], plain.encode(), bool(disguise.run and _SENTENCE.search(plain))
