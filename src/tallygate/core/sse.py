@@ -36,6 +36,7 @@ class Framer:
             searched = max(len(pending) - 1, 0)
             pending += chunk
             if len(pending) > MAX_EVENT_BYTES and pending.find(b"\n\n", searched, MAX_EVENT_BYTES) < 0:
+                pending.clear()
                 raise UpstreamFailed(f"the upstream sent an event over {MAX_EVENT_BYTES >> 20} MiB")
             end = pending.rfind(b"\n\n", searched)
             if end < 0:

@@ -80,6 +80,8 @@ class Reply:
             chunks.append(await self.chunk())
             size += len(chunks[-1])
             if size > limit:
+                # The error keeps this frame alive until the collector next runs, which may be long.
+                chunks.clear()
                 raise UpstreamFailed(f"the upstream's reply is over {limit:,} bytes", code="reply_too_large")
         return b"".join(chunks)
 

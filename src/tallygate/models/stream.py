@@ -105,6 +105,7 @@ class Sorter:
     def _hold(self, events: bytes) -> None:
         self.held += events
         if len(self.held) > MAX_HELD_BYTES:
+            self.held.clear()
             raise UpstreamFailed(f"the reply's tool calls are over {MAX_HELD_BYTES >> 20} MiB")
 
 
