@@ -16,7 +16,10 @@ def test_init_writes_a_file_that_works_and_never_overwrites_one(tmp_path):
 
     keys = {"OPENAI_API_KEY": "sk-1", "ANTHROPIC_API_KEY": "sk-2"}
     written, without = config.load(path, keys), first_run.config_from(keys)
-    assert (written.providers, written.models) == (without.providers, without.models)
+    assert written.models == without.models
+    for name, provider in written.providers.items():
+        assert provider.api_key == without.providers[name].api_key
+        assert provider.base_url.startswith(f"https://api.{name}.com")
 
     schema = jsonschema_rs.validator_for(gateway.cli("config", "schema"))
     assert schema.is_valid(YAML(typ="safe").load(path))
@@ -37,12 +40,7 @@ def test_check_flags_a_route_with_no_price(tmp_path):
     assert "price" in problem["message"] and problem["hint"]
 
 
-def test_init_sends_a_key_where_serve_sent_it(tmp_path):
+def test_init_in_another_shell_sends_a_key_where_serve_sent_it(tmp_path):
     env = {"OPENAI_API_KEY": "sk-fake", "OPENAI_BASE_URL": "http://127.0.0.1:9/v1"}
-    Gateway(tmp_path, env=env).cli("init")
+    Gateway(tmp_path).cli("init")
     assert load(tmp_path / "tallygate.yaml", env).providers["openai"].base_url == env["OPENAI_BASE_URL"]
-
-
-def test_init_says_which_address_it_could_not_know(tmp_path):
-    said = Gateway(tmp_path, env={"OPENAI_API_KEY": "sk-fake"}).run("init").stdout
-    assert "ANTHROPIC_BASE_URL" in said and "OPENAI_BASE_URL" not in said

@@ -1,6 +1,5 @@
 """What `serve` does for someone who has written no config yet."""
 
-import json
 from collections.abc import Mapping
 from importlib.resources import files
 
@@ -14,12 +13,12 @@ from tallygate.store import Transaction, sight
 
 DEFAULT_TENANT = "default"
 #: The routes that each vendor's key opens.
-VENDOR_ROUTES = {"openai": "*", "anthropic": "claude-*"}
+_VENDOR_ROUTES = {"openai": "*", "anthropic": "claude-*"}
 
 
 def vendors(environ: Mapping[str, str]) -> list[str]:
     """A shell may hold the lines that `serve` printed. Those point back here, and do not count."""
-    found = ((api, environ.get(f"{api.upper()}_API_KEY", "")) for api in VENDOR_ROUTES)
+    found = ((api, environ.get(f"{api.upper()}_API_KEY", "")) for api in _VENDOR_ROUTES)
     return [api for api, key in found if key.strip() and not key.startswith(keys.PREFIX)]
 
 
@@ -33,7 +32,7 @@ def config_from(environ: Mapping[str, str]) -> Config:
         }
         for api in vendors(environ)
     }
-    models = {VENDOR_ROUTES[api]: {"provider": api} for api in providers}
+    models = {_VENDOR_ROUTES[api]: {"provider": api} for api in providers}
     return checked(Config, {"providers": providers, "models": models})
 
 
@@ -46,15 +45,9 @@ def make_default_tenant(installation: Installation) -> None:
             tenants.save(tx, installation.vault, COMMAND_LINE, TenantSettings())
 
 
-def first_file(environ: Mapping[str, str]) -> str:
-    """A config file that sends each key where `config_from` does."""
-    text = files("tallygate.config").joinpath("template.yaml").read_text()
-    for api, provider in config_from(environ).providers.items():
-        if provider.base_url:
-            text = text.replace(
-                f"{api}: {{api: {api},", f"{api}: {{api: {api}, base_url: {json.dumps(provider.base_url)},"
-            )
-    return text
+def first_file() -> str:
+    """A config file that sends each key where `config_from` does, in whichever shell it was written."""
+    return files("tallygate.config").joinpath("template.yaml").read_text()
 
 
 def first_key(installation: Installation) -> NewKey | None:

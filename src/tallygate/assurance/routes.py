@@ -61,7 +61,7 @@ def _borrowed(file: Path | None) -> Json:
         config.load(file, skip=("tenants", "shared_servers"))
         settings = Document(file, None).value or {}
     elif first_run.vendors(os.environ):
-        settings = YAML(typ="safe").load(first_run.first_file(os.environ))
+        settings = YAML(typ="safe").load(first_run.first_file())
     else:
         hint = "export OPENAI_API_KEY or ANTHROPIC_API_KEY, or name a file that has its route with --config"
         raise Refusal("a real model needs a key", hint=hint)

@@ -25,19 +25,13 @@ def init(file: File = None, as_json: AsJson = False) -> None:
     path = file or DEFAULT_FILE
     try:
         with path.open("xb") as new:
-            new.write(first_run.first_file(os.environ).encode())
+            new.write(first_run.first_file().encode())
     except FileExistsError:
         raise Conflict(f"{path} is already there", hint="edit it, or name another file") from None
     if as_json:
         print_json({"file": str(path)})
     else:
         typer.echo(f"Wrote {path}. Edit it, and start `tallygate serve`, or restart one that is running.")
-        for api in first_run.VENDOR_ROUTES:
-            if api not in first_run.vendors(os.environ):
-                typer.echo(
-                    f"This shell has no key for {api}, so its calls go to the vendor. "
-                    f"If `serve` has {api.upper()}_BASE_URL, add that as base_url."
-                )
 
 
 @group.command()

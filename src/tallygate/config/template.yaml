@@ -4,8 +4,14 @@
 currency: USD
 
 providers:
-  openai: {api: openai, api_key: "${OPENAI_API_KEY:-}"}
-  anthropic: {api: anthropic, api_key: "${ANTHROPIC_API_KEY:-}"}
+  openai:
+    api: openai
+    api_key: "${OPENAI_API_KEY:-}"
+    base_url: "${OPENAI_BASE_URL:-https://api.openai.com/v1}"
+  anthropic:
+    api: anthropic
+    api_key: "${ANTHROPIC_API_KEY:-}"
+    base_url: "${ANTHROPIC_BASE_URL:-https://api.anthropic.com}"
   # local: {api: openai, base_url: "http://127.0.0.1:11434/v1"}
 
 # The model names that clients may send. Prices are bundled for the vendors' own models.
