@@ -17,7 +17,9 @@ def workplace(folder, agent):
     """A gateway with the reference file server, and a model that reads a note and says what it holds."""
     (folder / "notes").mkdir()
     (note := folder / "notes" / "plan.txt").write_text(NOTE)
-    files = {"command": needs.node_program("mcp-server-filesystem"), "args": [str(note.parent)]}
+    # Its slow start delays the hub's first list, which the agent must wait for.
+    slowly = ["-c", 'sleep 2; exec "$0" "$1"', needs.node_program("mcp-server-filesystem"), str(note.parent)]
+    files = {"command": "sh", "args": slowly}
     with provider() as models:
 
         def respond(seen):

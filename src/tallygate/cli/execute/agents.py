@@ -12,6 +12,8 @@ from tallygate.core import jsonio
 from tallygate.store.home import write_private
 
 _NAME = "tallygate"
+#: By itself Codex soon begins without the hub's tools, whose list may wait for a server to start.
+_CODEX_WAITS_MS = 10_000
 
 Variables = dict[str, str]
 
@@ -62,6 +64,7 @@ def _codex(variables: Variables) -> list[str]:
         *("-c", f"model_provider={_NAME}"),
         *("-c", f"model_providers.{_NAME}={_inline(provider)}"),
         *("-c", f"mcp_servers.{_NAME}={_inline(hub)}"),
+        *("-c", f"mcp_optional_startup_grace_ms={_CODEX_WAITS_MS}"),
     ]
 
 
