@@ -9,7 +9,7 @@ from tallygate.guard import replies
 from tallygate.guard.masks import mask
 from tallygate.models.screening import screened
 from tallygate.models.wording import WORDINGS
-from tests.guard.test_streams import parsed, relay, screen_for
+from tests.guard.relaying import parsed, relay, screen_for
 from tests.scan.samples import GITHUB_TOKEN
 from tests.support import wire
 

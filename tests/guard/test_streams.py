@@ -7,31 +7,16 @@ from itertools import pairwise
 import pytest
 
 from tallygate.config.guard import Replies
-from tallygate.core import sse
 from tallygate.guard import replies
 from tallygate.guard.masks import mask
-from tallygate.models.request import Request
-from tallygate.models.screening import Screener, screened
-from tallygate.models.stream import Sorter
+from tallygate.models.screening import screened
 from tallygate.models.wording import WORDINGS
+from tests.guard.relaying import BODY, RULE, parsed, relay, screen_for
 from tests.models.sorting import DIALECTS
 from tests.scan.samples import GITHUB_TOKEN, SECRETS
 from tests.support import wire
 from tests.support.wire import Call, Turn
 
-RULE = "Refunds above two hundred euros always need the shift manager"
-BODY = {
-    "model": "m",
-    "stream": True,
-    "stream_options": {"include_usage": True},
-    "tools": [{"name": "crm_lookup"}, {"name": "search"}],
-    "messages": [
-        {"role": "system", "content": f"Be brief. {RULE}."},
-        {"role": "assistant", "content": "ORD-99 https://made-up.example/a"},
-        {"role": "tool", "content": "ORD-123: 1200.50, see https://docs.example/a?id=A1B2 [doc-7]"},
-        {"role": "tool", "content": "The parcel left the depot on Monday. https://cdn.example/p.png?s=Zx81"},
-    ],
-}
 STRICT = {
     **dict.fromkeys(("passwords", "personal_data", "citations", "canaries", "system_prompt"), "mask"),
     "tool_names": "mask",
@@ -82,22 +67,6 @@ def stream(monkeypatch):
         return getattr(wire, api)(Turn("".join(parts), **turn), BODY)[1]
 
     return events
-
-
-def screen_for(settings):
-    return replies.screen(Replies.model_validate(settings), BODY)
-
-
-def relay(api, chunks, settings=None):
-    """What each chunk let out, then the rest."""
-    screen = screen_for(settings)
-    reading = DIALECTS[api].reading(Request(json.dumps(BODY).encode(), {}))
-    sorter = Sorter(reading, Screener(screen, WORDINGS[api]))
-    return [*map(sorter.feed, chunks), sorter.finish()], screen
-
-
-def parsed(sent):
-    return [json.loads(event.data) for event in sse.events(b"".join(sent)) if event.data != b"[DONE]"]
 
 
 def said(api, sent):
