@@ -1,4 +1,10 @@
+import socket
 import stat
+import time
+from contextlib import closing, suppress
+from http.client import HTTPConnection
+
+import pytest
 
 from tallygate.app import first_run
 from tests.support.gateway import Gateway, bearer
@@ -23,6 +29,21 @@ def test_with_no_config_it_makes_a_private_home_and_shows_a_first_key_once(tmp_p
         assert gateway.start().started["key"] is None
         assert gateway.http.get("/usage", headers=bearer(key)).is_success
         assert key not in gateway.log()
+
+
+@pytest.mark.long
+def test_a_request_on_its_way_when_the_port_closes_is_answered(tmp_path):
+    with Gateway(tmp_path) as gateway, closing(HTTPConnection(gateway.start().url[7:])) as open_one:
+        open_one.request("GET", "/healthz")
+        open_one.getresponse().read()
+        gateway.process.terminate()
+        with suppress(ConnectionError):
+            while True:
+                socket.create_connection((open_one.host, open_one.port)).close()
+                time.sleep(0.005)
+        open_one.request("GET", "/healthz")
+        answer = open_one.getresponse()
+        assert (answer.status, answer.getheader("connection")) == (200, "close")
 
 
 def test_each_vendors_key_opens_its_routes():

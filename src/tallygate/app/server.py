@@ -29,6 +29,15 @@ _BACKLOG = 4096
 _OPEN_FILES = 65_536
 #: libuv accepts one connection from a handle in each round of its loop, and a busy worker's rounds are long.
 _LISTENING_HANDLES = 16
+#: How long a connection that is open when the port closes may still bring a request.
+_LAST_CALL_SECONDS = 0.5
+
+
+class _Protocol(CorkedProtocol):
+    def shutdown(self) -> None:
+        """A request may be on its way, and a load balancer does not send a POST twice."""
+        self.retire(within=0)
+        self.loop.call_later(_LAST_CALL_SECONDS, super().shutdown)
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -73,7 +82,7 @@ def _config(
         factory=True,
         workers=workers,
         loop="uvloop",
-        http=CorkedProtocol,
+        http=_Protocol,
         ws="none",
         lifespan="on",
         log_config=logs.configuration(log_format),
