@@ -150,6 +150,7 @@ class Screener:
         self._catch_up()
         self._waiting_bytes += len(frame)
         if self._waiting_bytes > MAX_WAITING_BYTES:
+            self._queue.clear()
             raise UpstreamFailed(f"over {MAX_WAITING_BYTES >> 20} MiB of the reply could not be checked")
         name, data = sse.parse(frame)
         waiting = _Waiting(frame, name, _event(data))
