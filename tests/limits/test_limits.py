@@ -38,7 +38,8 @@ GROUPS = {
     "sizes": doors.PROBES | control.PROBES | upstreams.PROBES,
     "checks": calls.PROBES | reviews.PROBES,
     "counts": counts.PROBES,
-    "local": files.PROBES | direct.PROBES | flow.PROBES,
+    "commands": files.PROBES,
+    "local": direct.PROBES | flow.PROBES,
     "objects": ChainMap(
         *(rows.PROBES for rows in (browsers, crowds, framed, histories, notes, samples, skills, waits))
     ),

@@ -57,7 +57,7 @@ def passages(words):
             found.extend(passage for one in lists for passage in one)
             return lists
 
-        view = Stub(having_each=having_each, having=lambda *_: [])
+        view = Stub(having_each=having_each, having=lambda *_: [], terms_of=lambda _: {})
         with transaction(party) as tx, patch.object(ranking, "View", return_value=view):
             ranking.rank(tx.connection, Stub(tenant=party.name), " ".join(names(words)), None)
         return len(found) == n
