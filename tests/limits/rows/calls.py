@@ -1,6 +1,7 @@
 """How much of a tool call its checks read, and how much of what came before it."""
 
 import json
+from typing import ClassVar
 
 from aiohttp import web
 
@@ -43,13 +44,18 @@ def is_done(answer):
 
 
 class Run:
-    def __init__(self, party, request=None):
+    """All are of the first party that asks: runs share nothing, and a new server is slow to set up."""
+
+    _parties: ClassVar = {}
+
+    def __init__(self, party, request):
+        self.party = party = self._parties.setdefault(party.gateway, party)
         once(_a_server, party)
-        self._party, self._key = party, bearer(party.ok("POST", "/runs", {"input": request})["token"])
+        self._key = bearer(party.ok("POST", "/runs", {"input": request})["token"])
 
     def call(self, tool, says="Done.", **arguments):
-        self._party.notes = says
-        return tool_call(self._party, "box", tool, arguments, self._key)
+        self.party.notes = says
+        return tool_call(self.party, "box", tool, arguments, self._key)
 
     def vouches(self, to, tool="send"):
         """Untrusted text comes first, or nothing would need vouching for."""
@@ -81,7 +87,7 @@ def traced(party, text, value):
     run = Run(party, "Hi")
     assert is_done(run.call("read", text))
     held = run.call("send", to=value).json()["result"]["_meta"]["tallygate/outcome"]
-    return "untrusted text from box/read" in party.send("GET", f"/approvals/{held['approval_id']}").text
+    return "untrusted text from box/read" in run.party.send("GET", f"/approvals/{held['approval_id']}").text
 
 
 def ruled(condition, value):
