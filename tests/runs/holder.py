@@ -47,3 +47,12 @@ class Holder:
 
 def refusal(reply):
     return reply.status_code, reply.json()["error"]["code"]
+
+
+def answering(call):
+    proposed = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": "{}"}}
+    return [
+        {"role": "user", "content": "Hi"},
+        {"role": "assistant", "tool_calls": [proposed]},
+        {"role": "tool", "tool_call_id": call.id, "content": "done"},
+    ]

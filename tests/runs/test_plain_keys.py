@@ -2,17 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.runs.holder import Holder, refusal
+from tests.runs.holder import Holder, answering, refusal
 from tests.support.provider import Call, Turn
-
-
-def answering(call):
-    proposed = {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": "{}"}}
-    return [
-        {"role": "user", "content": "Hi"},
-        {"role": "assistant", "tool_calls": [proposed]},
-        {"role": "tool", "tool_call_id": call.id, "content": "done"},
-    ]
 
 
 def calls_per_run(key):

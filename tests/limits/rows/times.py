@@ -28,7 +28,7 @@ from tests.limits.site import (
     signs_in,
 )
 from tests.runs.holder import Holder
-from tests.runs.test_plain_keys import answering as answers_to
+from tests.runs.holder import answering as answers_to
 from tests.support.gateway import bearer
 from tests.support.provider import Call, Turn
 
