@@ -39,6 +39,8 @@ class Crowd:
     seconds: float
     #: The mean, before each job.
     pause: float = 0
+    #: Before a user's first job, and not a part of `seconds`.
+    delay: float = 0
     #: Bytes of a prompt.
     size: int = 1000
     #: The model takes `gap_ms` for each chunk, whether or not it streams them.

@@ -9,12 +9,15 @@ from benchmarks.capacity.site import UNLIMITED
 #: Of each phase.
 SECONDS = 20
 MAX_RATIO = 2
+#: Locust's first calls are slow by themselves, so they are left out, and the flood begins after them.
+WARM_SECONDS = 1
 
 
 async def run(site, seconds):
     # The models answer at once. One that took time would hide what the gateway adds, and hold the flood back.
-    quiet = Crowd([site.tenant().key], 10, {"chat": 4, "reconnect": 1}, seconds, pause=0.1, gap_ms=0)
-    flood = Crowd([], 500, {"chat": 1}, seconds, gap_ms=0)
+    jobs = {"chat": 4, "reconnect": 1}
+    quiet = Crowd([site.tenant().key], 10, jobs, WARM_SECONDS + seconds, pause=0.1, gap_ms=0)
+    flood = Crowd([], 500, {"chat": 1}, seconds, gap_ms=0, delay=WARM_SECONDS)
     floods = {
         "1 MB requests": (replace(flood, users=200, size=1_000_000), UNLIMITED),
         "1 KB requests": (flood, UNLIMITED),
@@ -27,7 +30,9 @@ async def run(site, seconds):
     result = Result({})
 
     def measure(phase, calls):
-        p50, p99 = milliseconds(calls, 0.5), milliseconds(calls, 0.99)
+        warm_at = min(call.began for call in calls) + WARM_SECONDS
+        timed = [call for call in calls if call.began > warm_at]
+        p50, p99 = milliseconds(timed, 0.5), milliseconds(timed, 0.99)
         result.figures[f"{phase}: the quiet tenant's p50 and p99, ms"] = [p50, p99]
         result.expect_none(f"{phase}: the quiet tenant is always served", faults(calls))
         return p99

@@ -54,6 +54,7 @@ class Member(FastHttpUser):
     @task
     def work(self):
         """Ends by itself and not by Locust's time limit, which would cut the calls under way."""
+        time.sleep(PLAN["delay"])
         until = time.monotonic() + PLAN["seconds"]
         jobs, weights = list(PLAN["jobs"]), list(PLAN["jobs"].values())
         while True:

@@ -64,9 +64,9 @@ async def test_a_quiet_tenant_passes_a_flood_that_came_first(lobby):
     assert lobby.entered.index("quiet") == turns.AT_ONCE + 1 and len(lobby.entered) == 2001
 
 
-async def test_a_flood_enters_one_at_a_time_beside_a_quiet_tenant(lobby, monkeypatch):
+async def test_a_flood_enters_slowly_beside_a_quiet_tenant(lobby, monkeypatch):
     calls = lobby.send("quiet") + lobby.send("flood", crowding.CROWD + 100)
-    assert await lobby.count_ticks(monkeypatch, calls) == 100
+    assert await lobby.count_ticks(monkeypatch, calls) == 200
 
 
 @pytest.mark.parametrize("others", [0, 100])

@@ -29,8 +29,8 @@ BURST_WAIT_SECONDS, OVERLOAD_WAIT_SECONDS = 20, 1
 
 #: A tick lasts at least a round, so the more work the loop has, the less is let in.
 _TICK_SECONDS, _TURNS_PER_TICK = 0.001, 16
-#: For each line, while a quiet tenant is present.
-_TURNS_BESIDE_QUIET = 1
+#: For each tenant in line, while a quiet one is present. Small calls then leave the worker half idle.
+_TURNS_BESIDE_QUIET = 0.5
 #: With this many writes waiting for their commit, it is the database that is behind.
 _MAX_WAITING_WRITES = 128
 #: Without a floor, the calls under way could keep all new ones out. This one lets in a burst of 2,000.
@@ -142,7 +142,8 @@ class Turns:
         if self._waiting_writes() >= _MAX_WAITING_WRITES:
             return 0
         if self._crowding.has_quiet_tenant():
-            return min(_TURNS_PER_TICK, _TURNS_BESIDE_QUIET * len(self._lines))
+            tenants = {name.partition(" ")[0] for name in self._lines}
+            return min(_TURNS_PER_TICK, _TURNS_BESIDE_QUIET * len(tenants))
         return _TURNS_PER_TICK
 
     async def _usher(self) -> None:
