@@ -27,6 +27,8 @@ async def run(site, seconds):
         "Hosted runs": (replace(flood, users=100, jobs={"hosted_run": 1}), UNLIMITED),
     }
     await replace(quiet, seconds=0).visit(site)
+    # A worker loads its API at the first request for it, which slows everyone once.
+    site.gateway.http.get("/keys")
     result = Result({})
 
     def measure(phase, calls):

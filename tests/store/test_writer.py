@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import weakref
 from functools import partial
 
 import pytest
@@ -27,6 +29,17 @@ async def test_a_bad_item_fails_alone_and_leaves_nothing(installation):
     with installation.database.connect() as connection:
         verdict = audit.verify_store(connection, SYSTEM)
     assert (verdict.ok, verdict.events) == (True, 1 + 599)
+
+
+def test_a_commit_leaves_nothing_for_the_cycle_collector(installation):
+    gc.disable()
+    try:
+        with installation.database.transaction(SYSTEM) as tx:
+            note(tx, 1)
+        alive, tx = weakref.ref(tx), None
+        assert alive() is None
+    finally:
+        gc.enable()
 
 
 async def test_a_full_queue_refuses_its_own_tenant_only(installation, monkeypatch):

@@ -7,6 +7,8 @@ from functools import cache
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from tallygate.core.garbage import settle
+
 # One thread, so that first requests which come together build an application once.
 _BUILDER = ThreadPoolExecutor(1, "build")
 
@@ -15,8 +17,14 @@ class Deferred:
     """An application that is built, off the event loop, at its first request."""
 
     def __init__(self, build: Callable[[], ASGIApp]) -> None:
-        self.built = cache(build)
+        self._build = build
+        self.built = cache(self._settled)
         self._app: ASGIApp | None = None
+
+    def _settled(self) -> ASGIApp:
+        app = self._build()
+        settle()
+        return app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._app is None:

@@ -126,9 +126,13 @@ def begin(connection: Connection) -> Iterator[Commit]:
     """Locks are taken in name order, and topics last, so two transactions never wait on each other."""
     with connection.begin():
         commit = Commit(connection)
-        yield commit
-        for tx in commit.shares:
-            tx.flush()
+        try:
+            yield commit
+            for tx in commit.shares:
+                tx.flush()
+        finally:
+            # They refer back to it. Left to the cycle collector, they would add up to long pauses.
+            commit.shares.clear()
         for topic in sorted(commit.topics):
             _upsert(connection, revisions, {"topic": topic, "number": 1}, {"number": revisions.c.number + 1})
 
