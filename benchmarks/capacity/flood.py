@@ -9,14 +9,17 @@ from benchmarks.capacity.site import UNLIMITED
 #: Of each phase.
 SECONDS = 20
 MAX_RATIO = 2
+#: The quiet tenant's two models. With the second, a call is nothing but the gateway's own time.
+MODEL_MS = 20
+MODELS = {"chat": f"a {MODEL_MS} ms model", "instant_chat": "an instant model"}
 #: Locust's first calls are slow by themselves, so they are left out, and the flood begins after them.
 WARM_SECONDS = 1
 
 
 async def run(site, seconds):
-    # The models answer at once. One that took time would hide what the gateway adds, and hold the flood back.
-    jobs = {"chat": 4, "reconnect": 1}
-    quiet = Crowd([site.tenant().key], 10, jobs, WARM_SECONDS + seconds, pause=0.1, gap_ms=0)
+    jobs = {"chat": 2, "instant_chat": 2, "reconnect": 1}
+    quiet = Crowd([site.tenant().key], 20, jobs, WARM_SECONDS + seconds, pause=0.1, chunks=1, gap_ms=MODEL_MS)
+    # The flood's model answers at once, so that only the gateway holds it back.
     flood = Crowd([], 500, {"chat": 1}, seconds, gap_ms=0, delay=WARM_SECONDS)
     floods = {
         "1 MB requests": (replace(flood, users=200, size=1_000_000), UNLIMITED),
@@ -32,11 +35,13 @@ async def run(site, seconds):
     result = Result({})
 
     def measure(phase, calls):
-        warm_at = min(call.began for call in calls) + WARM_SECONDS
-        timed = [call for call in calls if call.began > warm_at]
-        p50, p99 = milliseconds(timed, 0.5), milliseconds(timed, 0.99)
-        result.figures[f"{phase}: the quiet tenant's p50 and p99, ms"] = [p50, p99]
+        """The p99 for each model."""
         result.expect_none(f"{phase}: the quiet tenant is always served", faults(calls))
+        warm_at, p99 = min(call.began for call in calls) + WARM_SECONDS, {}
+        for job, model in MODELS.items():
+            timed = [call for call in calls if call.job == job and call.began > warm_at]
+            p99[job] = milliseconds(timed, 0.99)
+            result.figures[f"{phase}: p50 and p99 with {model}, ms"] = [milliseconds(timed, 0.5), p99[job]]
         return p99
 
     alone = measure("Alone", await quiet.visit(site))
@@ -45,10 +50,10 @@ async def run(site, seconds):
         _, calls, flooded = await site.watch(
             quiet, replace(crowd, keys=[key(site.tenant(requests_per_minute=rate))])
         )
-        ratio = measure(name, calls) / alone
-        result.figures[f"{name}: p99 against alone"] = round(ratio, 2)
+        for job, p99 in measure(name, calls).items():
+            result.figures[f"{name}: p99 against alone with {MODELS[job]}"] = round(p99 / alone[job], 2)
+            result.checks[f"{name}: p99 at most doubles with {MODELS[job]}"] = p99 <= MAX_RATIO * alone[job]
         result.figures[f"{name}: the flood's calls, and those served"] = [len(flooded), len(served(flooded))]
-        result.checks[f"{name}: the quiet tenant's p99 at most doubles"] = ratio <= MAX_RATIO
         result.checks[f"{name}: the flood is served in part"] = bool(served(flooded))
         unshed = [call for call in flooded if not call.is_shed]
         result.expect_none(f"{name}: the rest of it is shed", faults(unshed))

@@ -70,6 +70,10 @@ class Member(FastHttpUser):
         number, body = _completion(stream=False)
         self._send("chat", "/v1/chat/completions", body, f"Reply {number} ")
 
+    def instant_chat(self):
+        number, body = _completion(stream=False, order="1 chunks, 0 ms apart.")
+        self._send("instant_chat", "/v1/chat/completions", body, f"Reply {number} ")
+
     def stream(self):
         number, body = _completion(stream=True)
         whole = ('"content"', PLAN["chunks"])
@@ -135,10 +139,10 @@ class Member(FastHttpUser):
         return reply
 
 
-def _completion(*, stream):
+def _completion(*, stream, order=_ORDER):
     number = next(_numbers)
     fields = json.dumps({"model": MODEL, "max_tokens": 1000, "stream": stream})[:-1]
-    opening = f'{fields}, "messages": [{{"role": "user", "content": "Request {number}: {_ORDER} '
+    opening = f'{fields}, "messages": [{{"role": "user", "content": "Request {number}: {order} '
     return number, b"".join((opening.encode(), _TEXT, b'"}]}'))
 
 
