@@ -15,7 +15,7 @@ def collect_seldom() -> None:
 
 
 def settle() -> None:
-    """After a start or a late load: frees what only that needed, and spares the rest all later collections."""
+    """After a start or a late load: frees what only it needed, and spares the rest later collections."""
     gc.collect()
     gc.freeze()
     return_freed_memory()
