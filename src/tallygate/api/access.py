@@ -9,26 +9,24 @@ from msgspec.structs import replace
 from tallygate.api.endpoints import Holder as Holder
 from tallygate.core.callers import EXPECTED_TENANT, SYSTEM, Actor, Caller, Scope
 from tallygate.core.errors import Forbidden, quoted
-from tallygate.doors.admission import Admission
+from tallygate.doors.admission import Admission, Headers
+
+_CALLER = "tallygate.caller"
 
 
 class Requirement(HTTPBearer):
-    def __init__(self, admission: Admission, scope: Scope, holder: Holder) -> None:
+    def __init__(self, admission: Admission, scope: Scope, holder: Holder, *, stops: bool = False) -> None:
         super().__init__(
             scheme_name="key", description="A Tallygate key. Each route lists the scope it needs."
         )
         self.scope = scope
         self.holder = holder
         self._admission = admission
+        self._line = "stops" if stops else scope
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
         """Runs before the body is read and again as a dependency, but admits only once."""
-        caller = admitted(request)
-        if caller is None:
-            caller = await self._admission.admit(dict(request.scope["headers"]), self.scope)
-            if caller.tenant == SYSTEM:
-                caller = replace(caller, actor=Actor("operator", caller.credential))
-            await self._note_in_turn(request, caller)
+        caller = admitted(request) or await self._admit_in_turn(request)
         if self.scope not in caller.scopes:
             raise Forbidden(f"this credential does not have the scope '{self.scope}'", code="missing_scope")
         if self.holder not in (Holder.EITHER, Holder.OPERATOR if caller.tenant == SYSTEM else Holder.TENANT):
@@ -37,9 +35,20 @@ class Requirement(HTTPBearer):
             )
         return as_expected(request, caller)
 
-    async def _note_in_turn(self, request: Request, caller: Caller) -> None:
-        request.scope["tallygate.caller"] = caller
-        await self._admission.wait_turn(caller, self.scope)
+    async def _admit(self, headers: Headers) -> Caller:
+        caller = await self._admission.admit(headers, self.scope)
+        if caller.tenant == SYSTEM:
+            return replace(caller, actor=Actor("operator", caller.credential))
+        return caller
+
+    async def _admit_in_turn(self, request: Request) -> Caller:
+        headers = dict(request.scope["headers"])
+        request.scope[_CALLER] = caller = await self._admit(headers)
+        if await self._admission.wait_turn(caller, self._line):
+            # Admission records its own refusals.
+            del request.scope[_CALLER]
+            request.scope[_CALLER] = caller = await self._admit(headers)
+        return caller
 
 
 def require(admission: Admission, scope: Scope, holder: Holder = Holder.TENANT) -> Any:
@@ -63,7 +72,7 @@ def _way_in(caller: Caller) -> str | None:
 
 
 def admitted(request: Request) -> Caller | None:
-    return request.scope.get("tallygate.caller")
+    return request.scope.get(_CALLER)
 
 
 def requirements(route: object) -> list[Requirement]:

@@ -3,7 +3,6 @@
 Nothing here or in a module of endpoints imports FastAPI, which would slow every command's start.
 """
 
-import asyncio
 import inspect
 import re
 from collections.abc import Awaitable, Callable
@@ -15,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, Par
 from sqlalchemy import Connection
 
 from tallygate.core.callers import COMMAND_LINE, Actor, Caller, Scope
-from tallygate.store import Transaction, let_workers_catch_up
+from tallygate.store import Transaction, workers_caught_up
 
 if TYPE_CHECKING:
     from tallygate.api.site import Site
@@ -41,6 +40,8 @@ class Needs(NamedTuple):
     or_person: bool = False
     #: With `or_person`: a scope that does in place of `scope`.
     or_scope: Scope | None = None
+    #: It ends a flood, so it has a line of its own and does not wait behind one.
+    stops: bool = False
 
 
 ADMIN = Needs(Scope.ADMIN)
@@ -92,7 +93,7 @@ class Call:
     async def commit(self, change: Callable[[Transaction], T], tenant: str | None = None) -> T:
         """A write that every worker has had time to see by the time it returns."""
         result = await self.write(change, tenant)
-        await asyncio.to_thread(let_workers_catch_up)
+        await workers_caught_up()
         return result
 
 

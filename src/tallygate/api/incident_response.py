@@ -38,7 +38,7 @@ class Purge(Section):
     """The affected runs' notes, conversations and requests."""
 
 
-@routes("POST", "/contain")
+@routes("POST", "/contain", routes.needs._replace(stops=True))
 async def contain_incident(call: Call, incident_id: str, wanted: Containment) -> Incident:
     """Sets kill switches, which recovery lifts."""
     return await change(call, containment.contain, call.site.resolve, incident_id, wanted)
@@ -63,7 +63,7 @@ async def preserve_evidence(call: Call, incident_id: str) -> Zip:
     return Zip(spool)
 
 
-@routes("POST", "/revoke")
+@routes("POST", "/revoke", routes.needs._replace(stops=True))
 async def revoke_credentials(call: Call, incident_id: str, wanted: Credentials) -> Page[str]:
     """Lists the ids of the keys."""
     return Page(items=await change(call, containment.revoke, incident_id, wanted))

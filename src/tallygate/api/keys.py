@@ -51,7 +51,7 @@ async def rotate_key(call: Call, key_id: str, rotation: Rotation | None = None) 
     return await call.commit(lambda tx: call.site.keys.rotate(tx, call.actor, key_id, grace))
 
 
-@routes("DELETE", "/{key_id}")
+@routes("DELETE", "/{key_id}", routes.needs._replace(stops=True))
 async def revoke_key(call: Call, key_id: str) -> KeyInfo:
     """Ends a key for good."""
     return (await call.commit(lambda tx: keys.revoke(tx, call.actor, key_id))).info()

@@ -52,7 +52,11 @@ def _handler(
         return _download(result.file) if isinstance(result, Zip) else result
 
     needs = endpoint.needs
-    gate = Person(admission, needs) if needs.or_person else Requirement(admission, needs.scope, needs.holder)
+    gate = (
+        Person(admission, needs)
+        if needs.or_person
+        else Requirement(admission, needs.scope, needs.holder, stops=needs.stops)
+    )
     check = Security(gate, scopes=[needs.scope.value])
     parameters = [
         Parameter("caller", Parameter.POSITIONAL_OR_KEYWORD, annotation=Annotated[Caller, check]),

@@ -9,7 +9,7 @@ from fastapi.security.utils import get_authorization_scheme_param
 from tallygate.api.access import Requirement, admitted, as_expected
 from tallygate.api.endpoints import Needs
 from tallygate.core.callers import AGENT_SCOPES, Caller, Scope
-from tallygate.doors.admission import Admission
+from tallygate.doors.admission import Admission, Headers
 from tallygate.identity import Rejected
 
 
@@ -33,8 +33,7 @@ class Person(Requirement):
         self._otherwise = needs.or_scope
 
     async def __call__(self, request: Request) -> Caller:  # type: ignore[override]
-        caller = admitted(request)
-        if caller is None:
-            caller = await admit_person(self._admission, dict(request.scope["headers"]), self._otherwise)
-            await self._note_in_turn(request, caller)
-        return as_expected(request, caller)
+        return as_expected(request, admitted(request) or await self._admit_in_turn(request))
+
+    async def _admit(self, headers: Headers) -> Caller:
+        return await admit_person(self._admission, headers, self._otherwise)

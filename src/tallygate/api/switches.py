@@ -17,7 +17,7 @@ async def list_switches(call: Call) -> Page[Switch]:
     return Page(items=await call.read(lambda connection: switches.listing(connection, whose)))
 
 
-@routes("POST", status=201)
+@routes("POST", needs=routes.needs._replace(stops=True), status=201)
 async def stop(call: Call, order: Order) -> Switch:
     """Sets a switch."""
     # It is slow for a command to load, so that is done outside the transaction, and only if needed.

@@ -1,6 +1,5 @@
 """Stored secrets and issued tokens. No route shows a secret."""
 
-import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from typing import Annotated
@@ -12,7 +11,7 @@ from tallygate.api.endpoints import ADMIN, OPERATOR, Call, Routes
 from tallygate.api.pages import Page
 from tallygate.config.fields import Section
 from tallygate.registry import records
-from tallygate.store import let_workers_catch_up
+from tallygate.store import workers_caught_up
 from tallygate.store.tables import sealed
 from tallygate.upstreams.credentials import revocation
 
@@ -50,7 +49,7 @@ async def disconnect_user(call: Call, account: UserAccount) -> Disconnected:
     """Deletes a user's tokens for a server, and asks the provider to revoke them."""
     record = await call.read(lambda c: records.get(c, call.site.vault, call.tenant, account.server))
     revoked = await (await call.site.accounts()).disconnect(record.server.target, call.actor, account.user)
-    await asyncio.to_thread(let_workers_catch_up)
+    await workers_caught_up()
     return Disconnected(revoked_at_provider=revoked)
 
 

@@ -3,7 +3,6 @@
 Each part is imported where it is opened, since a command needs few of them.
 """
 
-import asyncio
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from functools import partial
@@ -22,7 +21,7 @@ from tallygate.config.supply_chain import SupplyChain
 from tallygate.config.tenants import TenantSettings
 from tallygate.core.callers import Actor
 from tallygate.identity import tenants
-from tallygate.store import Payloads, Transaction, let_workers_catch_up
+from tallygate.store import Payloads, Transaction, workers_caught_up
 
 if TYPE_CHECKING:
     from tallygate.app.base import Base
@@ -88,7 +87,7 @@ class CommandSite:
         return (await self.database.read(lambda connection: tenants.get(connection, tenant))).settings
 
     async def refresh(self) -> None:
-        await asyncio.to_thread(let_workers_catch_up)
+        await workers_caught_up()
 
     async def submit(self, tenant: str, change: Callable[[Transaction], object]) -> None:
         await self.database.write(tenant, change)

@@ -48,7 +48,8 @@ async def identify(visit: Visit) -> None:
         raise Unauthenticated("you are not signed in", code="no_session")
     caller = await admit(visit.services, session.proof)
     sight.limit_to(caller.tenant)
-    await visit.services.admission.wait_turn(caller, "console")
+    if await visit.services.admission.wait_turn(caller, "console"):
+        caller = await admit(visit.services, session.proof)
     visit.csrf, visit.session_id = session.csrf, session.id
     visit.roles, visit.tenants = people.roles(caller), []
     if people.is_operator(caller):

@@ -68,10 +68,12 @@ class Admission:
             return replace(caller, actor=replace(caller.actor, type="approver"))
         return caller
 
-    async def wait_turn(self, caller: Caller, kind: str) -> None:
-        """For what comes through no door. The operator never waits."""
-        if caller.tenant != SYSTEM:
-            await self.turns.wait_apart(caller.tenant, kind)
+    async def wait_turn(self, caller: Caller, kind: str) -> bool:
+        """For what comes through no door. The operator never waits.
+
+        True after a wait, in which the credential may have been stopped or revoked: admit it again.
+        """
+        return caller.tenant != SYSTEM and await self.turns.wait_apart(caller.tenant, kind)
 
     async def join(self, caller: Caller, meta: object) -> Caller:
         """Finds the run of an MCP call from its `_meta`. An unknown or ambiguous one leaves it with none."""

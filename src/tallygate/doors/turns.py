@@ -93,15 +93,16 @@ class Turns:
         else:
             self._begin(tenant, weight)
 
-    async def wait_apart(self, tenant: str, kind: str) -> None:
-        """Waits only behind the tenant's own work of this kind, so that its kill switch passes any flood."""
+    async def wait_apart(self, tenant: str, kind: str) -> bool:
+        """Waits only behind the tenant's own work of this kind, and says whether it had to."""
         name = f"{tenant} {kind}"
         backlog = self._backlog(name)
         self._crowding.is_crowd(tenant, backlog)
         if name in self._lines or backlog >= AT_ONCE:
             await self._stand_in_line(name, API_WEIGHT)
-        else:
-            self._begin(name, API_WEIGHT)
+            return True
+        self._begin(name, API_WEIGHT)
+        return False
 
     def _backlog(self, name: str) -> int:
         line = self._lines.get(name)

@@ -4,7 +4,7 @@ A *transaction* holds one tenant's lock. The *writer* commits many requests' tra
 A *topic* names a kind of row that workers cache; a transaction that changes one says so.
 """
 
-from tallygate.store.changes import Cached, Changes, let_workers_catch_up
+from tallygate.store.changes import Cached, Changes, let_workers_catch_up, workers_caught_up
 from tallygate.store.database import Database
 from tallygate.store.home import Home
 from tallygate.store.payloads import Payloads
@@ -29,4 +29,5 @@ __all__ = [
     "Writer",
     "let_workers_catch_up",
     "metadata",
+    "workers_caught_up",
 ]

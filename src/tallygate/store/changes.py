@@ -18,6 +18,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 POLL_SECONDS = 0.1
+_CATCH_UP_SECONDS = 1.5 * POLL_SECONDS
 #: A cache is never trusted on a poll older than this. The request polls, and is refused if that fails.
 MAX_STALE_SECONDS = 0.8
 #: Once a poll has failed, a request waits only this long for the next. It may have waited once already.
@@ -29,7 +30,12 @@ _REVISIONS = select(revisions)
 
 def let_workers_catch_up() -> None:
     """Called after a change, so that whatever its author does next meets the new state."""
-    time.sleep(1.5 * POLL_SECONDS)
+    time.sleep(_CATCH_UP_SECONDS)
+
+
+async def workers_caught_up() -> None:
+    """The same wait on the event loop. In threads, one tenant's changes would take them all."""
+    await asyncio.sleep(_CATCH_UP_SECONDS)
 
 
 class Changes:
