@@ -75,6 +75,13 @@ def test_a_bad_backup_restores_nothing(tmp_path):
     assert database_command(gateway, target, "restore", good)[0] == 0
 
 
+def test_a_role_that_may_not_migrate_is_told_what_is_missing(tmp_path, postgres):
+    gateway, urls = Gateway(tmp_path), with_roles(postgres, tmp_path)
+    assert "has schema" in database_command(gateway, urls["app"], "migrate")[1]["error"]["message"]
+    bare = f"{urls['owner'].rpartition('/')[0]}/{postgres.empty_database().rpartition('/')[2]}"
+    assert "setup-roles" in database_command(gateway, bare, "migrate")[1]["error"]["message"]
+
+
 def test_a_stopped_gateway_moves_to_postgresql(tmp_path, postgres, upstream):
     urls, model = with_roles(postgres, tmp_path), upstream.script(Turn())
     with Gateway(tmp_path, upstream.config()) as gateway:
@@ -82,6 +89,7 @@ def test_a_stopped_gateway_moves_to_postgresql(tmp_path, postgres, upstream):
         team.post("chat", model)
         add_document(gateway, team.name, "kettle")
         assert "stop the gateway" in gateway.run("database", "move", urls["owner"]).stderr
+    assert gateway.doctor(env={"TALLYGATE_DATABASE_URL": urls["app"]})["roles"]["status"] == "ok"
     assert "the owner role's URL" in gateway.run("database", "move", urls["app"]).stderr
     moved = gateway.cli("database", "move", urls["owner"])
     assert (moved["ok"], moved["rows"]["usage"], moved["rows"]["knowledge_passages"]) == (True, 1, 1)

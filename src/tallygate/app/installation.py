@@ -14,8 +14,13 @@ DEPLOYMENT = "deployment"
 
 
 class Installation:
-    def __init__(self, home: Home | None = None, database_url: str | None = None) -> None:
-        """Makes whatever is missing, and migrates the database."""
+    def __init__(
+        self, home: Home | None = None, database_url: str | None = None, *, claim: bool = True
+    ) -> None:
+        """Makes whatever is missing, and migrates the database.
+
+        Without `claim`, an empty database stays empty, so that a restore or a move can still fill it.
+        """
         self.home = home or Home.find()
         self.secrets = Secrets(self.home)
         self.vault = Vault(self.home)
@@ -26,7 +31,7 @@ class Installation:
         if self.database.is_shared:
             with self.database.connect() as connection:
                 timekeeping.follow(connection)
-        self._pair_secrets_with_database()
+        self._pair_secrets_with_database(claim)
 
     def deployment(self, connection: Connection) -> Deployment:
         """The settings that were last applied. They hold provider keys, so they are kept encrypted."""
@@ -37,18 +42,18 @@ class Installation:
         self.vault.put(tx, DEPLOYMENT, text.encode())
         tx.changed(DEPLOYMENT)
 
-    def _pair_secrets_with_database(self) -> None:
+    def _pair_secrets_with_database(self, claim: bool) -> None:
         """With other secrets every key would look wrong, so say what the cause is."""
         with self.database.connect() as connection:
             paired = settings.get(connection, "public_key")
-        if paired is None:
+        if paired is None and claim:
             with self.database.transaction(SYSTEM) as tx:
                 paired = settings.get(tx.connection, "public_key")
                 if paired is None:
                     settings.put(tx, "public_key", paired := self.notary.public_key)
                     audit.open_chain(tx)
                     audit.record(tx, GATEWAY, "gateway.install", detail={"public_key": paired})
-        if paired != self.notary.public_key:
+        if paired not in (None, self.notary.public_key):
             raise other_secrets(self.secrets)
 
 

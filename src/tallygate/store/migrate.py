@@ -88,11 +88,7 @@ def _alone_on_sqlite(connection: Connection, home: Home) -> Iterator[None]:
 @contextmanager
 def _alone_on_postgresql(connection: Connection) -> Iterator[None]:
     if not connection.scalar(_MAY_MIGRATE):
-        raise Refusal(
-            f"the database needs schema {latest_revision()}, and this role may not change it",
-            code="migration_needed",
-            hint="run `tallygate database migrate` with the owner's URL",
-        )
+        raise _not_the_owner(revision_of(connection))
     try:
         while not connection.scalar(select(func.pg_try_advisory_lock(lock_number("_schema")))):
             connection.rollback()
@@ -104,6 +100,16 @@ def _alone_on_postgresql(connection: Connection) -> Iterator[None]:
     finally:
         # The lock and the settings go with the session.
         connection.invalidate()
+
+
+def _not_the_owner(revision: str | None) -> Refusal:
+    state = f"{'has' if revision == latest_revision() else 'needs'} schema {latest_revision()}"
+    hint = "run `tallygate database migrate` with the owner's URL"
+    if revision is None:
+        state, hint = "has no tables", "run `tallygate database setup-roles` with an administrator's URL"
+    return Refusal(
+        f"the database {state}, and this role may not change it", code="migration_needed", hint=hint
+    )
 
 
 def _patiently(connection: Connection, change: Callable[[Connection], None]) -> None:

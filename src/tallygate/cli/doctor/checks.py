@@ -35,7 +35,7 @@ class Site:
     @cached_property
     def installation(self) -> Installation | None:
         """Looking must not make one."""
-        return Installation(self.home) if is_installed(self.home) else None
+        return Installation(self.home, claim=False) if is_installed(self.home) else None
 
     @cached_property
     def config_file(self) -> Path | None:
