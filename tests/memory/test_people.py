@@ -144,6 +144,7 @@ def test_the_command_line_reviews_and_erases(new_team, gateway):
     gateway.cli("memory", "commit", team.name, note)
     assert ann.recall("tea")[0]["provenance"]["consent"] == "reviewer"
     assert gateway.cli("erase", team.name, "--user", "ann", "--yes")["erased"]["notes"] == 1
+    assert "Nothing was found" in gateway.run("erase", team.name, "--user", "Ann", "--yes").stderr
     assert ann.texts("tea") == []
 
 

@@ -6,7 +6,7 @@ import typer
 
 from tallygate.api import erasure as erasure_api
 from tallygate.cli.gateway import reach
-from tallygate.cli.output import AsJson, Tenant, print_fields, print_json
+from tallygate.cli.output import AsJson, Tenant, note, print_fields, print_json
 from tallygate.cli.questions import Yes, confirm
 from tallygate.core.errors import Refusal, quoted
 
@@ -30,3 +30,5 @@ def erase(
         print_json({"erased": erased})
     else:
         print_fields({kind.replace("_", " "): count for kind, count in erased.items()})
+    if not any(erased.values()):
+        note("Nothing was found. Check the tenant, and the name's spelling and case.")
