@@ -1,4 +1,7 @@
 import asyncio
+import select
+import socket
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -10,6 +13,7 @@ from tallygate.api.endpoints import Call
 from tallygate.core.callers import Scope
 from tallygate.doors import turns
 from tallygate.identity import Rejected
+from tests.support.gateway import Gateway, bearer
 
 pytestmark = pytest.mark.anyio
 
@@ -56,3 +60,21 @@ async def test_a_change_waits_for_the_workers_without_a_thread(monkeypatch):
     monkeypatch.delattr(asyncio, "to_thread")
     call = Call(SimpleNamespace(database=SimpleNamespace(write=write)), SimpleNamespace(tenant="acme"))
     assert await call.commit(None) == "acme"
+
+
+@pytest.mark.long
+def test_requests_in_line_at_a_door_are_refused_once_their_key_is_revoked(tmp_path):
+    with Gateway(tmp_path, {}) as gateway, ExitStack() as stack:
+        team = gateway.start().tenant()
+        flooder, admin = gateway.new_key(team), bearer(gateway.key(team, "admin"))
+        assert gateway.http.get("/keys", headers=admin).is_success
+        assert gateway.http.get("/v1/models", headers=bearer(gateway.key(gateway.tenant()))).is_success
+        host, port = gateway.http.base_url.host, gateway.http.base_url.port
+        # No body follows, so only a refusal can be answered.
+        head = f"POST /v1/chat/completions HTTP/1.1\r\nhost: {host}\r\ncontent-length: {2**20}\r\n"
+        flood = [stack.enter_context(socket.create_connection((host, port))) for _ in range(200)]
+        for connection in flood:
+            connection.sendall(f"{head}authorization: Bearer {flooder.key}\r\n\r\n".encode())
+        assert gateway.http.delete(f"/keys/{flooder.id}", headers=admin).is_success
+        answered, _, _ = select.select(flood, [], [], 10)
+        assert {connection.recv(12) for connection in answered} == {b"HTTP/1.1 401"}

@@ -8,7 +8,6 @@ import pytest
 
 from tallygate.core.errors import OverLimit
 from tallygate.doors import crowding, seats, turns
-from tallygate.doors.exchange import Exchange
 
 pytestmark = pytest.mark.anyio
 
@@ -140,30 +139,29 @@ async def test_those_who_gave_up_hold_nobody_back(lobby):
 
 
 @pytest.fixture
-def room(lobby, monkeypatch):
+def room(monkeypatch):
     monkeypatch.setattr(resource, "getrlimit", lambda _: (2**20, 2**20))
-    return seats.Seats(lobby.turns)
+    return seats.Seats()
 
 
-async def fill(room, held, tenant, size=0):
+def fill(room, held, tenant, size=0):
     """How many requests get a seat."""
-    request = Exchange({"headers": [(b"content-length", b"%d" % size)]}, None, None)
     for count in range(seats.MAX_OPEN + 1):
         try:
-            held.enter_context(await room.take(tenant, request))
+            held.enter_context(room.take(tenant, size))
         except OverLimit:
             return count
     return None
 
 
-async def test_the_last_seats_are_for_tenants_that_have_few(room):
+def test_the_last_seats_are_for_tenants_that_have_few(room):
     with ExitStack() as held:
-        assert await fill(room, held, "flood") == 9500
-        assert [await fill(room, held, f"quiet-{number}") for number in range(11)] == [seats.FEW] * 10 + [0]
+        assert fill(room, held, "flood") == 9500
+        assert [fill(room, held, f"quiet-{number}") for number in range(11)] == [seats.FEW] * 10 + [0]
 
 
-async def test_large_requests_fill_the_seats_by_their_size_and_give_them_back(room):
+def test_large_requests_fill_the_seats_by_their_size_and_give_them_back(room):
     for _ in range(2):
         with ExitStack() as held:
-            assert await fill(room, held, "flood", 64 * 2**20) == 15
-            assert await fill(room, held, "quiet") >= seats.FEW
+            assert fill(room, held, "flood", 64 * 2**20) == 15
+            assert fill(room, held, "quiet") >= seats.FEW

@@ -12,7 +12,7 @@ from tallygate.runs import Runs, RunTokens, retention
 
 def assemble(worker: Worker) -> Admission:
     changes, secrets = worker.changes, worker.installation.secrets
-    keys, turns = Authenticator(changes, secrets), Turns(lambda: worker.writer.waiting)
+    keys = Authenticator(changes, secrets)
     admission = Admission(
         keys=keys,
         run_tokens=RunTokens(changes, secrets, keys),
@@ -21,8 +21,8 @@ def assemble(worker: Worker) -> Admission:
         tenants=worker.tenants,
         switches=worker.switches,
         refusals=worker.refusals,
-        turns=turns,
-        seats=Seats(turns),
+        turns=Turns(lambda: worker.writer.waiting),
+        seats=Seats(),
         public_url=worker.public_url,
     )
     worker.routers.append(lambda: api.resource_metadata.router(admission.sign_ins, worker.public_url))

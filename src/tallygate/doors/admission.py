@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from tallygate.audit import Refusals
 from tallygate.core.callers import SYSTEM, Caller, Scope
 from tallygate.core.errors import Forbidden, Refusal
+from tallygate.doors.exchange import MAX_BODY_BYTES, Exchange
 from tallygate.doors.pacing import Pacer
-from tallygate.doors.seats import Seats
+from tallygate.doors.seats import Seats, Ticket
 from tallygate.doors.turns import Turns
 from tallygate.identity import Authenticator, Rejected, Tenants
 from tallygate.identity.oidc import SignIns
@@ -67,6 +68,14 @@ class Admission:
         if scope is Scope.APPROVE:
             return replace(caller, actor=replace(caller.actor, type="approver"))
         return caller
+
+    async def seat(self, caller: Caller, exchange: Exchange, scope: Scope) -> Ticket:
+        """For a door: use as `with await admission.seat(...)`, before the body is read."""
+        size = min(int(exchange.headers.get(b"content-length", 0)), MAX_BODY_BYTES)
+        if await self.turns.wait(caller.tenant, size):
+            # The credential may have been stopped or revoked meanwhile.
+            await self.admit(exchange.headers, scope)
+        return self.seats.take(caller.tenant, size)
 
     async def wait_turn(self, caller: Caller, kind: str) -> bool:
         """For what comes through no door. The operator never waits.

@@ -62,7 +62,7 @@ class _Endpoint:
         exchange, caller = Exchange(scope, receive, send), None
         try:
             caller = await self.door.admission.admit(exchange.headers, Scope.MCP)
-            with await self.door.admission.seats.take(caller.tenant, exchange):
+            with await self.door.admission.seat(caller, exchange, Scope.MCP):
                 await self.handler(exchange, caller)
         except ClientLeft:
             pass

@@ -84,14 +84,16 @@ class Turns:
         self._begun_by: dict[str, int] = {}
         self._ushering: asyncio.Task[None] | None = None
 
-    async def wait(self, tenant: str, size: int) -> None:
+    async def wait(self, tenant: str, size: int) -> bool:
+        """Says whether it had to."""
         weight = min(1 + size // UNIT_BYTES, MAX_WEIGHT)
         is_crowd = self._crowding.is_crowd(tenant, self._backlog(tenant))
         gives_way = is_crowd and (self._lines or self._crowding.has_quiet_tenant())
         if gives_way or tenant in self._lines or self._begun + len(self._lines) >= AT_ONCE:
             await self._stand_in_line(tenant, weight)
-        else:
-            self._begin(tenant, weight)
+            return True
+        self._begin(tenant, weight)
+        return False
 
     async def wait_apart(self, tenant: str, kind: str) -> bool:
         """Waits only behind the tenant's own work of this kind, and says whether it had to."""

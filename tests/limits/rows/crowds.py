@@ -160,8 +160,8 @@ async def line(party, n):
 async def seated(count, size=0):
     """Each request is of a tenant of its own, since the last seats are for those that have few."""
     with patch.object(resource, "getrlimit", return_value=(2**20, 2**20)):
-        seats = Seats(Stub(wait=after(0)))
-    return [await seats.take(name, Stub(headers={b"content-length": size})) for name in names(count)]
+        seats = Seats()
+    return [seats.take(name, size) for name in names(count)]
 
 
 PROBES = {

@@ -83,7 +83,7 @@ class Door:
     ) -> None:
         caller = await self.admission.admit(exchange.headers, Scope.MCP)
         try:
-            with self._counted(caller.tenant), await self.admission.seats.take(caller.tenant, exchange):
+            with self._counted(caller.tenant), await self.admission.seat(caller, exchange, Scope.MCP):
                 await handler(exchange, await self._methods(exchange, caller))
         except Refusal as refusal:
             await self.pipeline.journal.refuse(caller, ACTION, refusal)

@@ -36,7 +36,7 @@ class Endpoint:
         caller = None
         try:
             caller = await self._admission.admit(exchange.headers, Scope.GATEWAY)
-            with await self._admission.seats.take(caller.tenant, exchange):
+            with await self._admission.seat(caller, exchange, Scope.GATEWAY):
                 answer = await self._handler(exchange, caller)
         except ClientLeft:
             return

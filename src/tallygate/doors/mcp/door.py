@@ -69,7 +69,7 @@ class Door:
             server = scope["path_params"].get("server")
             if server is not None and not await self._toolbox.has(caller, server):
                 raise no_such_server(server)
-            with await self._admission.seats.take(caller.tenant, exchange):
+            with await self._admission.seat(caller, exchange, callers.Scope.MCP):
                 if scope["method"] == "POST":
                     await self._post(caller, server, exchange)
                 else:
