@@ -75,6 +75,7 @@ def test_requests_in_line_at_a_door_are_refused_once_their_key_is_revoked(tmp_pa
         flood = [stack.enter_context(socket.create_connection((host, port))) for _ in range(200)]
         for connection in flood:
             connection.sendall(f"{head}authorization: Bearer {flooder.key}\r\n\r\n".encode())
+        assert not select.select(flood, [], [], 0.5)[0]
         assert gateway.http.delete(f"/keys/{flooder.id}", headers=admin).is_success
         answered, _, _ = select.select(flood, [], [], 10)
         assert {connection.recv(12) for connection in answered} == {b"HTTP/1.1 401"}
