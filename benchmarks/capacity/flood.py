@@ -18,7 +18,8 @@ WARM_SECONDS = 1
 
 async def run(site, seconds):
     jobs = {"chat": 2, "instant_chat": 2, "reconnect": 1}
-    quiet = Crowd([site.tenant().key], 20, jobs, WARM_SECONDS + seconds, pause=0.1, chunks=1, gap_ms=MODEL_MS)
+    keys = [site.tenant(requests_per_minute=UNLIMITED).key]
+    quiet = Crowd(keys, 20, jobs, WARM_SECONDS + seconds, pause=0.1, chunks=1, gap_ms=MODEL_MS)
     # The flood's model answers at once, so that only the gateway holds it back.
     flood = Crowd([], 500, {"chat": 1}, seconds, gap_ms=0, delay=WARM_SECONDS)
     floods = {
