@@ -31,7 +31,7 @@ async def run(site, seconds):
                 (cpu() - cpu_before) * 1e6 / STREAMS / crowd.chunks
             ),
             "Added to a stream, p50 and p99, ms": [
-                milliseconds(calls, p) - seconds * 1000 for p in (0.5, 0.99)
+                round(milliseconds(calls, p) - seconds * 1000) for p in (0.5, 0.99)
             ],
         },
         {
