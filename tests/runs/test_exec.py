@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -39,7 +40,9 @@ def gateway(tmp_path_factory, upstream):
 def waiting_agent(gateway, *options, env=None, launcher=(), **more):
     """Gives `exec`, and the holder of its agent's token."""
     command = [*launcher, TALLYGATE, "exec", *options, "--", sys.executable, "-c", WAIT]
-    more = {"stdin": subprocess.DEVNULL, "start_new_session": True} | more
+    # A shell's background job ignores SIGINT, and `exec` would inherit that from the tests.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    more = {"stdin": subprocess.DEVNULL, "start_new_session": True, "preexec_fn": interruptible} | more
     env = gateway.env | (env or {})
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True, **more) as process:
         try:
