@@ -31,9 +31,11 @@ class Lobby:
         return [asyncio.create_task(self.turns.wait_apart(tenant, scope)) for _ in range(count)]
 
     async def count_ticks(self, monkeypatch, tasks):
-        ticks, sleep = [], asyncio.sleep
+        """Other tests' servers sleep in this process too, so only the module's own `asyncio` is replaced."""
+        ticks = []
+        hurried = vars(asyncio) | {"sleep": lambda seconds: ticks.append(seconds) or asyncio.sleep(0)}
         monkeypatch.setattr(turns, "_MIN_TURNS_PER_SECOND", 0)
-        monkeypatch.setattr(asyncio, "sleep", lambda seconds: ticks.append(seconds) or sleep(0))
+        monkeypatch.setattr(turns, "asyncio", SimpleNamespace(**hurried))
         await asyncio.gather(*tasks)
         return len(ticks)
 
