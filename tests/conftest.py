@@ -25,6 +25,13 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "long: left out of the quick suite; run with `scripts/test -m long`")
 
 
+def pytest_itemcollected(item):
+    """Of a test's runs on the two databases, only SQLite's is in the quick suite."""
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if "postgresql" in (parameters.get("database_kind"), parameters.get("gateway")):
+        item.add_marker(pytest.mark.long)
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
     schedule.arrange(items)

@@ -19,7 +19,7 @@ from tests.support.workers import client_for_each_worker
 SIGNING_KEY = "whsec_" + base64.b64encode(b"k" * 32).decode()
 
 
-@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
+@pytest.fixture(scope="module", params=["sqlite", "postgresql"])
 def database_kind(request):
     return request.param
 

@@ -18,11 +18,6 @@ from tallygate.store import Home
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
-def database_kind(request):
-    return request.param
-
-
 @pytest.fixture
 def database(tmp_path, new_database, monkeypatch):
     monkeypatch.setattr(totals, "MIN_FOLD", 0)

@@ -5,11 +5,6 @@ from tests.isolation.gate import Gate
 from tests.isolation.world import served_world
 
 
-@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
-def database_kind(request):
-    return request.param
-
-
 @pytest.fixture(scope="module")
 def world(tmp_path_factory, new_database):
     with served_world(tmp_path_factory.mktemp("isolation"), database_url=new_database()) as world:

@@ -14,11 +14,6 @@ FILES = files_of(more={"assets/logo 1.png": PICTURE, "reference.md": "\ufeffStyl
 NEXT = FILES | {"SKILL.md": INSTRUCTIONS.replace("decisions", "questions").encode()}
 
 
-@pytest.fixture(scope="module", params=["sqlite", pytest.param("postgresql", marks=pytest.mark.long)])
-def database_kind(request):
-    return request.param
-
-
 @pytest.fixture
 def team(shared_gateway):
     return Team(shared_gateway)
