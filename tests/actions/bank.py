@@ -33,7 +33,7 @@ class Bank:
         }
         #: What happens to the next refunds: "lose" their reply, "drop" them, "fail", or wait on an event.
         self.faults = []
-        self.lookups_work = True
+        self.lookups, self.lookups_work = 0, True
         self._deduplicates = deduplicates
         self.server = Server(self.get_order, self.find_refund, self.refund, stateless=True)
         self.server.tools["refund"]["inputSchema"] = SCHEMA
@@ -50,6 +50,7 @@ class Bank:
         return text(order) if order else text("no such order") | {"isError": True}
 
     async def find_refund(self, call):
+        self.lookups += 1
         found = [entry for entry in self.ledger if entry["key"] == call.arguments["key"]]
         return text({"refunds": found if self.lookups_work else []})
 

@@ -169,6 +169,9 @@ def test_a_lost_reply_is_reconciled_at_once_or_later(bank):
     assert status(shop.call()) == "succeeded: reconciled"
     shop.lookups_work = False
     assert outcome(shop.call(amount=5))["status"] == "outcome_unknown"
+    [case], asked = shop.unknown(), shop.lookups
+    eventually(lambda: shop.lookups > asked + 1)
+    assert shop.unknown() == [case]
     shop.lookups_work = True
     eventually(lambda: not shop.unknown())
     assert (status(shop.call(amount=5)), len(shop.ledger)) == ("succeeded: already_done", 2)

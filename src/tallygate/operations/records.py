@@ -41,7 +41,7 @@ class Operation(NamedTuple):
     #: A fingerprint. It is empty for a read, which has an operation only to hold a slot.
     arguments: str
     state: str
-    #: When it entered its state.
+    #: When it entered its state. While it is unsettled, when its outcome was lost.
     since: int
     worker: str | None
     due_at: int | None
@@ -106,7 +106,8 @@ def move(
     in_doubt: bool = False,
 ) -> Operation:
     """Also stores its `attempts` and `result`. A failure that is `in_doubt` keeps its `once` claim."""
-    moved = operation._replace(state=state.value, worker=worker, due_at=due_at, since=tx.now)
+    since = operation.since if operation.state in UNSETTLED and state in UNSETTLED else tx.now
+    moved = operation._replace(state=state.value, worker=worker, due_at=due_at, since=since)
     tx.run(_MOVE, {"this": moved.id, **{name: getattr(moved, name) for name in _MOVED}})
     if state is State.SUCCEEDED or in_doubt:
         tx.run(_RELEASE, {"this": moved.id, "first": SLOT})
