@@ -75,6 +75,24 @@ def test_two_workers_export_each_checkpoint_once(tmp_path, new_database):
             assert (forged.returncode, "forged.json" in forged.stderr) == (1, True)
 
 
+def test_a_database_from_before_the_exports_is_held_against_them(tmp_path):
+    with Gateway(tmp_path, {"tenants": {"acme": {}}}) as operator:
+        operator.start().stop()
+        operator.cli("database", "backup", "early.backup")
+        operator.write_config({"tenants": {"acme": {}}, "checkpoints": {"folder": "kept"}})
+        operator.start().stop()
+        operator.cli("key", "create", "acme", "--scope", "gateway")
+        operator.cli("audit", "send")
+        shutil.rmtree(operator.home / "checkpoints")
+        for file in operator.home.glob("tallygate.db*"):
+            file.unlink()
+        operator.cli("database", "restore", "early.backup")
+        assert operator.cli("audit", "verify", "--no-exported")["ok"]
+        assert "the chain ends before it" in operator.run("audit", "verify", "acme").stdout
+        operator.write_config("checkpoints: [")
+        assert "--no-exported" in operator.run("audit", "verify").stderr
+
+
 @contextmanager
 def minio(folder):
     url = f"http://127.0.0.1:{free_port()}"

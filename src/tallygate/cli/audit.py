@@ -9,6 +9,7 @@ import typer
 
 from tallygate import audit
 from tallygate.api import checkpoints as checkpoints_api
+from tallygate.app.apply import file_in_use
 from tallygate.app.installation import Installation
 from tallygate.cli.audit_export import export
 from tallygate.cli.explain import explain
@@ -16,6 +17,7 @@ from tallygate.cli.gateway import reach, reach_widest
 from tallygate.cli.mode import is_remote
 from tallygate.cli.output import AlwaysJson, AsJson, note, print_json, tell, visible, working
 from tallygate.cli.store import is_installed
+from tallygate.config import load_section
 from tallygate.config.checkpoints import Checkpoints
 from tallygate.core.callers import SYSTEM
 from tallygate.core.errors import Refusal
@@ -29,6 +31,8 @@ group.command()(export)
 
 Tenant = Annotated[str, typer.Argument(help=f"A tenant, or {SYSTEM} for what belongs to none.")]
 Pinned = Annotated[str | None, typer.Option("--public-key", help="In hex. Default: this installation's own.")]
+
+_WITHOUT_EXPORTS = "--no-exported checks the store without them"
 
 
 @group.command()
@@ -131,21 +135,29 @@ def _public_key() -> str:
 
 
 def _exported(installation: Installation, wanted: Checkpoints, tenant: str | None) -> dict[str, bytes]:
-    hint = "--no-exported checks the store without them"
     with installation.database.connect() as connection:
         expected = tenant is None and last_round(connection).complete_at
     try:
         found = asyncio.run(fetch(wanted, tenant))
     except Refusal as failure:
-        raise Refusal(f"the exported checkpoints cannot be read: {failure.message}", hint=hint) from None
+        raise _unreadable(failure) from None
     if expected and not found:
-        raise Refusal("checkpoints were exported, and none of them is there now", hint=hint)
+        raise Refusal("checkpoints were exported, and none of them is there now", hint=_WITHOUT_EXPORTS)
     return found
 
 
 def _destinations(installation: Installation) -> Checkpoints | None:
+    """A database that was put back to before the exports knows nothing of them, but the config file does."""
     with installation.database.connect() as connection:
-        return installation.deployment(connection).checkpoints
+        applied = installation.deployment(connection).checkpoints
+    try:
+        return applied or load_section("checkpoints", file_in_use(installation)).checkpoints
+    except Refusal as failure:
+        raise _unreadable(failure) from None
+
+
+def _unreadable(failure: Refusal) -> Refusal:
+    return Refusal(f"the exported checkpoints cannot be read: {failure.message}", hint=_WITHOUT_EXPORTS)
 
 
 def installed() -> Installation:
