@@ -26,19 +26,20 @@ _PUNCTUATION = str.maketrans("‘’“”–—", "''\"\"--")
 
 PassageId = Annotated[str, Field(max_length=100, pattern=r"^[!-~]*$")]
 
-#: What `Reader.may_read` needs, for each published version.
-PUBLISHED = select(
+#: What `Reader.may_read` needs.
+_ACCESS = select(
     *documents.c["source", "owner", "users", "agents", "data_class"],
     *versions.c["effective_from", "effective_until"],
-).join_from(documents, versions, documents.c.published == versions.c.id)
-# `published` has no index, so the way from a passage to its document is spelled out.
-_JOINED = PUBLISHED.join(passages, passages.c.version == versions.c.id).where(
-    documents.c.id == versions.c.document
 )
-_PASSAGES = _JOINED.add_columns(
-    documents.c.tenant,
-    *versions.c["document", "number", "title", "signed", "added_at"],
-    *passages.c["id", "version", "position", "start", "page", "text"],
+PUBLISHED = _ACCESS.join_from(documents, versions, documents.c.published == versions.c.id)
+_PASSAGES = (
+    _ACCESS.add_columns(
+        *documents.c["tenant", "published"],
+        *versions.c["document", "number", "title", "signed", "added_at"],
+        *passages.c["id", "version", "position", "start", "page", "text"],
+    )
+    .join_from(passages, versions, passages.c.version == versions.c.id)
+    .join(documents, versions.c.document == documents.c.id)
 )
 
 
@@ -138,9 +139,12 @@ def check(connection: Connection, reader: Reader, claim: Quote) -> QuoteCheck:
 
 
 def _readable(connection: Connection, reader: Reader, which: ColumnElement[bool]) -> list[Row[Any]]:
-    # With the tenant in the query, a planner would start from all of its documents.
-    rows = connection.execute(_PASSAGES.where(which))
-    return [row for row in rows if row.tenant == reader.tenant and reader.may_read(row)]
+    # With the tenant or `published` in the WHERE clause, a planner would start from all of the documents.
+    return [
+        row
+        for row in connection.execute(_PASSAGES.where(which))
+        if row.tenant == reader.tenant and row.published == row.version and reader.may_read(row)
+    ]
 
 
 def _name(row: Row[Any]) -> str:
