@@ -56,8 +56,10 @@ def console_link(party):
 
 
 def console_session(party):
-    person = party.cleanup.enter_context(Person(party.gateway.url)).enter("sign-in", key=party.key)
-    return partial(person.get, "keys", headers={"connection": "close"})
+    person = party.cleanup.enter_context(Person(party.gateway.url))
+    # After a leap, the gateway closes a connection that was kept, perhaps just as it is used.
+    person.headers["connection"] = "close"
+    return partial(person.enter("sign-in", key=party.key).get, "keys")
 
 
 def review_page(party):
